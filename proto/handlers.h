@@ -1,0 +1,34 @@
+// The handler ids of the contract. Ids from 900 to 999 are internal; 1000 and up are users' own.
+#ifndef PROTO_HANDLERS_H
+#define PROTO_HANDLERS_H
+
+#define CONTRACT_HANDLERS(X)                  \
+    X(PING, 1, "ping")                        \
+    X(GAME_START, 2, "gameStart")             \
+    X(GAME_END, 3, "gameEnd")                 \
+    X(GET_STATE, 6, "getState")               \
+    X(MOVE_STAGE, 11, "moveStage")            \
+    X(PICK_UP_ITEM, 12, "pickUpItem")         \
+    X(INIT_TOWER, 21, "initTower")            \
+    X(PURCHASE_TOWER, 22, "purchaseTower")    \
+    X(UPGRADE_TOWER, 23, "upgradeTower")      \
+    X(SELL_TOWER, 24, "sellTower")            \
+    X(GET_WAVE, 31, "getWave")                \
+    X(KILL_MONSTER, 32, "killMonster")        \
+    X(FIND_PATH, 41, "findPath")              \
+    X(GET_DANGERS, 42, "getDangers")          \
+    X(GET_PATH_HISTORY, 43, "getPathHistory") \
+    X(GET_LEADERBOARD, 51, "getLeaderboard")  \
+    X(GUEST_LOGIN, 60, "guestLogin")
+
+enum {
+#define X(symbol, id, name) HANDLER_##symbol = (id),
+    CONTRACT_HANDLERS(X)
+#undef X
+
+    // A question to the pathfinder: {pack, map, start, goal, walls: [[x, y], ...]}, answered with
+    // {found, path: [[x, y], ...]} for four neighbours.
+    HANDLER_ROUTE = 941,
+};
+
+#endif

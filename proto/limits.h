@@ -1,0 +1,32 @@
+// The limits that gateway, workers and clients must agree on. docs/limits.md says what happens at
+// each. A limit that concerns one module alone is named in that module.
+#ifndef PROTO_LIMITS_H
+#define PROTO_LIMITS_H
+
+enum {
+    LIMIT_REQUEST_BYTES = 256 * 1024,
+    LIMIT_REQUEST_DEPTH = 16,
+    LIMIT_REQUEST_MAP_KEYS = 128,
+    LIMIT_REQUEST_ID_BYTES = 64,
+    LIMIT_JSON_DEPTH = 20,
+    LIMIT_REPLY_BYTES = 8 * 1024 * 1024,
+
+    // A request must commit within this long of its arrival.
+    LIMIT_DEADLINE_MS = 5000,
+    // How far the clocks of gateways and Redis may disagree.
+    LIMIT_CLOCK_SKEW_MS = 1000,
+    LIMIT_HEARTBEAT_MS = 500,
+    LIMIT_SILENCE_MS = 1500,
+
+    LIMIT_BATCH_JOBS = 512,
+    LIMIT_QUESTIONS_PER_REQUEST = 8,
+    LIMIT_PUSH_DELAY_MS = 60 * 60 * 1000,
+
+    LIMIT_RECEIPTS = 64,
+    LIMIT_RECEIPT_AGE_MS = 24 * 60 * 60 * 1000,
+    LIMIT_RECEIPT_REPLY_BYTES = 64 * 1024,
+    LIMIT_PLAYER_BYTES = 512 * 1024,
+    LIMIT_PLAYER_DOCUMENTS = 32,
+};
+
+#endif

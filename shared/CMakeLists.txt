@@ -1,0 +1,28 @@
+# Turns each Lua script into an initialiser that a C file can #include as "NAME.lua.inc".
+function(umpire_embed_scripts target)
+  foreach(script ${ARGN})
+    get_filename_component(name ${script} NAME)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+    file(READ ${script} hex HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+    file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/scripts/${name}.inc CONTENT "${bytes}0\n")
+  endforeach()
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/scripts)
+endfunction()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+set(game_sources ${sources})
+list(FILTER game_sources INCLUDE REGEX "/shared/(game|content)/")
+list(FILTER sources EXCLUDE REGEX "/shared/(game|content)/")
+
+add_library(libumpire STATIC ${sources})
+set_target_properties(libumpire PROPERTIES OUTPUT_NAME umpire)
+target_include_directories(libumpire PUBLIC include . ${PROJECT_SOURCE_DIR})
+target_link_libraries(libumpire PUBLIC PkgConfig::zeromq PkgConfig::hiredis PkgConfig::jansson
+                      PkgConfig::sodium PkgConfig::msgpack Threads::Threads m)
+file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/proto/*.lua store/*.lua)
+umpire_embed_scripts(libumpire ${scripts})
+
+# The built-in games' state and content. The gateway does not link it.
+add_library(games STATIC ${game_sources})
+target_link_libraries(games PUBLIC libumpire)

@@ -1,0 +1,145 @@
+#include "base/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    char string[64];
+} option_label;
+
+static bool add_value(option_list *values, um_text value, const char *source, problem *why) {
+    if (values->count == OPTION_VALUES_MAX)
+        return problem_set(why, "%s takes at most %d values", source, OPTION_VALUES_MAX);
+    values->values[values->count++] = value;
+    return true;
+}
+
+static bool set_list(option_list *values, const char *value, const char *source, problem *why) {
+    while (*(value += strspn(value, ", "))) {
+        size_t size = strcspn(value, ", ");
+        if (!add_value(values, (um_text){value, size}, source, why))
+            return false;
+        value += size;
+    }
+    return true;
+}
+
+static bool set_flag(bool *flag, const char *value, const char *source, problem *why) {
+    static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
+        if (strcasecmp(value, words[i]) == 0) {
+            *flag = i % 2;
+            return true;
+        }
+    }
+    return problem_set(why, "%s must be true or false, not '%s'", source, value);
+}
+
+static bool set_value(const option *self, const char *value, const char *source, problem *why) {
+    if (self->flag)
+        return set_flag(self->flag, value, source, why);
+    if (self->list)
+        return set_list(self->list, value, source, why);
+    if (self->text) {
+        *self->text = value;
+        return true;
+    }
+    char *end;
+    errno = 0;
+    int64_t number = strtoll(value, &end, 10);
+    if (errno || end == value || *end || number < self->min || number > self->max)
+        return problem_set(why,
+                           "%s must be a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
+                           source, self->min, self->max, value);
+    *self->integer = number;
+    return true;
+}
+
+static const option *find_option(const option *options, const char *argument) {
+    um_text name = {argument + 2, strcspn(argument + 2, "=")};
+    for (; options->name; options++) {
+        if (um_text_equal(name, um_text_of(options->name)))
+            return options;
+    }
+    return NULL;
+}
+
+static bool read_variable(const option *self, problem *why) {
+    option_label name;
+    snprintf(name.string, sizeof name.string, "UMPIRE_%s", self->name);
+    for (char *c = name.string; *c; c++)
+        *c = (char)(*c == '-' ? '_' : toupper((unsigned char)*c));
+    const char *value = getenv(name.string);
+    // Compose passes a variable that was not set as an empty one.
+    return !value || !*value || set_value(self, value, name.string, why);
+}
+
+bool options_parse(const command_line *line, int argc, char **argv, problem *why) {
+    uint64_t given = 0;
+    for (int i = 1; i < argc; i++) {
+        if (strncmp(argv[i], "--", 2) != 0) {
+            if (!line->operands)
+                return problem_set(why, "unexpected argument '%s'", argv[i]);
+            if (!add_value(line->operands, um_text_of(argv[i]), "the command", why))
+                return false;
+            continue;
+        }
+        const option *found = find_option(line->options, argv[i]);
+        if (!found)
+            return problem_set(why, "unknown option '%s'", argv[i]);
+        option_label flag;
+        snprintf(flag.string, sizeof flag.string, "--%s", found->name);
+        const char *equals = strchr(argv[i], '=');
+        if (!equals && !found->flag && i + 1 == argc)
+            return problem_set(why, "%s needs a value (%s)", flag.string, found->value_name);
+        const char *value = equals ? equals + 1 : found->flag ? "true" : argv[++i];
+        if (!set_value(found, value, flag.string, why))
+            return false;
+        given |= UINT64_C(1) << (found - line->options);
+    }
+    for (size_t i = 0; line->options[i].name; i++) {
+        if (!(given >> i & 1) && !read_variable(&line->options[i], why))
+            return false;
+    }
+    return true;
+}
+
+static void print_help(const command_line *line) {
+    printf("Usage: %s\n\n%s\n\nOptions:\n", line->usage, line->summary);
+    for (const option *each = line->options; each->name; each++) {
+        option_label left;
+        snprintf(left.string, sizeof left.string, "--%s %s", each->name,
+                 each->flag ? "" : each->value_name);
+        printf("  %-26s %s", left.string, each->help);
+        if (each->text && *each->text)
+            printf(" (default %s)", *each->text);
+        if (each->integer && *each->integer != 0)
+            printf(" (default %" PRId64 ")", *each->integer);
+        printf("\n");
+    }
+    printf("\nEach option is also a variable: --some-name is UMPIRE_SOME_NAME.\n");
+}
+
+void options_parse_or_exit(const command_line *line, int argc, char **argv) {
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0) {
+            print_help(line);
+            exit(0);
+        }
+        if (strcmp(argv[i], "--version") == 0) {
+            puts("umpire " UMPIRE_VERSION);
+            exit(0);
+        }
+    }
+    problem why;
+    if (!options_parse(line, argc, argv, &why)) {
+        fprintf(stderr, "%s: %s\nUsage: %s (see --help)\n", program_invocation_short_name, why.text,
+                line->usage);
+        exit(2);
+    }
+}

@@ -1,0 +1,41 @@
+// A program's settings, declared in one table that drives flags, UMPIRE_* variables and --help.
+#ifndef BASE_OPTIONS_H
+#define BASE_OPTIONS_H
+
+#include "base/problem.h"
+
+enum { OPTION_VALUES_MAX = 64 };
+
+// The texts are borrowed from the arguments and the environment.
+typedef struct {
+    um_text values[OPTION_VALUES_MAX];
+    size_t count;
+} option_list;
+
+// Exactly one destination is set, and holds the default beforehand. `--rate-limit` is also
+// UMPIRE_RATE_LIMIT; the flag wins. A list's flag may repeat, and its values may hold commas
+// between them.
+typedef struct {
+    const char *name;
+    const char *value_name;
+    const char *help;
+    bool *flag;
+    const char **text;
+    option_list *list;
+    int64_t *integer;
+    int64_t min, max;
+} option;
+
+typedef struct {
+    const char *usage;
+    const char *summary;
+    const option *options; // ends with {0}
+    option_list *operands; // the arguments that are not options, or NULL when there may be none
+} command_line;
+
+// Reads argv[1] onwards, then the environment.
+bool options_parse(const command_line *line, int argc, char **argv, problem *why) UM_MUST_USE;
+// Likewise, but answers --help and --version, and exits on those and on a mistake (status 2).
+void options_parse_or_exit(const command_line *line, int argc, char **argv);
+
+#endif

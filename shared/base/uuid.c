@@ -1,0 +1,47 @@
+#include "base/uuid.h"
+
+#include <sodium.h>
+#include <string.h>
+
+player_id player_id_from_random(const uint8_t random[16]) {
+    player_id id;
+    memcpy(id.bytes, random, sizeof id.bytes);
+    id.bytes[6] = (id.bytes[6] & 0x0f) | 0x40;
+    id.bytes[8] = (id.bytes[8] & 0x3f) | 0x80;
+    return id;
+}
+
+player_id player_id_new(void) {
+    uint8_t random[16];
+    randombytes_buf(random, sizeof random);
+    return player_id_from_random(random);
+}
+
+player_uuid player_id_format(player_id id) {
+    static const char digits[] = "0123456789abcdef";
+    player_uuid uuid;
+    char *out = uuid.string;
+    for (size_t i = 0; i < sizeof id.bytes; i++) {
+        if (i == 4 || i == 6 || i == 8 || i == 10)
+            *out++ = '-';
+        *out++ = digits[id.bytes[i] >> 4];
+        *out++ = digits[id.bytes[i] & 0x0f];
+    }
+    *out = '\0';
+    return uuid;
+}
+
+bool player_id_parse(um_text uuid, player_id *id) {
+    size_t size = 0;
+    return uuid.size == sizeof(player_uuid) - 1 &&
+           sodium_hex2bin(id->bytes, sizeof id->bytes, uuid.data, uuid.size, "-", &size, NULL) ==
+               0 &&
+           size == sizeof id->bytes;
+}
+
+bool player_id_read(um_text bytes, player_id *id) {
+    if (bytes.size != sizeof id->bytes)
+        return false;
+    memcpy(id->bytes, bytes.data, bytes.size);
+    return true;
+}

@@ -1,0 +1,117 @@
+#include "codec/decode.h"
+
+#include "base/memory.h"
+#include "base/utf8.h"
+#include "codec/object.h"
+#include "codec/scan.h"
+#include "proto/limits.h"
+
+#include <math.h>
+#include <sodium.h>
+
+static const um_value *unpack(arena *memory, um_text bytes) {
+    um_value *value = arena_alloc(memory, 1, sizeof *value);
+    size_t used = 0;
+    msgpack_unpack_return outcome =
+        msgpack_unpack(bytes.data, bytes.size, &used, memory, &value->object);
+    return outcome == MSGPACK_UNPACK_SUCCESS ? value : NULL;
+}
+
+const um_value *decode(arena *memory, um_text bytes, problem *why) {
+    if (!scan_check(bytes, why))
+        return NULL;
+    const um_value *value = unpack(memory, bytes);
+    // All that is left to go wrong is the library's own depth limit.
+    if (!value)
+        problem_describe(why, "values are nested more than %d deep", LIMIT_REQUEST_DEPTH);
+    return value;
+}
+
+const um_value *decode_own(arena *memory, um_text bytes) {
+    const um_value *value = unpack(memory, bytes);
+    ENSURE(value != NULL);
+    return value;
+}
+
+static bool check_keys(const um_value *map, problem *why) {
+    if (um_count(map) > LIMIT_REQUEST_MAP_KEYS)
+        return problem_set(why, "a map has more than %d keys", LIMIT_REQUEST_MAP_KEYS);
+    for (size_t i = 0; i < um_count(map); i++) {
+        um_text key = um_key_at(map, i);
+        if (map->object.via.map.ptr[i].key.type != MSGPACK_OBJECT_STR || !utf8_is_valid(key))
+            return problem_set(why, "a map's key is not a UTF-8 string");
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            const msgpack_object_str *other = &map->object.via.map.ptr[earlier].key.via.str;
+            if (um_text_equal(key, (um_text){other->ptr, other->size}))
+                return problem_set(why, "the key '%.*s' is repeated", UM_PRINT(key));
+        }
+    }
+    return true;
+}
+
+// `name` is the nearest key above the value, to say where the fault is.
+static bool check_plain(const um_value *value, um_text name, int depth, problem *why) {
+    um_type type = um_type_of(value);
+    if (value->object.type == MSGPACK_OBJECT_EXT)
+        return problem_set(why, "'%.*s' is a msgpack extension type", UM_PRINT(name));
+    if (type == UM_FLOAT && !isfinite(um_number(value, 0)))
+        return problem_set(why, "'%.*s' is NaN or infinite", UM_PRINT(name));
+    if (type == UM_STRING && !utf8_is_valid(um_string(value)))
+        return problem_set(why, "'%.*s' is not valid UTF-8", UM_PRINT(name));
+    if (type != UM_ARRAY && type != UM_MAP)
+        return true;
+    if (depth == LIMIT_REQUEST_DEPTH)
+        return problem_set(why, "values are nested more than %d deep", LIMIT_REQUEST_DEPTH);
+    if (type == UM_MAP && !check_keys(value, why))
+        return false;
+    for (size_t i = 0, count = um_count(value); i < count; i++) {
+        um_text inner_name = type == UM_MAP ? um_key_at(value, i) : name;
+        if (!check_plain(um_at(value, i), inner_name, depth + 1, why))
+            return false;
+    }
+    return true;
+}
+
+bool decode_check_plain(const um_value *value, problem *why) {
+    return check_plain(value, um_text_of("the message"), 0, why);
+}
+
+// Fingerprints are stored in receipts, so this must give the same result in every release.
+static uint64_t hash_onto(uint64_t earlier, um_text bytes) {
+    uint64_t key[2] = {earlier, 0}, hash;
+    crypto_shorthash((unsigned char *)&hash, (const unsigned char *)bytes.data, bytes.size,
+                     (const unsigned char *)key);
+    return hash;
+}
+
+uint64_t decode_fingerprint(const um_value *value) {
+    um_type type = um_is_int(value) ? UM_INT : um_type_of(value);
+    uint64_t hash = type;
+    if (type == UM_STRING || type == UM_BYTES)
+        return hash_onto(hash, um_string(value));
+    if (type == UM_FLOAT) {
+        double number = um_number(value, 0);
+        return hash_onto(hash, (um_text){(const char *)&number, sizeof number});
+    }
+    if (type != UM_ARRAY && type != UM_MAP) {
+        int64_t number = um_int(value, um_bool(value, false));
+        return hash_onto(hash, (um_text){(const char *)&number, sizeof number});
+    }
+    for (size_t i = 0, count = um_count(value); i < count; i++) {
+        uint64_t item = decode_fingerprint(um_at(value, i));
+        if (type == UM_MAP)
+            hash += hash_onto(item, um_key_at(value, i));
+        else
+            hash = hash_onto(hash, (um_text){(const char *)&item, sizeof item});
+    }
+    return hash;
+}
+
+const char *decode_type_name(const um_value *value) {
+    static const char *const names[] = {
+        [UM_NIL] = "null",       [UM_BOOL] = "a boolean",  [UM_INT] = "an integer",
+        [UM_FLOAT] = "a number", [UM_STRING] = "a string", [UM_BYTES] = "bytes",
+        [UM_ARRAY] = "an array", [UM_MAP] = "an object",
+    };
+    return names[um_type_of(value)];
+}

@@ -1,0 +1,103 @@
+// Prints straight from the value: a jansson tree in between would cost more than the request's
+// rules do, and would print 0.1 as 0.10000000000000001.
+#include "codec/json.h"
+
+#include "base/utf8.h"
+
+#include <math.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool is_plain(char c) {
+    return (uint8_t)c >= ' ' && (uint8_t)c < 0x80 && c != '"' && c != '\\';
+}
+
+// Returns the bytes that it used.
+static size_t print_special(buffer *out, um_text rest) {
+    char c = rest.data[0];
+    size_t size = utf8_character_size(rest);
+    if (size > 1)
+        buffer_append(out, rest.data, size);
+    else if (size == 0)
+        buffer_append_string(out, "\\ufffd");
+    else if (c == '"' || c == '\\' || c == '\n')
+        buffer_append(out, (char[]){'\\', (char)(c == '\n' ? 'n' : c)}, 2);
+    else
+        buffer_printf(out, "\\u%04x", (unsigned)c);
+    return size ? size : 1;
+}
+
+void json_print_string(buffer *out, um_text text) {
+    buffer_append_byte(out, '"');
+    for (size_t at = 0; at < text.size;) {
+        size_t start = at;
+        while (at < text.size && is_plain(text.data[at]))
+            at++;
+        buffer_append(out, text.data + start, at - start);
+        if (at < text.size)
+            at += print_special(out, (um_text){text.data + at, text.size - at});
+    }
+    buffer_append_byte(out, '"');
+}
+
+// With the fewest digits that read back as the same number.
+static void print_number(buffer *out, double number) {
+    char digits[32] = "null";
+    for (int precision = 15; isfinite(number) && precision <= 17; precision++) {
+        snprintf(digits, sizeof digits, "%.*g", precision, number);
+        if (strtod(digits, NULL) == number)
+            break;
+    }
+    buffer_append_string(out, digits);
+}
+
+static void print_base64(buffer *out, um_text bytes) {
+    size_t size = sodium_base64_encoded_len(bytes.size, sodium_base64_VARIANT_ORIGINAL);
+    buffer_append_byte(out, '"');
+    sodium_bin2base64(buffer_reserve(out, size), size, (const unsigned char *)bytes.data,
+                      bytes.size, sodium_base64_VARIANT_ORIGINAL);
+    out->size += size - 1;
+    buffer_append_byte(out, '"');
+}
+
+static void print_container(buffer *out, const um_value *container, bool is_map) {
+    buffer_append_byte(out, is_map ? '{' : '[');
+    for (size_t i = 0, count = um_count(container); i < count; i++) {
+        if (i > 0)
+            buffer_append_byte(out, ',');
+        if (is_map) {
+            json_print_string(out, um_key_at(container, i));
+            buffer_append_byte(out, ':');
+        }
+        json_print(out, um_at(container, i));
+    }
+    buffer_append_byte(out, is_map ? '}' : ']');
+}
+
+void json_print(buffer *out, const um_value *value) {
+    switch (um_type_of(value)) {
+    case UM_NIL:
+        buffer_append_string(out, "null");
+        break;
+    case UM_BOOL:
+        buffer_append_string(out, um_bool(value, false) ? "true" : "false");
+        break;
+    case UM_INT:
+        buffer_append_int(out, um_int(value, 0));
+        break;
+    case UM_FLOAT:
+        print_number(out, um_number(value, 0));
+        break;
+    case UM_STRING:
+        json_print_string(out, um_string(value));
+        break;
+    case UM_BYTES:
+        print_base64(out, um_string(value));
+        break;
+    case UM_ARRAY:
+    case UM_MAP:
+        print_container(out, value, um_type_of(value) == UM_MAP);
+        break;
+    }
+}

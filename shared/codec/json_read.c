@@ -1,0 +1,55 @@
+#include "codec/json.h"
+
+#include "codec/decode.h"
+#include "proto/limits.h"
+
+#include <jansson.h>
+
+static bool convert(json_t *json, um_writer *out, const char *key, int depth, problem *why) {
+    if (json_is_object(json) || json_is_array(json)) {
+        if (depth == LIMIT_JSON_DEPTH)
+            return problem_set(why, "values are nested more than %d deep", LIMIT_JSON_DEPTH);
+        (json_is_object(json) ? um_open_map : um_open_array)(out, key);
+        for (size_t i = 0; i < json_array_size(json); i++) {
+            if (!convert(json_array_get(json, i), out, NULL, depth + 1, why))
+                return false;
+        }
+        for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at)) {
+            if (!convert(json_object_iter_value(at), out, json_object_iter_key(at), depth + 1, why))
+                return false;
+        }
+        um_close(out);
+    } else if (json_is_string(json)) {
+        um_put_text(out, key, (um_text){json_string_value(json), json_string_length(json)});
+    } else if (json_is_integer(json)) {
+        um_put_int(out, key, json_integer_value(json));
+    } else if (json_is_real(json)) {
+        um_put_number(out, key, json_real_value(json));
+    } else if (json_is_boolean(json)) {
+        um_put_bool(out, key, json_is_true(json));
+    } else {
+        um_put_nil(out, key);
+    }
+    return true;
+}
+
+bool json_to_msgpack(um_text json, um_writer *out, const char *key, problem *why) {
+    json_error_t error;
+    json_t *root = json_loadb(json.data, json.size,
+                              JSON_REJECT_DUPLICATES | JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
+    if (!root)
+        return problem_set(why, "not JSON: line %d, column %d: %s", error.line, error.column,
+                           error.text);
+    bool converted = convert(root, out, key, 0, why);
+    json_decref(root);
+    return converted;
+}
+
+const um_value *json_parse(arena *memory, um_text json, problem *why) {
+    um_writer writer = {0};
+    const um_value *value = NULL;
+    if (json_to_msgpack(json, &writer, NULL, why))
+        value = decode_own(memory, arena_copy(memory, writer_finish(&writer)));
+    writer_fini(&writer);
+    return value;
+}

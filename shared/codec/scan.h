@@ -1,0 +1,19 @@
+// Walks msgpack without allocating. msgpack-c believes a declared count and allocates for it, so
+// five bytes can ask it for gigabytes; nothing reaches it before it has passed here.
+#ifndef CODEC_SCAN_H
+#define CODEC_SCAN_H
+
+#include "base/problem.h"
+
+typedef struct {
+    uint64_t size;     // of the value itself, without its children
+    uint64_t children; // the values that follow as its items; two for each entry of a map
+    bool is_map;
+} scan_header;
+
+// False when the first value's own bytes are cut short, or start with the unused byte 0xc1.
+bool scan_read_header(um_text bytes, scan_header *header);
+// True when the bytes are exactly one whole value.
+bool scan_check(um_text bytes, problem *why);
+
+#endif

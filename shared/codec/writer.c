@@ -1,0 +1,155 @@
+#include "codec/writer.h"
+
+#include "base/memory.h"
+#include "codec/object.h"
+#include "codec/scan.h"
+
+static int append(void *bytes, const char *data, size_t size) {
+    buffer_append(bytes, data, size);
+    return 0;
+}
+
+#define PACKER(writer) (&(msgpack_packer){.data = &(writer)->bytes, .callback = append})
+
+static bool is_in_map(const um_writer *self) {
+    return self->depth > 0 && self->open[self->depth - 1].is_map;
+}
+
+static void pack_text(um_writer *self, um_text text) {
+    msgpack_pack_str(PACKER(self), text.size);
+    buffer_append(&self->bytes, text.data, text.size);
+}
+
+void um_put_key(um_writer *writer, um_text key) {
+    ENSURE(is_in_map(writer) && !writer->has_key);
+    pack_text(writer, key);
+    writer->has_key = true;
+}
+
+static void begin_value(um_writer *self, const char *key) {
+    if (key)
+        um_put_key(self, um_text_of(key));
+    ENSURE(self->has_key == is_in_map(self));
+    self->has_key = false;
+    if (self->depth > 0)
+        self->open[self->depth - 1].count++;
+}
+
+void um_put_nil(um_writer *writer, const char *key) {
+    begin_value(writer, key);
+    msgpack_pack_nil(PACKER(writer));
+}
+
+void um_put_bool(um_writer *writer, const char *key, bool value) {
+    begin_value(writer, key);
+    if (value)
+        msgpack_pack_true(PACKER(writer));
+    else
+        msgpack_pack_false(PACKER(writer));
+}
+
+void um_put_int(um_writer *writer, const char *key, int64_t value) {
+    begin_value(writer, key);
+    msgpack_pack_int64(PACKER(writer), value);
+}
+
+void um_put_number(um_writer *writer, const char *key, double value) {
+    begin_value(writer, key);
+    msgpack_pack_double(PACKER(writer), value);
+}
+
+void um_put_string(um_writer *writer, const char *key, const char *string) {
+    um_put_text(writer, key, um_text_of(string));
+}
+
+void um_put_text(um_writer *writer, const char *key, um_text text) {
+    begin_value(writer, key);
+    pack_text(writer, text);
+}
+
+void um_put_bytes(um_writer *writer, const char *key, const void *data, size_t size) {
+    begin_value(writer, key);
+    msgpack_pack_bin(PACKER(writer), size);
+    buffer_append(&writer->bytes, data, size);
+}
+
+void um_put_value(um_writer *writer, const char *key, const um_value *value) {
+    begin_value(writer, key);
+    msgpack_pack_object(PACKER(writer), value ? value->object : (msgpack_object){0});
+}
+
+// Leaves one byte for the header, which is all that up to 15 items need.
+static void open_container(um_writer *self, const char *key, bool is_map) {
+    begin_value(self, key);
+    ENSURE(self->depth < WRITER_DEPTH_MAX && self->bytes.size < UINT32_MAX);
+    self->open[self->depth].header_at = (uint32_t)self->bytes.size;
+    self->open[self->depth].count = 0;
+    self->open[self->depth++].is_map = is_map;
+    buffer_append_byte(&self->bytes, 0);
+}
+
+void um_open_map(um_writer *writer, const char *key) {
+    open_container(writer, key, true);
+}
+
+void um_open_array(um_writer *writer, const char *key) {
+    open_container(writer, key, false);
+}
+
+void um_close(um_writer *writer) {
+    ENSURE(writer->depth > 0 && !writer->has_key);
+    size_t level = --writer->depth;
+    size_t header_at = writer->open[level].header_at;
+    size_t end = writer->bytes.size;
+
+    // The library writes the header at the end, from where it is moved into place.
+    if (writer->open[level].is_map)
+        msgpack_pack_map(PACKER(writer), writer->open[level].count);
+    else
+        msgpack_pack_array(PACKER(writer), writer->open[level].count);
+    char *data = writer->bytes.data;
+    size_t header_size = writer->bytes.size-- - end;
+    if (header_size == 1) {
+        data[header_at] = data[end];
+        return;
+    }
+    char header[5];
+    memcpy(header, data + end, header_size);
+    memmove(data + header_at + header_size, data + header_at + 1, end - header_at - 1);
+    memcpy(data + header_at, header, header_size);
+}
+
+void writer_fini(um_writer *self) {
+    buffer_fini(&self->bytes);
+    writer_clear(self);
+}
+
+void writer_clear(um_writer *self) {
+    buffer_clear(&self->bytes);
+    self->depth = 0;
+    self->has_key = false;
+}
+
+void writer_close_to(um_writer *self, size_t depth) {
+    while (self->depth > depth)
+        um_close(self);
+}
+
+um_text writer_finish(um_writer *self) {
+    writer_close_to(self, 0);
+    return buffer_text(&self->bytes);
+}
+
+void writer_put_encoded(um_writer *self, const char *key, um_text encoded) {
+    begin_value(self, key);
+    buffer_append(&self->bytes, encoded.data, encoded.size);
+}
+
+void writer_put_entries(um_writer *self, um_text encoded_map) {
+    ENSURE(is_in_map(self) && !self->has_key);
+    scan_header header;
+    if (!scan_read_header(encoded_map, &header) || !header.is_map)
+        return;
+    self->open[self->depth - 1].count += (uint32_t)(header.children / 2);
+    buffer_append(&self->bytes, encoded_map.data + header.size, encoded_map.size - header.size);
+}

@@ -1,0 +1,54 @@
+#include "game/run.h"
+
+#include "proto/codes/core.h"
+
+enum { PROFILE_FORMAT = 1 };
+
+const char *game_name(game_kind game) {
+    return game == GAME_RUNNER ? "runner" : "defense";
+}
+
+game_kind game_named(um_text name) {
+    for (game_kind game = GAME_RUNNER; game <= GAME_DEFENSE; game++) {
+        if (um_text_equal(name, um_text_of(game_name(game))))
+            return game;
+    }
+    return GAME_NONE;
+}
+
+game_kind run_game(um_call *call) {
+    return game_named(um_string(um_get(um_read(call, RUN_DOCUMENT).value, "game")));
+}
+
+bool profile_read(um_call *call, profile *out) {
+    um_document stored = um_read(call, PROFILE_DOCUMENT);
+    if (stored.format > PROFILE_FORMAT) {
+        um_fail(call, CODE_UNAVAILABLE, "The profile was written by a newer version");
+        return false;
+    }
+    *out = (profile){
+        .runner_best = um_int(um_get(stored.value, "runnerBest"), 0),
+        .defense_best = um_int(um_get(stored.value, "defenseBest"), 0),
+        .defense_stage = um_int(um_get(stored.value, "defenseStage"), -1),
+        .saved_gold = um_int(um_get(stored.value, "savedGold"), 0),
+    };
+    return true;
+}
+
+static void put_fields(um_writer *out, const profile *self) {
+    um_put_int(out, "runnerBest", self->runner_best);
+    um_put_int(out, "defenseBest", self->defense_best);
+    if (self->defense_stage >= 0)
+        um_put_int(out, "defenseStage", self->defense_stage);
+    um_put_int(out, "savedGold", self->saved_gold);
+}
+
+void profile_write(um_call *call, const profile *self) {
+    put_fields(um_write(call, PROFILE_DOCUMENT, PROFILE_FORMAT, NULL), self);
+}
+
+void profile_put_view(um_writer *out, const char *key, const profile *self) {
+    um_open_map(out, key);
+    put_fields(out, self);
+    um_close(out);
+}

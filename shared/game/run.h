@@ -1,0 +1,33 @@
+// What the games share: the player's one current run, and the profile that outlasts it.
+#ifndef GAME_RUN_H
+#define GAME_RUN_H
+
+#include "umpire/umpire.h"
+
+// The run's document is a map whose "game" says whose it is. The rest belongs to that game.
+#define RUN_DOCUMENT "run"
+#define PROFILE_DOCUMENT "profile"
+
+typedef enum { GAME_NONE, GAME_RUNNER, GAME_DEFENSE } game_kind;
+
+// "runner" or "defense".
+const char *game_name(game_kind game);
+// GAME_NONE for any other name.
+game_kind game_named(um_text name);
+// Which game the run's document belongs to, or GAME_NONE when there is none.
+game_kind run_game(um_call *call);
+
+typedef struct {
+    int64_t runner_best;
+    int64_t defense_best;
+    int64_t defense_stage; // the id of the stage last reached, or -1
+    int64_t saved_gold;    // earned in finished defence runs; journalled as "savedGold"
+} profile;
+
+// A new player's is all zero, with no stage. False means "return UM_STOP".
+bool profile_read(um_call *call, profile *out) UM_MUST_USE;
+void profile_write(um_call *call, const profile *self);
+// Adds what a client may see of it.
+void profile_put_view(um_writer *out, const char *key, const profile *self);
+
+#endif

@@ -1,0 +1,31 @@
+// Runs handlers for one player in memory, with no socket, Redis or clock: for testing rules.
+#ifndef UMPIRE_RIG_H
+#define UMPIRE_RIG_H
+
+#include "umpire/umpire.h"
+
+typedef struct um_rig um_rig;
+
+// `pack` is a compiled pack, and is copied. `services` ends with NULL. `seed` fixes um_random.
+um_rig *um_rig_new(um_text pack, const um_service *const *services, uint64_t seed);
+void um_rig_destroy(um_rig **rig);
+
+// Makes another pack current. Documents go on finding the ones they name.
+void um_rig_use_pack(um_rig *rig, um_text pack);
+void um_rig_advance(um_rig *rig, int64_t ms);
+int64_t um_rig_now(const um_rig *rig);
+void um_rig_sign_in(um_rig *rig);
+
+// Calls a handler by name with a JSON payload, answering its questions on the way. Returns the
+// reply as a client would see it. It and the values below are valid until the next call.
+const um_value *um_rig_call(um_rig *rig, const char *handler, const char *payload_format, ...)
+    UM_PRINTF(3, 4);
+// What the last call did, as arrays: {event, data, delayMs, broadcast}, {currency, change,
+// balance, reason, subject} and {board, score}.
+const um_value *um_rig_pushes(const um_rig *rig);
+const um_value *um_rig_journal(const um_rig *rig);
+const um_value *um_rig_scores(const um_rig *rig);
+// Whether the last call wrote or erased a document.
+bool um_rig_changed(const um_rig *rig);
+
+#endif

@@ -1,0 +1,167 @@
+// Everything a worker needs: declare handlers in a table and call um_worker_main.
+//
+// A player's handler is a pure function of its call. It does no I/O, reads no clock, and may be
+// run several times for one request. What it writes is committed as a whole, or not at all.
+#ifndef UMPIRE_UMPIRE_H
+#define UMPIRE_UMPIRE_H
+
+#include "umpire/value.h"
+
+#define UM_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define UM_MUST_USE __attribute__((warn_unused_result))
+
+// One run of one handler. All that it hands out is valid until the handler returns.
+typedef struct um_call um_call;
+
+// UM_STOP means that the call has recorded why it cannot go on: a refusal, a question that awaits
+// its answer, or an unreachable store. Whatever the handler wrote is then dropped.
+typedef enum { UM_OK, UM_STOP } um_status;
+
+// --- Declaring handlers
+
+typedef enum {
+    UM_FIELD_ANY,
+    UM_FIELD_BOOL,
+    UM_FIELD_INT,
+    UM_FIELD_NUMBER,
+    UM_FIELD_STRING,
+    UM_FIELD_CELL, // [x, y], two integers
+    UM_FIELD_ARRAY,
+    UM_FIELD_MAP,
+} um_field_type;
+
+// Checked before the handler runs. The bounds are on a number, a cell's coordinates, a string's
+// bytes or a container's items, and apply unless both are zero.
+typedef struct {
+    const char *name;
+    um_field_type type;
+    bool required;
+    int64_t min, max;
+} um_field;
+
+typedef enum {
+    UM_CHANGE,   // may change the player's documents; a retry returns the first reply
+    UM_READ,     // reads the player's documents, and leaves no receipt
+    UM_SHARED,   // works on shared keys with um_redis, and makes itself idempotent
+    UM_QUESTION, // answers other handlers' questions from payload and content alone
+} um_kind;
+
+typedef enum {
+    // A UM_SHARED handler that may be called without a player.
+    UM_ANONYMOUS = 1 << 0,
+    // The reply is not kept in the receipt. A retry computes it again, and changes nothing.
+    UM_LARGE_REPLY = 1 << 1,
+} um_flag;
+
+typedef struct {
+    uint32_t id;
+    const char *name;
+    um_kind kind;
+    unsigned flags;
+    const um_field *fields;       // UM_FIELDS(...), or NULL
+    const char *const *documents; // UM_DOCUMENTS(...): those it may read or write
+    um_status (*run)(um_call *call);
+} um_handler;
+
+#define UM_FIELDS(...) ((const um_field[]){__VA_ARGS__, {0}})
+#define UM_DOCUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+typedef struct {
+    const char *name;
+    const um_handler *handlers; // ends with {0}
+} um_service;
+
+// Serves until SIGINT or SIGTERM, and returns the exit status.
+int um_worker_main(const um_service *service, int argc, char **argv);
+
+// --- What the request brings
+
+// Always a map.
+const um_value *um_payload(const um_call *call);
+// The payload's field, or NULL.
+const um_value *um_arg(const um_call *call, const char *name);
+// When the gateway received the request, in ms since 1970. Never before the player's last change.
+int64_t um_now(const um_call *call);
+// The player's uuid, or NULL in a question or an anonymous call.
+const char *um_player(const um_call *call);
+// False for a guest.
+bool um_signed_in(const um_call *call);
+// Cryptographic, uniform below `bound`, and the same each time this request is run.
+uint32_t um_random(um_call *call, uint32_t bound);
+void um_random_bytes(um_call *call, void *out, size_t size);
+// Zeroed memory that lasts as long as the call.
+void *um_alloc(um_call *call, size_t count, size_t size);
+
+// --- Content
+
+typedef struct um_pack um_pack;
+
+// The pack that new runs start with.
+const um_pack *um_current_pack(const um_call *call);
+// The pack with this id, or NULL after stopping the call.
+const um_pack *um_pack_named(um_call *call, um_text id);
+const char *um_pack_id(const um_pack *pack);
+const um_value *um_pack_content(const um_pack *pack);
+
+// Something worked out once per pack, such as its rules as structs. It may point into the content.
+typedef struct {
+    void *(*build)(const um_value *content); // NULL when the pack lacks what it needs
+    void (*destroy)(void *built);
+} um_view;
+
+const void *um_pack_view(const um_pack *pack, const um_view *view);
+// The current pack's wording of a message. Refusals are reworded without this.
+um_text um_wording(const um_call *call, const char *message);
+
+// --- The player's documents
+
+typedef struct {
+    const um_value *value; // a map, or NULL when the player has no such document
+    uint32_t format;
+    um_text pack_id; // the pack that it was written with, or empty
+} um_document;
+
+// The document as it was before this call.
+um_document um_read(um_call *call, const char *name);
+// Replaces the document with the map that is open in the returned writer. `pack` may be NULL;
+// otherwise that pack is kept for as long as the document names it.
+um_writer *um_write(um_call *call, const char *name, uint32_t format, const um_pack *pack);
+void um_erase(um_call *call, const char *name);
+// Notes a change to a balance in the player's journal. `subject` says what it was for, such as the
+// tower bought or the monster killed, and is 0 when the reason says it all.
+void um_journal(um_call *call, const char *currency, int64_t change, int64_t balance,
+                const char *reason, int64_t subject);
+
+// --- What the handler gives back
+
+// The open map of the reply's fields.
+um_writer *um_reply(um_call *call);
+// Refuses the request, and returns UM_STOP. `code` is a stable snake_case word.
+um_status um_fail(um_call *call, const char *code, const char *format, ...) UM_PRINTF(3, 4);
+// Each returns the open map of the event's data, valid until the next push or broadcast.
+um_writer *um_push(um_call *call, const char *event, uint32_t delay_ms);
+um_writer *um_broadcast(um_call *call, const char *event, uint32_t delay_ms);
+// Ranks a score once the commit is made. A player's best stands, and the earlier one wins a tie.
+// When it leads the board and `best_event` is not NULL, that event is broadcast.
+void um_submit_score(um_call *call, const char *board, int64_t score, const char *best_event);
+
+// --- Asking another service
+
+// Starts a question to a UM_QUESTION handler, and returns the open map of its payload.
+um_writer *um_question(um_call *call, uint32_t handler_id);
+// The fields of the answer to that question. NULL means "return UM_STOP": either the handler will
+// be run again with the answer, or the question was refused and the request with it.
+const um_value *um_ask(um_call *call) UM_MUST_USE;
+
+// --- Shared keys, for UM_SHARED handlers
+
+// Runs a Redis command. In `format`, %s is a string, %b a pointer and a size_t, and %lld a number.
+// NULL means "return UM_STOP". A missing value is UM_NIL, and strings come as UM_BYTES.
+const um_value *um_redis(um_call *call, const char *format, ...) UM_MUST_USE;
+// Likewise for a Lua script. The first `key_count` arguments are keys with one hash tag.
+const um_value *um_redis_script(um_call *call, const char *script, size_t key_count,
+                                const um_text *arguments, size_t argument_count) UM_MUST_USE;
+// The client's network address, or empty on a trusted port.
+um_text um_address(const um_call *call);
+
+#endif
