@@ -1,0 +1,321 @@
+#include "client/client.h"
+
+#include "base/clock.h"
+#include "base/list.h"
+#include "codec/decode.h"
+#include "codec/writer.h"
+#include "proto/codes/core.h"
+#include "proto/limits.h"
+
+#include <czmq.h>
+#include <inttypes.h>
+#include <sodium.h>
+
+enum {
+    // A gateway answers everything by then, if only with `timeout`, so the connection has broken.
+    RESEND_AFTER_MS = LIMIT_DEADLINE_MS + 2 * LIMIT_CLOCK_SKEW_MS,
+    RETRY_PAUSE_MS_MIN = 20,
+    RETRY_PAUSE_MS_MAX = 500,
+    RECONNECT_MS = 20,
+    RECONNECT_MS_MAX = 200,
+    QUEUE_FRAMES_MAX = 128 * 1024,
+    FRAME_BYTES_MAX = 2 * LIMIT_REPLY_BYTES,
+};
+
+typedef struct {
+    list link;
+    size_t size;
+    char bytes[];
+} kept_frame;
+
+typedef struct {
+    list frames;
+    size_t count;
+} kept_queue;
+
+struct client {
+    zsock_t *socket;
+    void *handle;
+    char address[300];
+    char id_prefix[17];
+    uint64_t call_count;
+    um_writer writer;
+    kept_queue pushes, replies;
+};
+
+typedef struct {
+    const um_value *value;
+    um_text bytes;
+} message;
+
+// --- Messages that arrive before anyone asks for them
+
+static kept_frame *kept_pop(kept_queue *queue) {
+    kept_frame *frame = CONTAINER_OF(queue->frames.next, kept_frame, link);
+    list_remove(&frame->link);
+    queue->count--;
+    return frame;
+}
+
+static void kept_add(kept_queue *queue, um_text bytes) {
+    kept_frame *frame = memory_new(1, sizeof *frame + bytes.size);
+    frame->size = bytes.size;
+    memcpy(frame->bytes, bytes.data, bytes.size);
+    list_append(&queue->frames, &frame->link);
+    if (++queue->count > CLIENT_KEPT_MAX)
+        free(kept_pop(queue));
+}
+
+static const um_value *kept_take(kept_queue *queue, arena *memory) {
+    kept_frame *frame = kept_pop(queue);
+    um_text bytes = arena_copy(memory, (um_text){frame->bytes, frame->size});
+    free(frame);
+    return decode_own(memory, bytes);
+}
+
+static void kept_fini(kept_queue *queue) {
+    LIST_EACH (link, &queue->frames)
+        free(CONTAINER_OF(link, kept_frame, link));
+}
+
+static bool is_push(const um_value *value) {
+    return !um_get(value, "status") && um_get(value, "event");
+}
+
+static bool is_status(const um_value *value) {
+    return um_get(value, "services") && !um_get(value, "handlerId");
+}
+
+// Nobody waits for the answer to a call or status query that has already returned.
+static bool is_late(const client *self, const um_value *reply) {
+    um_text id = um_string(um_get(reply, "requestId"));
+    size_t size = sizeof self->id_prefix - 1;
+    return is_status(reply) || (id.size > size && memcmp(id.data, self->id_prefix, size) == 0);
+}
+
+static void keep(client *self, message received) {
+    if (is_push(received.value))
+        kept_add(&self->pushes, received.bytes);
+    else if (!is_late(self, received.value))
+        kept_add(&self->replies, received.bytes);
+}
+
+// --- The socket
+
+client *client_new(const char *host, int port, problem *why) {
+    client *self = memory_new(1, sizeof *self);
+    list_init(&self->pushes.frames);
+    list_init(&self->replies.frames);
+    uint8_t random[(sizeof self->id_prefix - 1) / 2];
+    randombytes_buf(random, sizeof random);
+    sodium_bin2hex(self->id_prefix, sizeof self->id_prefix, random, sizeof random);
+    bool is_ipv6 = strchr(host, ':') && strchr(host, ':') != strrchr(host, ':');
+    snprintf(self->address, sizeof self->address, is_ipv6 && *host != '[' ? "[%s]:%d" : "%s:%d",
+             host, port);
+
+    self->socket = zsock_new(ZMQ_DEALER);
+    if (!self->socket) {
+        problem_describe(why, "cannot open a socket: %s", zmq_strerror(errno));
+        client_destroy(&self);
+        return NULL;
+    }
+    self->handle = zsock_resolve(self->socket);
+    // Otherwise a request that we gave up on would be delivered when the gateway comes back.
+    zsock_set_immediate(self->socket, 1);
+    zsock_set_linger(self->socket, 0);
+    zsock_set_ipv6(self->socket, is_ipv6);
+    zsock_set_sndhwm(self->socket, QUEUE_FRAMES_MAX);
+    zsock_set_rcvhwm(self->socket, QUEUE_FRAMES_MAX);
+    zsock_set_maxmsgsize(self->socket, FRAME_BYTES_MAX);
+    zsock_set_reconnect_ivl(self->socket, RECONNECT_MS);
+    zsock_set_reconnect_ivl_max(self->socket, RECONNECT_MS_MAX);
+    if ((!is_ipv6 && strchr(host, ':')) ||
+        zsock_connect(self->socket, "tcp://%s", self->address) != 0) {
+        problem_describe(why, "'%s' is not a host name or an IP address", host);
+        client_destroy(&self);
+    }
+    return self;
+}
+
+void client_destroy(client **self) {
+    if (!*self)
+        return;
+    zsock_destroy(&(*self)->socket);
+    writer_fini(&(*self)->writer);
+    kept_fini(&(*self)->pushes);
+    kept_fini(&(*self)->replies);
+    free(*self);
+    *self = NULL;
+}
+
+const char *client_address(const client *self) {
+    return self->address;
+}
+
+void *client_socket(client *self) {
+    return self->handle;
+}
+
+// False once the time is up. It may return early, so callers try again in a loop.
+static bool wait_for(client *self, short events, int64_t until_ms) {
+    int64_t left_ms = until_ms - clock_steady_ms();
+    if (left_ms <= 0)
+        return false;
+    zmq_poll(&(zmq_pollitem_t){.socket = self->handle, .events = events}, 1, left_ms);
+    return true;
+}
+
+static bool send_until(client *self, um_text frame, int64_t until_ms, problem *why) {
+    while (zmq_send(self->handle, frame.data, frame.size, ZMQ_DONTWAIT) < 0) {
+        if (!wait_for(self, ZMQ_POLLOUT, until_ms))
+            return problem_set(why, "cannot reach a gateway at %s", self->address);
+    }
+    return true;
+}
+
+static bool receive_until(client *self, arena *memory, int64_t until_ms, message *received,
+                          problem *why) {
+    zmq_msg_t frame;
+    zmq_msg_init(&frame);
+    while (zmq_msg_recv(&frame, self->handle, ZMQ_DONTWAIT) < 0) {
+        if (!wait_for(self, ZMQ_POLLIN, until_ms)) {
+            zmq_msg_close(&frame);
+            return problem_set(why, "no answer from %s", self->address);
+        }
+    }
+    received->bytes = arena_copy(memory, (um_text){zmq_msg_data(&frame), zmq_msg_size(&frame)});
+    zmq_msg_close(&frame);
+    received->value = decode(memory, received->bytes, why);
+    return received->value ||
+           problem_set(why, "%s sent a message that is not msgpack: %s", self->address, why->text);
+}
+
+// --- Requests and replies
+
+static um_text encode(client *self, const client_request *request) {
+    um_writer *out = &self->writer;
+    writer_clear(out);
+    um_open_map(out, NULL);
+    um_put_int(out, "handlerId", request->handler_id);
+    if (request->client_version.size)
+        um_put_text(out, "clientVersion", request->client_version);
+    if (request->token.size)
+        um_put_text(out, "token", request->token);
+    if (request->request_id.size)
+        um_put_text(out, "requestId", request->request_id);
+    if (request->payload.size)
+        writer_put_encoded(out, "payload", request->payload);
+    else
+        um_open_map(out, "payload");
+    return writer_finish(out);
+}
+
+bool client_send_frame(client *self, um_text frame, problem *why) {
+    return send_until(self, frame, clock_steady_ms() + CLIENT_SEND_TIMEOUT_MS, why);
+}
+
+bool client_send(client *self, const client_request *request, problem *why) {
+    return client_send_frame(self, encode(self, request), why);
+}
+
+const um_value *client_receive(client *self, arena *memory, int64_t timeout_ms, problem *why) {
+    if (self->replies.count > 0)
+        return kept_take(&self->replies, memory);
+    int64_t until_ms = timeout_ms > 0 ? clock_steady_ms() + timeout_ms : 0;
+    message received;
+    while (receive_until(self, memory, until_ms, &received, why)) {
+        if (!is_push(received.value) && !is_late(self, received.value))
+            return received.value;
+        keep(self, received);
+    }
+    return NULL;
+}
+
+const um_value *client_take_push(client *self, arena *memory, int64_t timeout_ms) {
+    int64_t until_ms = clock_steady_ms() + timeout_ms;
+    message received;
+    problem ignored;
+    while (self->pushes.count == 0 && receive_until(self, memory, until_ms, &received, &ignored))
+        keep(self, received);
+    return self->pushes.count > 0 ? kept_take(&self->pushes, memory) : NULL;
+}
+
+bool client_is_success(const um_value *reply) {
+    return um_is(um_get(reply, "status"), "success");
+}
+
+bool client_is_retryable(const um_value *reply) {
+    const um_value *code = um_get(reply, "code");
+    return um_is(um_get(reply, "status"), "fail") &&
+           (um_is(code, CODE_BUSY) || um_is(code, CODE_RATE_LIMITED) || um_is(code, CODE_TIMEOUT) ||
+            um_is(code, CODE_UNAVAILABLE));
+}
+
+// The refusal of a frame that the gateway could not read has no requestId to match.
+static bool answers(const um_value *reply, um_text request_id) {
+    const um_value *id = um_get(reply, "requestId");
+    const um_value *code = um_get(reply, "code");
+    return id ? um_text_equal(um_string(id), request_id)
+              : um_is(code, CODE_BAD_REQUEST) || um_is(code, CODE_TOO_LARGE);
+}
+
+static const um_value *await_reply(client *self, arena *memory, um_text request_id,
+                                   int64_t until_ms, problem *why) {
+    message received;
+    while (receive_until(self, memory, until_ms, &received, why)) {
+        if (answers(received.value, request_id))
+            return received.value;
+        keep(self, received);
+    }
+    return NULL;
+}
+
+static int64_t least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+const um_value *client_call(client *self, arena *memory, const client_request *request,
+                            int64_t timeout_ms, problem *why) {
+    client_request call = *request;
+    char id[LIMIT_REQUEST_ID_BYTES];
+    if (call.request_id.size == 0) {
+        snprintf(id, sizeof id, "%s-%" PRIu64, self->id_prefix, ++self->call_count);
+        call.request_id = um_text_of(id);
+    }
+    um_text frame = encode(self, &call);
+    int64_t until_ms = clock_steady_ms() + timeout_ms;
+    int64_t pause_ms = RETRY_PAUSE_MS_MIN;
+    const um_value *refusal = NULL;
+    while (send_until(self, frame, until_ms, why)) {
+        int64_t resend_ms = least(until_ms, clock_steady_ms() + RESEND_AFTER_MS);
+        const um_value *reply = await_reply(self, memory, call.request_id, resend_ms, why);
+        if (reply && !client_is_retryable(reply))
+            return reply;
+        refusal = reply ? reply : refusal;
+        if (clock_steady_ms() + pause_ms >= until_ms)
+            break;
+        // At random, so that clients which were refused together do not come back together.
+        clock_sleep_ms(pause_ms - randombytes_uniform((uint32_t)pause_ms / 2));
+        pause_ms = least(2 * pause_ms, RETRY_PAUSE_MS_MAX);
+    }
+    return refusal;
+}
+
+const um_value *client_status(client *self, arena *memory, int64_t timeout_ms, problem *why) {
+    message received;
+    // The answer to an earlier query that timed out would be out of date.
+    while (receive_until(self, memory, 0, &received, why))
+        keep(self, received);
+    writer_clear(&self->writer);
+    um_open_map(&self->writer, NULL);
+    um_put_string(&self->writer, "op", "status");
+    int64_t until_ms = clock_steady_ms() + timeout_ms;
+    if (!send_until(self, writer_finish(&self->writer), until_ms, why))
+        return NULL;
+    while (receive_until(self, memory, until_ms, &received, why)) {
+        if (is_status(received.value))
+            return received.value;
+        keep(self, received);
+    }
+    return NULL;
+}
