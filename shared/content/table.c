@@ -1,0 +1,339 @@
+#include "content/table.h"
+
+#include "base/utf8.h"
+#include "codec/decode.h"
+#include "codec/json.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+// --- Messages
+
+void content_describe(const char *place, problem *why, const char *format, ...) {
+    problem reason;
+    va_list arguments;
+    va_start(arguments, format);
+    problem_vdescribe(&reason, format, arguments);
+    va_end(arguments);
+    problem_describe(why, "%s: %s", place, reason.text);
+}
+
+void content_warn(const content_row *row, buffer *warnings, const char *format, ...) {
+    buffer_printf(warnings, "%s: ", row->place);
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(warnings, format, arguments);
+    va_end(arguments);
+    buffer_append_byte(warnings, '\n');
+}
+
+UM_PRINTF(2, 3)
+static void set_place(char place[CONTENT_PLACE_BYTES_MAX], const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(place, CONTENT_PLACE_BYTES_MAX, format, arguments);
+    va_end(arguments);
+    utf8_mend(place);
+}
+
+// --- Spellings
+
+static size_t skip_separators(um_text name, size_t at) {
+    while (at < name.size && (name.data[at] == '_' || name.data[at] == '-' || name.data[at] == ' '))
+        at++;
+    return at;
+}
+
+static bool same_name(um_text a, um_text b) {
+    size_t i = skip_separators(a, 0);
+    size_t j = skip_separators(b, 0);
+    while (i < a.size && j < b.size &&
+           tolower((unsigned char)a.data[i]) == tolower((unsigned char)b.data[j])) {
+        i = skip_separators(a, i + 1);
+        j = skip_separators(b, j + 1);
+    }
+    return i == a.size && j == b.size;
+}
+
+// Takes the first spelling off the list.
+static um_text next_spelling(const char **spellings) {
+    um_text spelling = {*spellings, strcspn(*spellings, "|")};
+    *spellings += spelling.size + (spelling.data[spelling.size] == '|');
+    return spelling;
+}
+
+typedef struct {
+    const um_value *value;
+    um_text name;  // as the row spells it, or the first spelling when it is absent
+    um_text rival; // a second key that reads as the same name, or empty
+} field;
+
+static field look_up(const content_row *row, const char *spellings) {
+    field found = {.name = {spellings, strcspn(spellings, "|")}};
+    while (*spellings && !found.value) {
+        um_text spelling = next_spelling(&spellings);
+        for (size_t i = 0; i < um_count(row->fields); i++) {
+            um_text key = um_key_at(row->fields, i);
+            const um_value *value = um_at(row->fields, i);
+            if (um_type_of(value) == UM_NIL || !same_name(key, spelling))
+                continue;
+            if (found.value)
+                found.rival = key;
+            else
+                found = (field){.value = value, .name = key};
+        }
+    }
+    return found;
+}
+
+const um_value *content_find(const content_row *row, const char *spellings) {
+    return look_up(row, spellings).value;
+}
+
+void content_warn_unknown(const content_row *row, const char *spellings, buffer *warnings) {
+    for (size_t i = 0; i < um_count(row->fields); i++) {
+        um_text key = um_key_at(row->fields, i);
+        bool known = false;
+        for (const char *rest = spellings; *rest && !known;)
+            known = same_name(key, next_spelling(&rest));
+        if (known)
+            continue;
+        buffer quoted = {0};
+        json_print_string(&quoted, key);
+        content_warn(row, warnings, "%s is not a setting, and is ignored", buffer_string(&quoted));
+        buffer_fini(&quoted);
+    }
+}
+
+// --- Fields
+
+// UM_FLOAT stands for any number. On success `out->value` is NULL only for an optional field.
+static bool take(const content_row *row, const char *spellings, content_need need, um_type type,
+                 field *out, problem *why) {
+    static const char *const wanted[] = {[UM_BOOL] = "true or false",
+                                         [UM_FLOAT] = "a number",
+                                         [UM_STRING] = "a string",
+                                         [UM_ARRAY] = "an array",
+                                         [UM_MAP] = "an object"};
+    *out = look_up(row, spellings);
+    if (!out->value)
+        return need == CONTENT_OPTIONAL ||
+               content_fail(row, why, "\"%.*s\" is missing", UM_PRINT(out->name));
+    if (out->rival.size)
+        return content_fail(row, why, "\"%.*s\" and \"%.*s\" are the same field: keep one",
+                            UM_PRINT(out->name), UM_PRINT(out->rival));
+    um_type actual = um_type_of(out->value);
+    if ((actual == UM_INT ? UM_FLOAT : actual) != type)
+        return content_fail(row, why, "\"%.*s\" must be %s, not %s", UM_PRINT(out->name),
+                            wanted[type], decode_type_name(out->value));
+    return true;
+}
+
+static bool is_int_within(const um_value *value, int64_t min, int64_t max) {
+    return um_is_int(value) && um_int(value, 0) >= min && um_int(value, 0) <= max;
+}
+
+bool content_int(const content_row *row, const char *spellings, content_need need, int64_t min,
+                 int64_t max, int64_t *out, problem *why) {
+    field found;
+    if (!take(row, spellings, need, UM_FLOAT, &found, why))
+        return false;
+    if (found.value && !is_int_within(found.value, min, max))
+        return content_fail(
+            row, why, "\"%.*s\" must be a whole number from %" PRId64 " to %" PRId64 ", not %.15g",
+            UM_PRINT(found.name), min, max, um_number(found.value, 0));
+    if (found.value)
+        *out = um_int(found.value, 0);
+    return true;
+}
+
+bool content_thousandths(const content_row *row, const char *spellings, content_need need,
+                         int64_t min, int64_t max, int64_t *out, problem *why) {
+    field found;
+    if (!take(row, spellings, need, UM_FLOAT, &found, why))
+        return false;
+    if (!found.value)
+        return true;
+    double number = um_number(found.value, 0);
+    double scaled = round(number * 1000);
+    if (scaled < (double)min || scaled > (double)max || fabs(scaled) >= 0x1p63)
+        return content_fail(row, why, "\"%.*s\" must be from %.15g to %.15g, not %.15g",
+                            UM_PRINT(found.name), (double)min / 1000, (double)max / 1000, number);
+    *out = (int64_t)scaled;
+    return true;
+}
+
+bool content_bool(const content_row *row, const char *spellings, content_need need, bool *out,
+                  problem *why) {
+    field found;
+    if (!take(row, spellings, need, UM_BOOL, &found, why))
+        return false;
+    if (found.value)
+        *out = um_bool(found.value, false);
+    return true;
+}
+
+bool content_string(const content_row *row, const char *spellings, content_need need,
+                    size_t bytes_max, um_text *out, problem *why) {
+    field found;
+    if (!take(row, spellings, need, UM_STRING, &found, why))
+        return false;
+    if (!found.value)
+        return true;
+    um_text text = um_string(found.value);
+    if (text.size == 0 || text.size > bytes_max || memchr(text.data, 0, text.size))
+        return content_fail(row, why, "\"%.*s\" must be 1 to %zu bytes of text",
+                            UM_PRINT(found.name), bytes_max);
+    *out = text;
+    return true;
+}
+
+bool content_ints(const content_row *row, const char *spellings, content_need need,
+                  size_t count_max, int64_t min, int64_t max, const um_value **out, problem *why) {
+    field found;
+    if (!take(row, spellings, need, UM_ARRAY, &found, why))
+        return false;
+    if (um_count(found.value) > count_max)
+        return content_fail(row, why, "\"%.*s\" has %zu entries, and the most is %zu",
+                            UM_PRINT(found.name), um_count(found.value), count_max);
+    for (size_t i = 0; i < um_count(found.value); i++) {
+        if (!is_int_within(um_at(found.value, i), min, max))
+            return content_fail(row, why,
+                                "entry %zu of \"%.*s\" must be a whole number from %" PRId64
+                                " to %" PRId64,
+                                i + 1, UM_PRINT(found.name), min, max);
+    }
+    if (found.value)
+        *out = found.value;
+    return true;
+}
+
+bool content_section(const content_row *row, const char *spellings, content_need need,
+                     content_row *out, problem *why) {
+    field found;
+    if (!take(row, spellings, need, UM_MAP, &found, why))
+        return false;
+    out->fields = found.value;
+    set_place(out->place, "%s, \"%.*s\"", row->place, UM_PRINT(found.name));
+    return true;
+}
+
+// --- Rows
+
+content_row content_row_at(const content_table *rows, size_t index) {
+    content_row row = {.fields = um_at(rows->rows, index)};
+    set_place(row.place, "%s, row %zu", rows->place, index + 1);
+    return row;
+}
+
+static bool adopt_rows(content_table *self, const um_value *rows, size_t rows_max, problem *why) {
+    self->rows = rows;
+    self->count = um_count(rows);
+    if (self->count > rows_max)
+        return content_fail(self, why, "has %zu rows, and the most is %zu", self->count, rows_max);
+    for (size_t i = 0; i < self->count; i++) {
+        content_row row = content_row_at(self, i);
+        if (um_type_of(row.fields) != UM_MAP)
+            return content_fail(&row, why, "must be an object, not %s",
+                                decode_type_name(row.fields));
+    }
+    return true;
+}
+
+bool content_rows(const content_row *row, const char *spellings, content_need need, size_t rows_max,
+                  content_table *out, problem *why) {
+    field found;
+    if (!take(row, spellings, need, UM_ARRAY, &found, why))
+        return false;
+    set_place(out->place, "%s, \"%.*s\"", row->place, UM_PRINT(found.name));
+    return adopt_rows(out, found.value, rows_max, why);
+}
+
+// --- Files
+
+content_path content_join(const char *folder, const char *name) {
+    content_path path;
+    if ((size_t)snprintf(path.text, sizeof path.text, "%s/%s", folder, name) >= sizeof path.text)
+        path.text[0] = '\0';
+    return path;
+}
+
+bool content_exists(const char *folder, const char *name) {
+    // What cannot be looked at counts as there, so that reading it reports why.
+    content_path path = content_join(folder, name);
+    struct stat status;
+    return lstat(path.text, &status) == 0 || (errno != ENOENT && errno != ENOTDIR);
+}
+
+static bool read_file(arena *memory, const char *path, um_text *out, problem *why) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return problem_set(why, "%s", strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return problem_set(why, "is not a file");
+    if (status.st_size > CONTENT_FILE_BYTES_MAX)
+        return problem_set(why, "is larger than %d bytes", CONTENT_FILE_BYTES_MAX);
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return problem_set(why, "%s", strerror(errno));
+    char *bytes = arena_alloc(memory, (size_t)status.st_size + 1, 1);
+    *out = (um_text){bytes, fread(bytes, 1, (size_t)status.st_size, file)};
+    bool read = !ferror(file) || problem_set(why, "%s", strerror(errno));
+    (void)fclose(file);
+    return read;
+}
+
+static bool starts_with(um_text text, const char *prefix) {
+    return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
+}
+
+static const um_value *read_json(arena *memory, const char *path, problem *why) {
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    um_text text;
+    if (!read_file(memory, path, &text, why))
+        return NULL;
+    if (starts_with(text, byte_order_mark))
+        text = (um_text){text.data + strlen(byte_order_mark), text.size - strlen(byte_order_mark)};
+    if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF"))
+        problem_describe(why, "is UTF-16: save it as UTF-8");
+    else if (strspn(text.data, " \t\r\n") == text.size)
+        problem_describe(why, "is empty");
+    else
+        return json_parse(memory, text, why);
+    return NULL;
+}
+
+// The file's value of this type, from inside the {name, version, data} wrapper if it has one.
+static bool read_unwrapped(arena *memory, const char *folder, const char *name, um_type type,
+                           content_row *out, problem *why) {
+    content_path path = content_join(folder, name);
+    set_place(out->place, "%s", name);
+    out->fields = read_json(memory, path.text, why);
+    if (!out->fields)
+        return content_fail(out, why, "%s", why->text);
+    const um_value *data = content_find(out, "data");
+    if (data)
+        out->fields = data;
+    if (um_type_of(out->fields) != type)
+        return content_fail(out, why, "must be %s, by itself or as \"data\", not %s",
+                            type == UM_MAP ? "an object" : "an array of rows",
+                            decode_type_name(out->fields));
+    return true;
+}
+
+bool content_read_table(arena *memory, const char *folder, const char *name, size_t rows_max,
+                        content_table *out, problem *why) {
+    content_row file;
+    set_place(out->place, "%s", name);
+    return read_unwrapped(memory, folder, name, UM_ARRAY, &file, why) &&
+           adopt_rows(out, file.fields, rows_max, why);
+}
+
+bool content_read_object(arena *memory, const char *folder, const char *name, content_row *out,
+                         problem *why) {
+    return read_unwrapped(memory, folder, name, UM_MAP, out, why);
+}
