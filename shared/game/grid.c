@@ -1,0 +1,40 @@
+#include "game/grid.h"
+
+bool grid_read(const um_value *compiled, grid *out) {
+    int64_t width = um_int(um_get(compiled, "width"), 0);
+    int64_t height = um_int(um_get(compiled, "height"), 0);
+    if (width < 1 || width > GRID_SIDE_MAX || height < 1 || height > GRID_SIDE_MAX)
+        return false;
+    um_text open = um_string(um_get(compiled, "open"));
+    size_t row_bytes = grid_row_bytes((int32_t)width);
+    if (open.size != row_bytes * height)
+        return false;
+    *out = (grid){(int32_t)width, (int32_t)height, row_bytes, (const uint8_t *)open.data};
+    return true;
+}
+
+void grid_put(um_writer *out, const char *key, const grid *self) {
+    um_open_map(out, key);
+    um_put_int(out, "width", self->width);
+    um_put_int(out, "height", self->height);
+    um_put_bytes(out, "open", self->open, self->row_bytes * self->height);
+    um_close(out);
+}
+
+bool grid_cell_read(const um_value *value, grid_cell *out) {
+    if (um_type_of(value) != UM_ARRAY || um_count(value) != 2)
+        return false;
+    int64_t x = um_int(um_at(value, 0), INT64_MAX);
+    int64_t y = um_int(um_at(value, 1), INT64_MAX);
+    if (x < INT32_MIN || x > INT32_MAX || y < INT32_MIN || y > INT32_MAX)
+        return false;
+    *out = (grid_cell){(int32_t)x, (int32_t)y};
+    return true;
+}
+
+void grid_cell_put(um_writer *out, const char *key, grid_cell cell) {
+    um_open_array(out, key);
+    um_put_int(out, NULL, cell.x);
+    um_put_int(out, NULL, cell.y);
+    um_close(out);
+}
