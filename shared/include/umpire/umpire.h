@@ -158,7 +158,8 @@ const um_value *um_ask(um_call *call) UM_MUST_USE;
 // Runs a Redis command. In `format`, %s is a string, %b a pointer and a size_t, and %lld a number.
 // NULL means "return UM_STOP". A missing value is UM_NIL, and strings come as UM_BYTES.
 const um_value *um_redis(um_call *call, const char *format, ...) UM_MUST_USE;
-// Likewise for a Lua script. The first `key_count` arguments are keys with one hash tag.
+// Likewise for a Lua script, which must be a string constant. The first `key_count` arguments are
+// keys with one hash tag.
 const um_value *um_redis_script(um_call *call, const char *script, size_t key_count,
                                 const um_text *arguments, size_t argument_count) UM_MUST_USE;
 // The client's network address, or empty on a trusted port.

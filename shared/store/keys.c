@@ -1,0 +1,38 @@
+#include "store/keys.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+unsigned key_bucket(player_id player) {
+    return player.bytes[0] % KEY_BUCKETS;
+}
+
+// Without printf, since every request makes two.
+store_key key_of_player(player_key_kind kind, player_id player) {
+    static const char prefix[] = "um:{00}:p:";
+    enum { TENS_AT = 4, UNITS_AT = 5, KIND_AT = 8, PREFIX_SIZE = sizeof prefix - 1 };
+    store_key key;
+    memcpy(key.data, prefix, PREFIX_SIZE);
+    key.data[TENS_AT] = (char)('0' + key_bucket(player) / 10);
+    key.data[UNITS_AT] = (char)('0' + key_bucket(player) % 10);
+    key.data[KIND_AT] = (char)kind;
+    player_uuid uuid = player_id_format(player);
+    memcpy(key.data + PREFIX_SIZE, uuid.string, sizeof uuid.string);
+    key.size = PREFIX_SIZE + sizeof uuid.string - 1;
+    return key;
+}
+
+store_key key_of_outbox(unsigned bucket) {
+    store_key key;
+    key.size = snprintf(key.data, sizeof key.data, "um:{%02u}:outbox", bucket);
+    return key;
+}
+
+store_key key_of_board(um_text board, const char *part) {
+    store_key key;
+    key.size = snprintf(key.data, sizeof key.data, "um:{board:%.*s}:%s", UM_PRINT(board), part);
+    ENSURE(key.size < sizeof key.data);
+    return key;
+}

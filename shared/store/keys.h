@@ -1,0 +1,34 @@
+// The names of our keys in Redis. They are part of the stored format; see docs/storage.md.
+#ifndef STORE_KEYS_H
+#define STORE_KEYS_H
+
+#include "base/uuid.h"
+
+// Keys that one script touches share the hash tag in braces, as Redis Cluster requires.
+#define KEY_SECRETS "um:{meta}:secrets"
+#define KEY_CONTENT "um:{meta}:content"
+#define KEY_PACKS "um:{meta}:packs"
+#define KEY_CONTENT_HISTORY "um:{meta}:content-history"
+#define KEY_NAMES "um:{names}"
+
+enum { KEY_BUCKETS = 64 };
+
+typedef struct {
+    char data[128];
+    size_t size;
+} store_key;
+
+typedef enum { KEY_RECORD = 'p', KEY_JOURNAL = 'j', KEY_REFUSALS = 'r' } player_key_kind;
+
+unsigned key_bucket(player_id player);
+// um:{BUCKET}:KIND:UUID
+store_key key_of_player(player_key_kind kind, player_id player);
+store_key key_of_outbox(unsigned bucket);
+// `board` must pass boards_is_name.
+store_key key_of_board(um_text board, const char *part);
+
+static inline um_text key_text(const store_key *key) {
+    return (um_text){key->data, key->size};
+}
+
+#endif

@@ -1,0 +1,173 @@
+#include "store/record.h"
+
+#include "codec/decode.h"
+#include "proto/limits.h"
+
+#include <sodium.h>
+
+enum { RECORD_FORMAT = 1 };
+
+// After the stamp comes one msgpack array with these items.
+enum {
+    AT_FORMAT,
+    AT_TIME,
+    AT_EXPIRES,
+    AT_RECEIPTS, // a count and the tags, for each list
+    AT_FENCES = AT_RECEIPTS + 2 * RECEIPT_LISTS,
+    AT_DOCUMENTS,
+};
+
+enum { FENCE_ITEMS = 3, DOCUMENT_ITEMS = 4 };
+
+// By then the deadline refuses whatever the fence would, however the clocks disagree.
+enum { FENCE_LIFE_MS = LIMIT_DEADLINE_MS + 2 * LIMIT_CLOCK_SKEW_MS };
+
+static void decode_fences(record *self, arena *memory, const um_value *items) {
+    self->fence_count = um_count(items) / FENCE_ITEMS;
+    self->fences = arena_alloc(memory, self->fence_count, sizeof *self->fences);
+    for (size_t i = 0, at = 0; i < self->fence_count; i++, at += FENCE_ITEMS) {
+        self->fences[i].last.boot = um_int(um_at(items, at), 0);
+        self->fences[i].last.sequence = um_int(um_at(items, at + 1), 0);
+        self->fences[i].time_ms = um_int(um_at(items, at + 2), 0);
+    }
+}
+
+static void decode_documents(record *self, arena *memory, const um_value *items) {
+    self->document_count = um_count(items) / DOCUMENT_ITEMS;
+    self->documents = arena_alloc(memory, self->document_count, sizeof *self->documents);
+    for (size_t i = 0, at = 0; i < self->document_count; i++, at += DOCUMENT_ITEMS) {
+        self->documents[i].name = um_string(um_at(items, at));
+        self->documents[i].format = (uint32_t)um_int(um_at(items, at + 1), 0);
+        self->documents[i].pack_id = um_string(um_at(items, at + 2));
+        self->documents[i].body = um_string(um_at(items, at + 3));
+    }
+}
+
+bool record_decode(arena *memory, um_text bytes, record *out, problem *why) {
+    *out = (record){0};
+    if (bytes.size == 0)
+        return true;
+    if (bytes.size <= RECORD_STAMP_BYTES)
+        return problem_set(why, "the record is cut short");
+    um_text body = {bytes.data + RECORD_STAMP_BYTES, bytes.size - RECORD_STAMP_BYTES};
+    const um_value *items = decode(memory, body, why);
+    if (!items)
+        return false;
+    if (um_int(um_at(items, AT_FORMAT), 0) != RECORD_FORMAT || um_count(items) <= AT_DOCUMENTS)
+        return problem_set(why, "the record is not of format %d", RECORD_FORMAT);
+
+    out->stamp = (um_text){bytes.data, RECORD_STAMP_BYTES};
+    out->time_ms = um_int(um_at(items, AT_TIME), 0);
+    out->expires_ms = um_int(um_at(items, AT_EXPIRES), 0);
+    for (size_t i = 0; i < RECEIPT_LISTS; i++) {
+        out->receipts[i].count = um_int(um_at(items, AT_RECEIPTS + 2 * i), 0);
+        out->receipts[i].tags = um_string(um_at(items, AT_RECEIPTS + 2 * i + 1));
+    }
+    decode_fences(out, memory, um_at(items, AT_FENCES));
+    decode_documents(out, memory, um_at(items, AT_DOCUMENTS));
+    return true;
+}
+
+um_text record_encode(const record *self, um_writer *out) {
+    writer_clear(out);
+    buffer_append(&out->bytes, self->stamp.data, RECORD_STAMP_BYTES);
+    um_open_array(out, NULL);
+    um_put_int(out, NULL, RECORD_FORMAT);
+    um_put_int(out, NULL, self->time_ms);
+    um_put_int(out, NULL, self->expires_ms);
+    for (size_t i = 0; i < RECEIPT_LISTS; i++) {
+        um_put_int(out, NULL, self->receipts[i].count);
+        um_put_bytes(out, NULL, self->receipts[i].tags.data, self->receipts[i].tags.size);
+    }
+    um_open_array(out, NULL);
+    for (size_t i = 0; i < self->fence_count; i++) {
+        um_put_int(out, NULL, self->fences[i].last.boot);
+        um_put_int(out, NULL, self->fences[i].last.sequence);
+        um_put_int(out, NULL, self->fences[i].time_ms);
+    }
+    um_close(out);
+    um_open_array(out, NULL);
+    for (size_t i = 0; i < self->document_count; i++) {
+        const record_document *document = &self->documents[i];
+        um_put_text(out, NULL, document->name);
+        um_put_int(out, NULL, document->format);
+        um_put_text(out, NULL, document->pack_id);
+        um_put_bytes(out, NULL, document->body.data, document->body.size);
+    }
+    return writer_finish(out);
+}
+
+const record_document *record_find(const record *self, um_text name) {
+    for (size_t i = 0; i < self->document_count; i++) {
+        if (um_text_equal(self->documents[i].name, name))
+            return &self->documents[i];
+    }
+    return NULL;
+}
+
+void record_set_document(record *self, arena *memory, const record_document *document) {
+    record_document *kept = arena_alloc(memory, self->document_count + 1, sizeof *kept);
+    size_t count = 0;
+    for (size_t i = 0; i < self->document_count; i++) {
+        if (!um_text_equal(self->documents[i].name, document->name))
+            kept[count++] = self->documents[i];
+    }
+    if (document->body.size > 0)
+        kept[count++] = *document;
+    self->documents = kept;
+    self->document_count = count;
+}
+
+// The hash needs no secret: a clash only costs one look at the real receipts.
+static void make_tag(um_text key, char tag[RECORD_TAG_BYTES]) {
+    static const uint8_t no_secret[crypto_shorthash_KEYBYTES];
+    uint8_t hash[crypto_shorthash_BYTES];
+    crypto_shorthash(hash, (const uint8_t *)key.data, key.size, no_secret);
+    memcpy(tag, hash, RECORD_TAG_BYTES);
+}
+
+bool record_may_have_receipt(const record *self, receipt_list which, um_text key) {
+    um_text tags = self->receipts[which].tags;
+    if (tags.size == 0)
+        return false;
+    char tag[RECORD_TAG_BYTES];
+    make_tag(key, tag);
+    for (size_t at = 0; at + sizeof tag <= tags.size; at += sizeof tag) {
+        if (memcmp(tags.data + at, tag, sizeof tag) == 0)
+            return true;
+    }
+    return false;
+}
+
+void record_add_receipt(record *self, arena *memory, receipt_list which, um_text key) {
+    enum { KEPT_BYTES_MAX = (LIMIT_RECEIPTS - 1) * RECORD_TAG_BYTES };
+    record_index *index = &self->receipts[which];
+    size_t kept = index->tags.size < KEPT_BYTES_MAX ? index->tags.size : KEPT_BYTES_MAX;
+    char *tags = arena_alloc(memory, kept + RECORD_TAG_BYTES, 1);
+    if (kept > 0)
+        memcpy(tags, index->tags.data + index->tags.size - kept, kept);
+    make_tag(key, tags + kept);
+    index->tags = (um_text){tags, kept + RECORD_TAG_BYTES};
+    index->count++;
+}
+
+bool record_is_fenced(const record *self, request_uid request) {
+    for (size_t i = 0; i < self->fence_count; i++) {
+        if (self->fences[i].last.boot == request.boot)
+            return request.sequence <= self->fences[i].last.sequence;
+    }
+    return false;
+}
+
+void record_raise_fence(record *self, arena *memory, request_uid request, int64_t time_ms) {
+    record_fence *kept = arena_alloc(memory, self->fence_count + 1, sizeof *kept);
+    size_t count = 0;
+    for (size_t i = 0; i < self->fence_count; i++) {
+        const record_fence *fence = &self->fences[i];
+        if (fence->last.boot != request.boot && fence->time_ms > time_ms - FENCE_LIFE_MS)
+            kept[count++] = *fence;
+    }
+    kept[count++] = (record_fence){request, time_ms};
+    self->fences = kept;
+    self->fence_count = count;
+}

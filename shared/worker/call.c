@@ -1,0 +1,173 @@
+// Running a handler, and what it may read of its request.
+#include "worker/call_state.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "proto/codes/core.h"
+#include "worker/schema.h"
+
+#include <stdlib.h>
+
+um_call *call_new(const call_host *host) {
+    um_call *self = memory_new(1, sizeof *self);
+    self->host = host;
+    return self;
+}
+
+void call_destroy(um_call **self) {
+    um_call *call = *self;
+    if (!call)
+        return;
+    writer_fini(&call->reply);
+    writer_fini(&call->journal);
+    writer_fini(&call->push_data);
+    writer_fini(&call->question);
+    for (size_t i = 0; i < COUNT_OF(call->writes); i++)
+        writer_fini(&call->writes[i].body);
+    free(call);
+    *self = NULL;
+}
+
+bool call_stop(um_call *self, call_outcome outcome) {
+    if (self->has_stopped)
+        return false;
+    self->has_stopped = true;
+    self->result->outcome = outcome;
+    return true;
+}
+
+um_status um_fail(um_call *call, const char *code, const char *format, ...) {
+    if (!call_stop(call, CALL_REFUSED))
+        return UM_STOP;
+    problem message;
+    va_list arguments;
+    va_start(arguments, format);
+    problem_vdescribe(&message, format, arguments);
+    va_end(arguments);
+    call->result->code = call_keep_string(call, code);
+    call->result->message = call_keep_string(call, message.text);
+    return UM_STOP;
+}
+
+void call_fault(um_call *self, const char *format, ...) {
+    if (self->has_stopped)
+        return;
+    problem fault;
+    va_list arguments;
+    va_start(arguments, format);
+    problem_vdescribe(&fault, format, arguments);
+    va_end(arguments);
+    log_error("%s %s", self->input->handler->name, fault.text);
+    um_fail(self, CODE_INTERNAL_ERROR, "%s %s", self->input->handler->name, fault.text);
+}
+
+um_writer *call_open(um_writer *writer) {
+    writer_clear(writer);
+    um_open_map(writer, NULL);
+    return writer;
+}
+
+um_text call_keep(um_call *self, um_writer *writer) {
+    return arena_copy(self->host->memory, writer_finish(writer));
+}
+
+const char *call_keep_string(um_call *self, const char *string) {
+    return string ? arena_copy(self->host->memory, um_text_of(string)).data : NULL;
+}
+
+static void collect(um_call *self) {
+    call_result *result = self->result;
+    result->reply = call_keep(self, &self->reply);
+    result->journal = call_keep(self, &self->journal);
+    call_collect_push(self);
+    call_collect_documents(self);
+
+    const um_handler *handler = self->input->handler;
+    bool is_kept = handler->kind == UM_CHANGE && !(handler->flags & UM_LARGE_REPLY);
+    size_t reply_bytes_max = is_kept ? LIMIT_RECEIPT_REPLY_BYTES : LIMIT_REPLY_BYTES;
+    if (result->reply.size > reply_bytes_max)
+        um_fail(self, CODE_TOO_LARGE, "The reply would be over %zu bytes", reply_bytes_max);
+    if (result->has_changes && handler->kind != UM_CHANGE)
+        call_fault(self, "changes the player, but is not declared UM_CHANGE");
+}
+
+void call_run(um_call *self, const call_input *input, call_result *result) {
+    *result = (call_result){.outcome = CALL_SUCCEEDED};
+    self->input = input;
+    self->result = result;
+    self->has_stopped = false;
+    self->write_count = 0;
+    self->random.bytes_drawn = 0;
+    if (input->has_player)
+        self->uuid = player_id_format(input->player);
+    call_open(&self->reply);
+    writer_clear(&self->journal);
+    um_open_array(&self->journal, NULL);
+
+    problem why;
+    if (!schema_check(input->handler->fields, input->payload, &why))
+        um_fail(self, CODE_INVALID_PAYLOAD, "%s", why.text);
+    else if (input->handler->run(self) != UM_OK)
+        call_fault(self, "stopped without a reason");
+    if (!self->has_stopped)
+        collect(self);
+    if (self->has_stopped) {
+        result->has_changes = false;
+        result->push_count = result->score_count = 0;
+    }
+}
+
+const um_value *um_payload(const um_call *call) {
+    return call->input->payload;
+}
+
+const um_value *um_arg(const um_call *call, const char *name) {
+    return um_get(call->input->payload, name);
+}
+
+int64_t um_now(const um_call *call) {
+    return call->input->now_ms;
+}
+
+const char *um_player(const um_call *call) {
+    return call->input->has_player ? call->uuid.string : NULL;
+}
+
+bool um_signed_in(const um_call *call) {
+    return call->input->is_signed_in;
+}
+
+um_text um_address(const um_call *call) {
+    return call->input->address;
+}
+
+void *um_alloc(um_call *call, size_t count, size_t size) {
+    return arena_alloc(call->host->memory, count, size);
+}
+
+um_writer *um_reply(um_call *call) {
+    return &call->reply;
+}
+
+const um_pack *um_current_pack(const um_call *call) {
+    return call->host->current_pack;
+}
+
+const um_pack *um_pack_named(um_call *call, um_text id) {
+    const call_host *host = call->host;
+    if (um_text_equal(id, um_text_of(um_pack_id(host->current_pack))))
+        return host->current_pack;
+    bool is_unreachable = false;
+    const um_pack *pack = host->find_pack(host->packs, id, &is_unreachable);
+    if (is_unreachable)
+        call_stop(call, CALL_UNREACHABLE);
+    else if (!pack)
+        um_fail(call, CODE_CONTENT_MISSING, "The content pack '%.*s' is not stored", UM_PRINT(id));
+    return pack;
+}
+
+um_text um_wording(const um_call *call, const char *message) {
+    const um_value *settings = um_get(um_pack_content(um_current_pack(call)), "settings");
+    const um_value *wording = um_get(um_get(settings, "messages"), message);
+    return wording ? um_string(wording) : um_text_of(message);
+}

@@ -1,0 +1,76 @@
+// Running one handler once: what goes in, and what it asked for. Nothing here is stored or sent.
+#ifndef WORKER_CALL_H
+#define WORKER_CALL_H
+
+#include "base/uuid.h"
+#include "proto/limits.h"
+#include "store/record.h"
+#include "store/store.h"
+
+enum { CALL_SECRET_BYTES = 32, CALL_PUSHES_MAX = 64, CALL_SCORES_MAX = 8 };
+
+// What a call may reach beyond its request.
+typedef struct {
+    arena *memory;
+    uint8_t secret[CALL_SECRET_BYTES]; // keys the random numbers
+    const um_pack *current_pack;
+    // NULL if there is no such pack; `is_unreachable` if that could not be found out.
+    const um_pack *(*find_pack)(void *packs, um_text id, bool *is_unreachable);
+    void *packs;
+    store *redis; // for shared handlers; may be NULL
+} call_host;
+
+typedef struct {
+    const um_handler *handler;
+    request_uid uid;
+    const um_value *payload;
+    const um_value *answers; // [[question's digest, is refusal, encoded fields], ...]
+    int64_t now_ms;
+    bool has_player, is_signed_in;
+    player_id player;
+    um_text address;
+    const record *stored;
+} call_input;
+
+typedef enum {
+    CALL_SUCCEEDED,
+    CALL_REFUSED,
+    CALL_ASKING,
+    CALL_UNREACHABLE, // the store failed
+} call_outcome;
+
+typedef struct {
+    const char *event;
+    uint32_t delay_ms;
+    bool is_broadcast;
+    um_text data;
+} call_push;
+
+typedef struct {
+    const char *board, *best_event;
+    int64_t score;
+} call_score;
+
+// All in the host's arena. Unless the call succeeded, only its refusal or its question is set.
+typedef struct {
+    call_outcome outcome;
+    const char *code, *message;
+    uint32_t question_handler;
+    um_text question, question_digest;
+
+    um_text reply;
+    bool has_changes;
+    record changed;  // the stored record, with the call's documents
+    um_text journal; // an array of [currency, change, balance, reason, subject]
+    call_push *pushes;
+    size_t push_count;
+    call_score *scores;
+    size_t score_count;
+} call_result;
+
+// One is enough: it keeps its buffers from run to run. The host is borrowed.
+um_call *call_new(const call_host *host);
+void call_destroy(um_call **self);
+void call_run(um_call *self, const call_input *input, call_result *result);
+
+#endif

@@ -1,0 +1,67 @@
+#include "worker/pack.h"
+
+#include "base/memory.h"
+#include "codec/decode.h"
+#include "store/packs.h"
+
+#include <stdlib.h>
+
+enum { PACK_FORMAT = 1 };
+
+typedef struct built_view {
+    struct built_view *next;
+    const um_view *view;
+    void *built;
+} built_view;
+
+struct um_pack {
+    pack_id id;
+    arena *memory;
+    const um_value *content;
+    // Behind a pointer, since views are built on demand through a const pack. Newest first.
+    built_view **views;
+};
+
+um_pack *pack_new(um_text bytes, problem *why) {
+    um_pack *self = memory_new(1, sizeof *self);
+    self->id = pack_id_of(bytes);
+    self->memory = arena_new();
+    self->views = arena_alloc(self->memory, 1, sizeof(built_view *));
+    self->content = decode(self->memory, arena_copy(self->memory, bytes), why);
+    if (um_int(um_get(self->content, "format"), 0) != PACK_FORMAT) {
+        problem_describe(why, "pack %s is not of format %d", self->id.string, PACK_FORMAT);
+        pack_destroy(&self);
+    }
+    return self;
+}
+
+void pack_destroy(um_pack **self) {
+    if (!*self)
+        return;
+    for (built_view *each = *(*self)->views; each; each = each->next) {
+        if (each->built && each->view->destroy)
+            each->view->destroy(each->built);
+    }
+    arena_destroy(&(*self)->memory);
+    free(*self);
+    *self = NULL;
+}
+
+const char *um_pack_id(const um_pack *pack) {
+    return pack->id.string;
+}
+
+const um_value *um_pack_content(const um_pack *pack) {
+    return pack->content;
+}
+
+const void *um_pack_view(const um_pack *pack, const um_view *view) {
+    for (built_view *each = *pack->views; each; each = each->next) {
+        if (each->view == view)
+            return each->built;
+    }
+    built_view *added = arena_alloc(pack->memory, 1, sizeof *added);
+    *added = (built_view){.next = *pack->views, .view = view, .built = view->build(pack->content)};
+    *pack->views = added;
+    return added->built;
+}

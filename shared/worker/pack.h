@@ -1,0 +1,11 @@
+// A compiled pack in memory, with the views that handlers have built from it.
+#ifndef WORKER_PACK_H
+#define WORKER_PACK_H
+
+#include "base/problem.h"
+
+// Copies the bytes. NULL if they are not a pack that this version can read.
+um_pack *pack_new(um_text bytes, problem *why) UM_MUST_USE;
+void pack_destroy(um_pack **self);
+
+#endif

@@ -1,0 +1,271 @@
+#include "umpire/rig.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "codec/decode.h"
+#include "codec/json.h"
+#include "proto/codes/core.h"
+#include "worker/call.h"
+#include "worker/pack.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+
+#define START_MS INT64_C(1700000000000)
+
+struct um_rig {
+    const um_service **services;
+    um_pack **packs;
+    size_t pack_count;
+    call_host host;
+    um_call *call;
+    call_input input;
+    buffer stored;
+    um_writer scratch;
+    bool has_changed;
+    const um_value *pushes, *journal, *scores;
+};
+
+static const um_pack *find_pack(void *rig, um_text id, bool *is_unreachable) {
+    const um_rig *self = rig;
+    *is_unreachable = false;
+    for (size_t i = 0; i < self->pack_count; i++) {
+        if (um_text_equal(id, um_text_of(um_pack_id(self->packs[i]))))
+            return self->packs[i];
+    }
+    return NULL;
+}
+
+um_rig *um_rig_new(um_text pack, const um_service *const *services, uint64_t seed) {
+    ENSURE(sodium_init() >= 0);
+    um_rig *self = memory_new(1, sizeof *self);
+    size_t count = 0;
+    while (services[count])
+        count++;
+    self->services = memory_new(count + 1, sizeof(um_service *));
+    memcpy(self->services, services, count * sizeof(um_service *));
+
+    self->host = (call_host){.memory = arena_new(), .find_pack = find_pack, .packs = self};
+    memcpy(self->host.secret, &seed, sizeof seed);
+    self->call = call_new(&self->host);
+    self->input = (call_input){
+        .now_ms = START_MS,
+        .has_player = true,
+        .player = player_id_from_random(self->host.secret),
+        .address = um_text_of(""),
+    };
+    um_rig_use_pack(self, pack);
+    return self;
+}
+
+void um_rig_destroy(um_rig **rig) {
+    um_rig *self = *rig;
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->pack_count; i++)
+        pack_destroy(&self->packs[i]);
+    call_destroy(&self->call);
+    arena_destroy(&self->host.memory);
+    buffer_fini(&self->stored);
+    writer_fini(&self->scratch);
+    free(self->packs);
+    free(self->services);
+    free(self);
+    *rig = NULL;
+}
+
+void um_rig_use_pack(um_rig *rig, um_text pack) {
+    problem why;
+    um_pack *added = pack_new(pack, &why);
+    if (!added)
+        log_error("%s", why.text);
+    ENSURE(added != NULL);
+    rig->packs = memory_resize(rig->packs, rig->pack_count + 1, sizeof(um_pack *));
+    rig->host.current_pack = rig->packs[rig->pack_count++] = added;
+}
+
+void um_rig_advance(um_rig *rig, int64_t ms) {
+    rig->input.now_ms += ms;
+}
+
+int64_t um_rig_now(const um_rig *rig) {
+    return rig->input.now_ms;
+}
+
+void um_rig_sign_in(um_rig *rig) {
+    rig->input.is_signed_in = true;
+}
+
+// By name, or by id when `name` is NULL.
+static const um_handler *find_handler(const um_rig *self, const char *name, uint32_t id) {
+    for (const um_service **service = self->services; *service; service++) {
+        for (const um_handler *each = (*service)->handlers; each->name; each++) {
+            if (name ? strcmp(each->name, name) == 0 : each->id == id)
+                return each;
+        }
+    }
+    return NULL;
+}
+
+static um_text keep_scratch(um_rig *self) {
+    um_text kept = arena_copy(self->host.memory, writer_finish(&self->scratch));
+    writer_clear(&self->scratch);
+    return kept;
+}
+
+static const um_value *keep_scratch_value(um_rig *self) {
+    return decode_own(self->host.memory, keep_scratch(self));
+}
+
+static void run(um_rig *self, const call_input *input, call_result *result) {
+    if (input->handler) {
+        call_run(self->call, input, result);
+        return;
+    }
+    const char *refusal[] = {REFUSAL_HANDLER_NOT_FOUND};
+    *result = (call_result){.outcome = CALL_REFUSED, .code = refusal[0], .message = refusal[1]};
+}
+
+static void put_fields(um_writer *out, const call_result *result) {
+    if (result->outcome == CALL_SUCCEEDED) {
+        writer_put_entries(out, result->reply);
+    } else {
+        um_put_string(out, "code", result->code);
+        um_put_string(out, "message", result->message);
+    }
+}
+
+// Does what the gateway would: has the question answered, and attaches the answer.
+static void answer(um_rig *self, const call_result *asking) {
+    call_input question = {
+        .handler = find_handler(self, NULL, asking->question_handler),
+        .uid = self->input.uid,
+        .payload = decode_own(self->host.memory, asking->question),
+        .now_ms = self->input.now_ms,
+        .address = um_text_of(""),
+    };
+    call_result result;
+    run(self, &question, &result);
+    um_writer *out = &self->scratch;
+    um_open_map(out, NULL);
+    put_fields(out, &result);
+    um_text fields = keep_scratch(self);
+
+    um_open_array(out, NULL);
+    for (size_t i = 0; i < um_count(self->input.answers); i++)
+        um_put_value(out, NULL, um_at(self->input.answers, i));
+    um_open_array(out, NULL);
+    um_put_bytes(out, NULL, asking->question_digest.data, asking->question_digest.size);
+    um_put_bool(out, NULL, result.outcome != CALL_SUCCEEDED);
+    um_put_bytes(out, NULL, fields.data, fields.size);
+    self->input.answers = keep_scratch_value(self);
+}
+
+static void note_pushes(um_rig *self, const call_result *result) {
+    um_writer *out = &self->scratch;
+    um_open_array(out, NULL);
+    for (size_t i = 0; i < result->push_count; i++) {
+        um_open_map(out, NULL);
+        um_put_string(out, "event", result->pushes[i].event);
+        writer_put_encoded(out, "data", result->pushes[i].data);
+        um_put_int(out, "delayMs", result->pushes[i].delay_ms);
+        um_put_bool(out, "broadcast", result->pushes[i].is_broadcast);
+        um_close(out);
+    }
+    self->pushes = keep_scratch_value(self);
+}
+
+static void note_journal(um_rig *self, const call_result *result) {
+    static const char *const names[] = {"currency", "change", "balance", "reason", "subject"};
+    const um_value *lines =
+        result->has_changes ? decode_own(self->host.memory, result->journal) : NULL;
+    um_writer *out = &self->scratch;
+    um_open_array(out, NULL);
+    for (size_t i = 0; i < um_count(lines); i++) {
+        um_open_map(out, NULL);
+        for (size_t field = 0; field < COUNT_OF(names); field++)
+            um_put_value(out, names[field], um_at(um_at(lines, i), field));
+        um_close(out);
+    }
+    self->journal = keep_scratch_value(self);
+}
+
+static void note_scores(um_rig *self, const call_result *result) {
+    um_writer *out = &self->scratch;
+    um_open_array(out, NULL);
+    for (size_t i = 0; i < result->score_count; i++) {
+        um_open_map(out, NULL);
+        um_put_string(out, "board", result->scores[i].board);
+        um_put_int(out, "score", result->scores[i].score);
+        um_close(out);
+    }
+    self->scores = keep_scratch_value(self);
+}
+
+static void commit(um_rig *self, call_result *result) {
+    static const char stamp[RECORD_STAMP_BYTES];
+    self->has_changed = result->has_changes;
+    if (result->has_changes) {
+        result->changed.stamp = (um_text){stamp, sizeof stamp};
+        um_text encoded = record_encode(&result->changed, &self->scratch);
+        buffer_clear(&self->stored);
+        buffer_append(&self->stored, encoded.data, encoded.size);
+        writer_clear(&self->scratch);
+    }
+    note_pushes(self, result);
+    note_journal(self, result);
+    note_scores(self, result);
+}
+
+const um_value *um_rig_call(um_rig *rig, const char *handler, const char *payload_format, ...) {
+    // The arguments may point into the last reply, so they are read before it is released.
+    buffer json = {0};
+    va_list arguments;
+    va_start(arguments, payload_format);
+    buffer_vprintf(&json, payload_format, arguments);
+    va_end(arguments);
+    call_input *input = &rig->input;
+    input->handler = find_handler(rig, handler, 0);
+    arena *memory = rig->host.memory;
+    arena_clear(memory);
+
+    problem why;
+    record stored;
+    ENSURE(record_decode(memory, arena_copy(memory, buffer_text(&rig->stored)), &stored, &why));
+    input->stored = &stored;
+    input->uid.sequence++;
+    input->answers = NULL;
+    input->payload = json_parse(memory, buffer_text(&json), &why);
+    buffer_fini(&json);
+
+    call_result result = {.outcome = CALL_REFUSED, .code = CODE_BAD_REQUEST, .message = why.text};
+    if (input->payload)
+        run(rig, input, &result);
+    while (result.outcome == CALL_ASKING) {
+        answer(rig, &result);
+        run(rig, input, &result);
+    }
+    commit(rig, &result);
+    input->stored = NULL;
+
+    um_open_map(&rig->scratch, NULL);
+    um_put_string(&rig->scratch, "status", result.outcome == CALL_SUCCEEDED ? "success" : "fail");
+    put_fields(&rig->scratch, &result);
+    return keep_scratch_value(rig);
+}
+
+const um_value *um_rig_pushes(const um_rig *rig) {
+    return rig->pushes;
+}
+
+const um_value *um_rig_journal(const um_rig *rig) {
+    return rig->journal;
+}
+
+const um_value *um_rig_scores(const um_rig *rig) {
+    return rig->scores;
+}
+
+bool um_rig_changed(const um_rig *rig) {
+    return rig->has_changed;
+}

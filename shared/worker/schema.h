@@ -1,0 +1,9 @@
+// Checks a payload against the fields that its handler declares.
+#ifndef WORKER_SCHEMA_H
+#define WORKER_SCHEMA_H
+
+#include "base/problem.h"
+
+bool schema_check(const um_field *fields, const um_value *payload, problem *why) UM_MUST_USE;
+
+#endif
