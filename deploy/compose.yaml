@@ -1,0 +1,124 @@
+# Umpire with one container per program. docs/compose.md explains it.
+#
+#   docker compose -f deploy/compose.yaml up --scale tower-economy=3
+name: umpire
+
+x-container: &container
+  image: ${UMPIRE_IMAGE:-umpire:local}
+  # The image is the one that `content` builds, never one of the same name from a registry.
+  pull_policy: never
+  restart: unless-stopped
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging:
+    driver: json-file
+    options: { max-size: 10m, max-file: "3" }
+
+x-health: &health
+  interval: 5s
+  timeout: 5s
+  retries: 3
+  start_period: 30s
+
+x-worker: &worker
+  <<: *container
+  environment:
+    UMPIRE_REDIS: redis://redis:6379
+    UMPIRE_GATEWAY: gateway:5556
+    UMPIRE_HEALTH_FILE: /tmp/healthy
+  depends_on:
+    content: { condition: service_completed_successfully }
+    gateway: { condition: service_started }
+  healthcheck:
+    <<: *health
+    # A worker touches the file twice a second while it can reach Redis and a gateway.
+    test: [CMD-SHELL, "find /tmp/healthy -newermt '5 seconds ago' | grep -q ."]
+
+services:
+  redis:
+    <<: *container
+    command:
+      - redis-server
+      - --dir
+      - /data
+      - --appendonly
+      - "yes"
+      - --appendfsync
+      - ${UMPIRE_FSYNC:-always}
+      - --save
+      - ""
+      # It has no published port: only this project's containers can reach it.
+      - --protected-mode
+      - "no"
+    volumes: ["redis-data:/data"]
+    stop_grace_period: 30s
+    healthcheck:
+      <<: *health
+      # redis-cli exits with 0 even when the answer is LOADING.
+      test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]
+      interval: 2s
+      start_period: 5m
+
+  # Checks the pack, stores it in Redis as the current one, and exits.
+  content:
+    <<: *container
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+      # The build only runs apt and the compiler, and this works where a bridge has no way out.
+      network: host
+    command: [umpire, content, seed, --content, /content]
+    restart: "no"
+    environment:
+      UMPIRE_REDIS: redis://redis:6379
+    volumes:
+      - type: bind
+        source: ${UMPIRE_CONTENT:-./content/default}
+        target: /content
+        read_only: true
+    depends_on:
+      redis: { condition: service_healthy }
+
+  gateway:
+    <<: *container
+    command: [umpire-gateway, --bind, 0.0.0.0, --zmq-bind, 0.0.0.0, --trust-network]
+    environment:
+      UMPIRE_REDIS: redis://redis:6379
+      UMPIRE_RATE_LIMIT: ${UMPIRE_RATE_LIMIT:-}
+    ports:
+      - 127.0.0.1:${UMPIRE_PORT:-3000}:3000
+      - 127.0.0.1:${UMPIRE_ZMQ_PORT:-5555}:5555
+    # libzmq buffers a whole message before the gateway sees any of it, so memory needs a ceiling.
+    mem_limit: ${UMPIRE_GATEWAY_MEMORY:-1g}
+    ulimits:
+      nofile: ${UMPIRE_GATEWAY_FILES:-16384}
+    depends_on:
+      redis: { condition: service_healthy }
+    healthcheck:
+      <<: *health
+      test: [CMD, umpire, status]
+
+  stage-validator:
+    <<: *worker
+    command: [umpire-stage-validator]
+
+  score:
+    <<: *worker
+    command: [umpire-score]
+
+  monster-spawner:
+    <<: *worker
+    command: [umpire-monster-spawner]
+
+  tower-economy:
+    <<: *worker
+    command: [umpire-tower-economy]
+
+  pathfinder:
+    <<: *worker
+    command: [umpire-pathfinder]
+
+volumes:
+  redis-data:
