@@ -130,6 +130,10 @@ void writer_clear(um_writer *self) {
     self->has_key = false;
 }
 
+size_t writer_count(const um_writer *self) {
+    return self->depth > 0 ? self->open[self->depth - 1].count : 0;
+}
+
 void writer_close_to(um_writer *self, size_t depth) {
     while (self->depth > depth)
         um_close(self);

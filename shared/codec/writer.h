@@ -20,6 +20,8 @@ struct um_writer {
 
 void writer_fini(um_writer *self);
 void writer_clear(um_writer *self);
+// The items so far in the container opened last.
+size_t writer_count(const um_writer *self);
 // Closes containers until only `depth` are open.
 void writer_close_to(um_writer *self, size_t depth);
 // Closes every container. The bytes are valid until the writer is next used.

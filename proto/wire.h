@@ -1,0 +1,63 @@
+// The protocol between gateways and workers. Each message is one ZeroMQ frame holding one msgpack
+// array, whose first item is its kind. Readers ignore items past those they know, so a later
+// version may add some without raising WIRE_VERSION.
+#ifndef PROTO_WIRE_H
+#define PROTO_WIRE_H
+
+enum { WIRE_VERSION = 1, WIRE_DEFAULT_PORT = 5556, WIRE_FRAME_BYTES_MAX = 64 * 1024 * 1024 };
+
+typedef enum {
+    // From a worker. Credit is how many jobs its next batch may hold; 0 means "not now".
+    // [version, credit, {service, pid, host, handlers: [{id, name, kind, flags}],
+    //                    content: {id, activatedMs, settings}}]
+    WIRE_HELLO = 1,
+    WIRE_HEARTBEAT, // [credit, {served, batches, conflicts}]
+    WIRE_RESULTS,   // [batch id, credit, [result, ...]]: one for each job of the batch
+    WIRE_PUSHES,    // [[player or nil, event, delay in ms, encoded data], ...]
+    WIRE_DRAIN,     // []: send me nothing more
+
+    // From a gateway, which has at most one batch out with each worker.
+    WIRE_BATCH = 16, // [boot id, batch id, [job, ...]]
+    WIRE_WHO,        // []: I don't know you; say hello
+    WIRE_PROBE,      // []: ignored; sending it tells the gateway whether the connection is gone
+    WIRE_REJECTED,   // [reason]
+    WIRE_RELEASED,   // []: the answer to a drain; no batch follows
+} wire_kind;
+
+// The items of a job.
+enum {
+    JOB_AT_SEQUENCE,
+    JOB_AT_HANDLER,
+    JOB_AT_FLAGS,
+    JOB_AT_PLAYER, // 16 bytes, or nil
+    JOB_AT_TIME,
+    JOB_AT_DEADLINE,
+    JOB_AT_REQUEST_ID, // the client's, or nil
+    JOB_AT_PAYLOAD,
+    JOB_AT_ANSWERS, // [[question's digest, is refusal, encoded fields], ...]
+    JOB_AT_ADDRESS, // for shared handlers
+};
+
+typedef enum {
+    JOB_SIGNED_IN = 1 << 0,
+    // A load test's player: never ranked, and soon expired.
+    JOB_TEST_PLAYER = 1 << 1,
+    // Another worker may hold a copy, so whatever the outcome it must be fenced off.
+    JOB_RESENT = 1 << 2,
+    // It has crashed workers. Don't run it: return its receipt, or refuse it for good.
+    JOB_SETTLE = 1 << 3,
+    // Another worker served this player last, so a cached record is probably stale.
+    JOB_COLD = 1 << 4,
+} job_flag;
+
+// A result is [sequence, outcome, ...].
+typedef enum {
+    OUTCOME_RETURNED,  // not run, or run to no effect: queue it again
+    OUTCOME_SUCCESS,   // [encoded fields]
+    OUTCOME_REFUSED,   // [code, message]
+    OUTCOME_ASK,       // [handler id, digest, encoded payload]
+    OUTCOME_TRANSIENT, // [code, message]: this copy did not commit, and the client may retry
+    OUTCOME_UNSURE,    // its commit was sent and not answered
+} wire_outcome;
+
+#endif

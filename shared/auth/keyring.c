@@ -1,0 +1,52 @@
+#include "auth/keyring.h"
+
+#include "proto/codes/core.h"
+#include "store/keys.h"
+
+#include <sodium.h>
+
+// "signing" holds the keys end to end, each as its id (four bytes, high first) and its bytes.
+enum { ID_BYTES = 4, STORED_KEY_BYTES = ID_BYTES + KEYRING_KEY_BYTES };
+
+#define READ_SECRETS "HMGET " KEY_SECRETS " signing random"
+
+static bool parse(const um_value *reply, keyring *out) {
+    um_text signing = um_string(um_at(reply, 0)), random = um_string(um_at(reply, 1));
+    *out = (keyring){.key_count = signing.size / STORED_KEY_BYTES};
+    if (out->key_count == 0 || out->key_count > KEYRING_KEYS_MAX ||
+        random.size != sizeof out->random_secret)
+        return false;
+    memcpy(out->random_secret, random.data, random.size);
+    for (size_t i = 0; i < out->key_count; i++) {
+        const uint8_t *stored = (const uint8_t *)signing.data + i * STORED_KEY_BYTES;
+        for (size_t at = 0; at < ID_BYTES; at++)
+            out->keys[i].id = out->keys[i].id << 8 | stored[at];
+        memcpy(out->keys[i].bytes, stored + ID_BYTES, KEYRING_KEY_BYTES);
+    }
+    return true;
+}
+
+static bool create(store *redis, arena *memory, const char *name, size_t size) {
+    uint8_t secret[STORED_KEY_BYTES];
+    randombytes_buf(secret, size);
+    return store_command(redis, memory, "HSETNX " KEY_SECRETS " %s %b", name, secret, size);
+}
+
+bool keyring_load(store *redis, arena *memory, keyring *out, problem *why) {
+    const um_value *reply = store_command(redis, memory, READ_SECRETS);
+    if (reply && !parse(reply, out)) {
+        bool created = create(redis, memory, "signing", STORED_KEY_BYTES) &&
+                       create(redis, memory, "random", KEYRING_KEY_BYTES);
+        reply = created ? store_command(redis, memory, READ_SECRETS) : NULL;
+    }
+    if (!reply)
+        return problem_set(why, "%s", store_last_problem(redis));
+    return parse(reply, out) || problem_set(why, "the Redis key %s is damaged", KEY_SECRETS);
+}
+
+bool keyring_load_in(um_call *call, keyring *out) {
+    if (parse(um_redis(call, READ_SECRETS), out))
+        return true;
+    um_fail(call, CODE_UNAVAILABLE, "The signing key is not in the store");
+    return false;
+}

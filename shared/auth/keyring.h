@@ -1,0 +1,25 @@
+// The cluster's secrets. They are made by whichever process first needs them, and kept in Redis.
+#ifndef AUTH_KEYRING_H
+#define AUTH_KEYRING_H
+
+#include "store/store.h"
+
+enum { KEYRING_KEY_BYTES = 32, KEYRING_KEYS_MAX = 8 };
+
+typedef struct {
+    uint32_t id;
+    uint8_t bytes[KEYRING_KEY_BYTES];
+} signing_key;
+
+typedef struct {
+    // The first signs. The others still verify, so that a key can be replaced without an outage.
+    signing_key keys[KEYRING_KEYS_MAX];
+    size_t key_count;
+    uint8_t random_secret[KEYRING_KEY_BYTES];
+} keyring;
+
+bool keyring_load(store *redis, arena *memory, keyring *out, problem *why) UM_MUST_USE;
+// For a UM_SHARED handler. False means "return UM_STOP".
+bool keyring_load_in(um_call *call, keyring *out) UM_MUST_USE;
+
+#endif

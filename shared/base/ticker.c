@@ -1,0 +1,47 @@
+#include "base/ticker.h"
+
+#include "base/memory.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+struct ticker {
+    int64_t (*tick)(void *context);
+    void *context;
+    int stop_fd;
+    pthread_t thread;
+};
+
+static void *run(void *argument) {
+    ticker *self = argument;
+    struct pollfd stop = {.fd = self->stop_fd, .events = POLLIN};
+    while (poll(&stop, 1, (int)self->tick(self->context)) <= 0)
+        continue;
+    return NULL;
+}
+
+ticker *ticker_start(int64_t (*tick)(void *context), void *context) {
+    ticker *self = memory_new(1, sizeof *self);
+    *self = (ticker){.tick = tick, .context = context, .stop_fd = eventfd(0, EFD_CLOEXEC)};
+    ENSURE(self->stop_fd >= 0);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    ENSURE(pthread_create(&self->thread, NULL, run, self) == 0);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return self;
+}
+
+void ticker_stop(ticker **self) {
+    if (!*self)
+        return;
+    eventfd_write((*self)->stop_fd, 1);
+    pthread_join((*self)->thread, NULL);
+    close((*self)->stop_fd);
+    free(*self);
+    *self = NULL;
+}

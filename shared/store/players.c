@@ -1,0 +1,210 @@
+#include "store/players.h"
+
+#include "base/memory.h"
+#include "proto/limits.h"
+#include "store/keys.h"
+
+#include <stdlib.h>
+
+// Trimming now and then, and not with every receipt, saves a command per request.
+enum { RECEIPTS_BETWEEN_TRIMS = 16 };
+
+static const char commit_script[] = {
+#include "commit.lua.inc"
+};
+
+typedef struct {
+    player_store interface;
+    store *redis;
+    store_arguments arguments;
+    um_writer extras;
+} redis_players;
+
+static redis_players *of(player_store *interface) {
+    return CONTAINER_OF(interface, redis_players, interface);
+}
+
+static store_key list_key(player_id player, receipt_list list) {
+    return key_of_player(list == RECEIPTS_OF_CHANGES ? KEY_JOURNAL : KEY_REFUSALS, player);
+}
+
+static void add_key(redis_players *self, store_key key) {
+    store_arguments_add(&self->arguments, key_text(&key));
+}
+
+static bool load(player_store *interface, arena *memory, const player_id *players, um_text *records,
+                 size_t count) {
+    redis_players *self = of(interface);
+    store_arguments_clear(&self->arguments);
+    for (size_t i = 0; i < count; i++)
+        add_key(self, key_of_player(KEY_RECORD, players[i]));
+    const um_value *reply = store_run(self->redis, memory, "MGET", &self->arguments);
+    for (size_t i = 0; i < count; i++)
+        records[i] = um_string(um_at(reply, i));
+    return reply != NULL;
+}
+
+static const um_value *receipts(player_store *interface, arena *memory, player_id player,
+                                receipt_list list) {
+    store_key key = list_key(player, list);
+    return store_command(of(interface)->redis, memory, "LRANGE %s 0 -1", key.data);
+}
+
+// Redis's msgpack reader has no type for bytes, so everything goes as a string.
+static void open_extra(um_writer *out, size_t position, const char *command, store_key key) {
+    writer_close_to(out, 1);
+    um_open_array(out, NULL);
+    um_put_int(out, NULL, (int64_t)position);
+    um_put_string(out, NULL, command);
+    um_put_text(out, NULL, key_text(&key));
+}
+
+static void put_extras(um_writer *out, const commit_item *item, size_t position) {
+    if (item->record_expires_ms) {
+        open_extra(out, position, "PEXPIREAT", key_of_player(KEY_RECORD, item->player));
+        um_put_int(out, NULL, item->record_expires_ms);
+    }
+    if (item->list_expires_ms) {
+        open_extra(out, position, "PEXPIREAT", list_key(item->player, item->list));
+        um_put_int(out, NULL, item->list_expires_ms);
+    }
+    if (item->list_count > LIMIT_RECEIPTS && item->list_count % RECEIPTS_BETWEEN_TRIMS == 0) {
+        open_extra(out, position, "LTRIM", list_key(item->player, item->list));
+        um_put_int(out, NULL, -LIMIT_RECEIPTS);
+        um_put_int(out, NULL, -1);
+    }
+    for (size_t i = 0; i < item->effect_count; i++) {
+        open_extra(out, position, "HSET", key_of_outbox(item->effects[i].bucket));
+        um_put_text(out, NULL, item->effects[i].id);
+        um_put_text(out, NULL, item->effects[i].body);
+    }
+}
+
+// The items of one script call, writes first.
+typedef struct {
+    commit_item **items;
+    size_t count, write_count;
+} commit_group;
+
+static void mark(const commit_group *group, size_t count, commit_outcome outcome) {
+    for (size_t i = 0; i < count; i++)
+        group->items[i]->outcome = outcome;
+}
+
+static const um_value *run_commit(redis_players *self, arena *memory, const commit_group *group) {
+    commit_item *const *items = group->items;
+    int64_t deadline_ms = INT64_MAX;
+    writer_clear(&self->extras);
+    um_open_array(&self->extras, NULL);
+    for (size_t i = 0; i < group->write_count; i++) {
+        put_extras(&self->extras, items[i], i + 1);
+        if (items[i]->deadline_ms < deadline_ms)
+            deadline_ms = items[i]->deadline_ms;
+    }
+
+    store_arguments *arguments = &self->arguments;
+    store_arguments_clear(arguments);
+    for (size_t i = 0; i < group->count; i++)
+        add_key(self, key_of_player(KEY_RECORD, items[i]->player));
+    for (size_t i = 0; i < group->write_count; i++)
+        add_key(self, list_key(items[i]->player, items[i]->list));
+    size_t key_count = arguments->count;
+    store_arguments_add_int(arguments, deadline_ms);
+    store_arguments_add_int(arguments, (int64_t)group->write_count);
+    store_arguments_add(arguments, writer_finish(&self->extras));
+    for (size_t i = 0; i < group->count; i++)
+        store_arguments_add(arguments, items[i]->expected_stamp);
+    for (size_t i = 0; i < group->write_count; i++) {
+        store_arguments_add(arguments, items[i]->record);
+        store_arguments_add(arguments, items[i]->receipt);
+    }
+    return store_eval(self->redis, memory, commit_script, key_count, arguments);
+}
+
+// With nothing to write, a plain read does: it is cheaper, and works when Redis is out of memory.
+static bool check_versions(redis_players *self, arena *memory, const commit_group *group) {
+    player_id *players = arena_alloc(memory, group->count, sizeof *players);
+    um_text *records = arena_alloc(memory, group->count, sizeof *records);
+    for (size_t i = 0; i < group->count; i++)
+        players[i] = group->items[i]->player;
+    if (group->count > 0 && !load(&self->interface, memory, players, records, group->count))
+        return false;
+    for (size_t i = 0; i < group->count; i++) {
+        commit_item *item = group->items[i];
+        um_text stamp = records[i];
+        stamp.size = stamp.size < RECORD_STAMP_BYTES ? stamp.size : RECORD_STAMP_BYTES;
+        item->outcome = um_text_equal(stamp, item->expected_stamp) ? COMMIT_DONE : COMMIT_STALE;
+        item->stored = records[i];
+    }
+    return true;
+}
+
+static void note_mismatches(const commit_group *group, const um_value *mismatches) {
+    mark(group, group->count, COMMIT_DONE);
+    for (size_t at = 0; at < um_count(mismatches); at += 2) {
+        size_t index = um_int(um_at(mismatches, at), 0) - 1;
+        if (index < group->count) {
+            group->items[index]->outcome = COMMIT_STALE;
+            group->items[index]->stored = um_string(um_at(mismatches, at + 1));
+        }
+    }
+}
+
+// Collects the items that have no outcome yet.
+static void regroup(commit_group *group, commit_item *const *items, size_t count) {
+    group->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (items[i]->outcome == COMMIT_NOT_DONE && items[i]->record.size > 0)
+            group->items[group->count++] = items[i];
+    }
+    group->write_count = group->count;
+    for (size_t i = 0; i < count; i++) {
+        if (items[i]->outcome == COMMIT_NOT_DONE && items[i]->record.size == 0)
+            group->items[group->count++] = items[i];
+    }
+}
+
+static bool commit(player_store *interface, arena *memory, commit_item *const *items,
+                   size_t count) {
+    redis_players *self = of(interface);
+    ENSURE(count <= PLAYERS_PER_CALL_MAX);
+    commit_group group = {.items = arena_alloc(memory, count, sizeof(commit_item *))};
+    for (size_t i = 0; i < count; i++)
+        items[i]->outcome = COMMIT_NOT_DONE;
+
+    // Each turn that does not return settles at least one write.
+    for (regroup(&group, items, count); group.write_count > 0; regroup(&group, items, count)) {
+        const um_value *reply = run_commit(self, memory, &group);
+        if (um_type_of(reply) == UM_ARRAY) {
+            note_mismatches(&group, reply);
+        } else if (reply) {
+            for (size_t i = 0; i < group.write_count; i++) {
+                if (um_int(reply, INT64_MAX) > group.items[i]->deadline_ms)
+                    group.items[i]->outcome = COMMIT_LATE;
+            }
+        } else if (store_last_failure(self->redis) == STORE_FULL) {
+            mark(&group, group.write_count, COMMIT_FULL);
+        } else {
+            if (store_last_failure(self->redis) != STORE_UNREACHABLE)
+                mark(&group, group.write_count, COMMIT_UNSURE);
+            return false;
+        }
+    }
+    return check_versions(self, memory, &group);
+}
+
+player_store *players_new(store *redis) {
+    redis_players *self = memory_new(1, sizeof *self);
+    self->interface = (player_store){.load = load, .receipts = receipts, .commit = commit};
+    self->redis = redis;
+    return &self->interface;
+}
+
+void players_destroy(player_store **self) {
+    if (!*self)
+        return;
+    store_arguments_fini(&of(*self)->arguments);
+    writer_fini(&of(*self)->extras);
+    free(of(*self));
+    *self = NULL;
+}

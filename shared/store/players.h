@@ -1,0 +1,63 @@
+// Players in the store: reading their records and receipts, and the one commit that changes them.
+#ifndef STORE_PLAYERS_H
+#define STORE_PLAYERS_H
+
+#include "base/uuid.h"
+#include "store/record.h"
+#include "store/store.h"
+
+// Lua's unpack fails at about 8,000 values.
+enum { PLAYERS_PER_CALL_MAX = 1024 };
+
+// Something to be done outside the player's keys, kept in their bucket's outbox until it is.
+typedef struct {
+    unsigned bucket;
+    um_text id, body;
+} outbox_entry;
+
+typedef enum {
+    COMMIT_NOT_DONE, // the store failed, and this certainly changed nothing
+    COMMIT_UNSURE,   // the store failed, and this may have been written
+    COMMIT_DONE,
+    COMMIT_STALE, // the version has changed
+    COMMIT_LATE,  // the deadline has passed
+    COMMIT_FULL,  // the store has no room
+} commit_outcome;
+
+typedef struct {
+    player_id player;
+    um_text expected_stamp; // empty for a player with no record
+
+    // The rest is for a write. With an empty record, the version is only checked.
+    um_text record;
+    int64_t deadline_ms;
+    um_text receipt; // may be empty
+    receipt_list list;
+    int64_t list_count;                         // with this receipt
+    int64_t record_expires_ms, list_expires_ms; // 0 to leave no expiry, or the list's as it is
+    const outbox_entry *effects;
+    size_t effect_count;
+
+    commit_outcome outcome;
+    um_text stored; // the record that was found, when stale
+} commit_item;
+
+// An interface, so that a simulation can stand between a worker and its store. Each returns false
+// or NULL when the store fails, and what it reads lives in the arena.
+typedef struct player_store player_store;
+struct player_store {
+    // A player with no record gets empty bytes.
+    bool (*load)(player_store *self, arena *memory, const player_id *players, um_text *records,
+                 size_t count);
+    // An array of encoded receipts, oldest first.
+    const um_value *(*receipts)(player_store *self, arena *memory, player_id player,
+                                receipt_list list);
+    // Sets every item's outcome, also when it fails. No player may appear twice.
+    bool (*commit)(player_store *self, arena *memory, commit_item *const *items, size_t count);
+};
+
+// `redis` is borrowed.
+player_store *players_new(store *redis);
+void players_destroy(player_store **self);
+
+#endif

@@ -1,0 +1,252 @@
+#include "worker/engine.h"
+
+#include "base/memory.h"
+#include "base/table.h"
+#include "proto/codes/core.h"
+#include "worker/cache.h"
+#include "worker/ruling.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+
+enum {
+    // A round closes after this much work, so that one slow job holds up few others.
+    ROUND_WORK_US = 5000,
+    ROUND_REPLY_BYTES_MAX = 16 * 1024 * 1024,
+    ROUNDS_MAX = 4,
+};
+
+typedef struct {
+    worker_job *job;
+    bool is_open; // still to be ruled on
+    table_link claim;
+    um_text record;
+    bool has_record;
+    bool is_record_fresh; // read since the request arrived, so a reply made from it needs no check
+    commit_item commit;
+} task;
+
+typedef struct {
+    task **tasks;
+    size_t count;
+} task_list;
+
+struct engine {
+    engine_settings settings;
+    ruling_context ruling;
+    record_cache *cache;
+    table claims; // the players in this round
+
+    buffer effects;
+    engine_report report;
+    int64_t work_us;
+    size_t run_count, reply_bytes;
+};
+
+engine *engine_new(const engine_settings *settings) {
+    engine *self = memory_new(1, sizeof *self);
+    self->settings = *settings;
+    self->ruling.memory = settings->host->memory;
+    self->ruling.call = call_new(settings->host);
+    self->ruling.players = settings->players;
+    randombytes_buf(&self->ruling.last_stamp, sizeof self->ruling.last_stamp);
+    self->cache = cache_new(settings->cache_bytes);
+    table_init(&self->claims);
+    return self;
+}
+
+void engine_destroy(engine **self) {
+    if (!*self)
+        return;
+    call_destroy(&(*self)->ruling.call);
+    writer_fini(&(*self)->ruling.scratch);
+    cache_destroy(&(*self)->cache);
+    table_fini(&(*self)->claims, NULL);
+    buffer_fini(&(*self)->effects);
+    free(*self);
+    *self = NULL;
+}
+
+static task_list new_list(engine *self, size_t capacity) {
+    return (task_list){.tasks = arena_alloc(self->ruling.memory, capacity, sizeof(task *))};
+}
+
+// Questions first, since another request waits on each. Then one job from each gateway in turn.
+static task_list order_tasks(engine *self, const job_batch *batches, size_t batch_count) {
+    size_t total = 0, longest = 0;
+    for (size_t i = 0; i < batch_count; i++) {
+        total += batches[i].count;
+        longest = batches[i].count > longest ? batches[i].count : longest;
+    }
+    task *tasks = arena_alloc(self->ruling.memory, total, sizeof *tasks);
+    task_list all = new_list(self, total);
+    for (int wants_questions = 1; wants_questions >= 0; wants_questions--) {
+        for (size_t at = 0; at < longest * batch_count; at++) {
+            const job_batch *batch = &batches[at % batch_count];
+            if (at / batch_count >= batch->count)
+                continue;
+            worker_job *job = &batch->jobs[at / batch_count];
+            const um_handler *handler = job->input.handler;
+            if ((handler && handler->kind == UM_QUESTION) != wants_questions)
+                continue;
+            tasks[all.count].job = job;
+            tasks[all.count].is_open = true;
+            all.tasks[all.count] = &tasks[all.count];
+            all.count++;
+        }
+    }
+    return all;
+}
+
+// Two gateways may send the same player, whose second job then waits for the next round.
+static task_list choose_round(engine *self, const task_list *all) {
+    task_list round = new_list(self, all->count);
+    for (size_t i = 0; i < all->count && round.count < PLAYERS_PER_CALL_MAX; i++) {
+        task *each = all->tasks[i];
+        const player_id *player = &each->job->input.player;
+        if (!each->is_open)
+            continue;
+        if (ruling_needs_record(each->job)) {
+            if (table_find(&self->claims, player, sizeof *player))
+                continue;
+            table_insert(&self->claims, &each->claim, player, sizeof *player);
+        }
+        round.tasks[round.count++] = each;
+    }
+    for (size_t i = 0; i < round.count; i++) {
+        if (ruling_needs_record(round.tasks[i]->job))
+            table_remove(&self->claims, &round.tasks[i]->claim);
+    }
+    return round;
+}
+
+static void take_fresh_record(engine *self, task *each, um_text stored) {
+    each->record = stored;
+    each->has_record = each->is_record_fresh = true;
+    cache_put(self->cache, each->job->input.player, stored);
+}
+
+static bool find_records(engine *self, const task_list *round) {
+    arena *memory = self->ruling.memory;
+    task_list missing = new_list(self, round->count);
+    player_id *players = arena_alloc(memory, round->count, sizeof *players);
+    for (size_t i = 0; i < round->count; i++) {
+        task *each = round->tasks[i];
+        if (each->has_record || !ruling_needs_record(each->job))
+            continue;
+        if (!(each->job->flags & JOB_COLD))
+            each->record = arena_copy(memory, cache_get(self->cache, each->job->input.player));
+        each->has_record = each->record.size > 0;
+        if (!each->has_record) {
+            players[missing.count] = each->job->input.player;
+            missing.tasks[missing.count++] = each;
+        }
+    }
+    um_text *records = arena_alloc(memory, missing.count, sizeof *records);
+    player_store *source = self->settings.players;
+    if (missing.count > 0 && !source->load(source, memory, players, records, missing.count))
+        return false;
+    for (size_t i = 0; i < missing.count; i++)
+        take_fresh_record(self, missing.tasks[i], records[i]);
+    return true;
+}
+
+// Adds the tasks whose outcome is provisional to `committing`. False if the store failed.
+static bool rule_on_round(engine *self, const task_list *round, task_list *committing) {
+    const engine_settings *settings = &self->settings;
+    int64_t wall_ms = settings->wall_ms(settings->context);
+    int64_t started_us = settings->step_us(settings->context), spent_us = 0;
+    ruling made = RULING_FINAL;
+    for (size_t i = 0; i < round->count && made != RULING_UNREACHABLE; i++) {
+        task *each = round->tasks[i];
+        each->is_open = false;
+        if (spent_us > ROUND_WORK_US || self->reply_bytes > ROUND_REPLY_BYTES_MAX)
+            continue;
+        if (wall_ms > each->job->deadline_ms) {
+            job_refuse(each->job, CODE_TIMEOUT, "The request's deadline has passed");
+            continue;
+        }
+        made = ruling_make(&self->ruling, each->job, each->record, &each->commit);
+        if (made == RULING_PROVISIONAL && (each->commit.record.size > 0 || !each->is_record_fresh))
+            committing->tasks[committing->count++] = each;
+        spent_us = settings->step_us(settings->context) - started_us;
+        self->run_count++;
+        self->reply_bytes += each->job->result.reply.size;
+    }
+    self->work_us += spent_us;
+    return made != RULING_UNREACHABLE;
+}
+
+static void settle(engine *self, task *each) {
+    const commit_item *item = &each->commit;
+    switch (item->outcome) {
+    case COMMIT_DONE:
+        if (item->record.size > 0)
+            cache_put(self->cache, item->player, item->record);
+        buffer_append(&self->effects, item->effects, item->effect_count * sizeof *item->effects);
+        break;
+    case COMMIT_STALE:
+        take_fresh_record(self, each, item->stored);
+        each->job->outcome = OUTCOME_RETURNED;
+        each->is_open = true;
+        self->report.conflicts++;
+        break;
+    case COMMIT_LATE:
+        job_refuse(each->job, CODE_TIMEOUT, "The request's deadline has passed");
+        break;
+    case COMMIT_FULL:
+        job_refuse(each->job, CODE_UNAVAILABLE, "The store is full");
+        break;
+    case COMMIT_UNSURE:
+        each->job->outcome = OUTCOME_UNSURE;
+        break;
+    case COMMIT_NOT_DONE:
+        each->job->outcome = OUTCOME_RETURNED;
+        break;
+    }
+}
+
+// False if the store failed.
+static bool serve_round(engine *self, const task_list *round) {
+    task_list committing = new_list(self, round->count);
+    bool is_reachable = find_records(self, round) && rule_on_round(self, round, &committing);
+
+    commit_item **items = arena_alloc(self->ruling.memory, committing.count, sizeof(commit_item *));
+    for (size_t i = 0; i < committing.count; i++) {
+        items[i] = &committing.tasks[i]->commit;
+        items[i]->outcome = COMMIT_NOT_DONE;
+    }
+    player_store *players = self->settings.players;
+    if (is_reachable && committing.count > 0)
+        is_reachable = players->commit(players, self->ruling.memory, items, committing.count);
+    for (size_t i = 0; i < committing.count; i++)
+        settle(self, committing.tasks[i]);
+    return is_reachable;
+}
+
+// Twice what a round has time for: a job sent back costs less than a round trip wasted.
+static size_t estimate_credit(const engine *self) {
+    int64_t credit = (int64_t)self->run_count * 2 * ROUND_WORK_US / (self->work_us + 1);
+    return credit < 1 ? 1 : credit > LIMIT_BATCH_JOBS ? LIMIT_BATCH_JOBS : (size_t)credit;
+}
+
+engine_report engine_serve(engine *self, const job_batch *batches, size_t batch_count) {
+    self->report = (engine_report){0};
+    self->work_us = 0;
+    self->run_count = self->reply_bytes = 0;
+    buffer_clear(&self->effects);
+
+    task_list all = order_tasks(self, batches, batch_count);
+    for (int i = 0; i < ROUNDS_MAX && !self->report.store_failed; i++) {
+        task_list round = choose_round(self, &all);
+        if (round.count == 0)
+            break;
+        self->report.store_failed = !serve_round(self, &round);
+    }
+    for (size_t i = 0; i < all.count; i++)
+        self->report.served += all.tasks[i]->job->outcome != OUTCOME_RETURNED;
+    self->report.credit = estimate_credit(self);
+    self->report.effects = (const outbox_entry *)(const void *)self->effects.data;
+    self->report.effect_count = self->effects.size / sizeof(outbox_entry);
+    return self->report;
+}

@@ -1,0 +1,48 @@
+// A worker's connections, one to each gateway, and the messages that keep them alive.
+#ifndef WORKER_LINKS_H
+#define WORKER_LINKS_H
+
+#include "base/arena.h"
+#include "base/options.h"
+
+typedef struct gateway_links gateway_links;
+
+enum { LINKS_MAX = OPTION_VALUES_MAX };
+
+// Each address is HOST or HOST:PORT.
+gateway_links *links_new(const option_list *addresses, problem *why) UM_MUST_USE;
+void links_destroy(gateway_links **self);
+
+// What the worker tells gateways about itself.
+typedef struct {
+    const um_service *service;
+    const um_pack *pack; // nothing is said until there is one
+    int64_t pack_activated_ms;
+    size_t credit;
+    uint64_t served, batches, conflicts;
+} worker_standing;
+
+// Changed in place by the caller. It goes out with the next hello or heartbeat.
+worker_standing *links_standing(gateway_links *self);
+// Says hello again, as after a change of pack.
+void links_announce(gateway_links *self);
+// True if any gateway is connected.
+bool links_heartbeat(gateway_links *self);
+// Asks every gateway to send nothing more.
+void links_drain(gateway_links *self);
+bool links_are_released(const gateway_links *self);
+
+typedef struct {
+    size_t link;
+    const um_value *message;
+} link_batch;
+
+// Waits until a gateway speaks, `wake_fd` is readable or the time is up, and deals with all that
+// is not a batch. Fills in at most LINKS_MAX batches, in the arena, and returns their number.
+size_t links_receive(gateway_links *self, arena *memory, int wake_fd, int64_t timeout_ms,
+                     link_batch *batches);
+// A message that cannot be sent is dropped; the gateway then sends its jobs elsewhere.
+void links_send(gateway_links *self, size_t link, um_text message);
+void links_send_to_all(gateway_links *self, um_text message);
+
+#endif

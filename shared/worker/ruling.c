@@ -1,0 +1,228 @@
+#include "worker/ruling.h"
+
+#include "base/log.h"
+#include "codec/decode.h"
+#include "proto/codes/core.h"
+#include "store/keys.h"
+#include "store/outbox.h"
+#include "store/receipt.h"
+
+enum { TEST_PLAYER_LIFE_MS = 24 * 60 * 60 * 1000 };
+
+// What is known about one job on its way to a ruling.
+typedef struct {
+    ruling_context *context;
+    worker_job *job;
+    record stored;
+    um_text key;
+    int64_t fingerprint;
+    bool is_repeat;
+    receipt first; // the receipt that it repeats
+} hearing;
+
+bool ruling_needs_record(const worker_job *job) {
+    const um_handler *handler = job->input.handler;
+    return handler && job->input.has_player &&
+           (handler->kind == UM_CHANGE || handler->kind == UM_READ);
+}
+
+// False if the store failed.
+static bool run_handler(ruling_context *context, worker_job *job) {
+    if (job->flags & JOB_SETTLE) {
+        job_refuse(job, CODE_INTERNAL_ERROR, "The request stopped each worker that tried it");
+        return true;
+    }
+    call_result *result = &job->result;
+    call_run(context->call, &job->input, result);
+    if (result->outcome == CALL_REFUSED)
+        job_refuse(job, result->code, result->message);
+    else if (result->outcome != CALL_UNREACHABLE)
+        job->outcome = result->outcome == CALL_ASKING ? OUTCOME_ASK : OUTCOME_SUCCESS;
+    return result->outcome != CALL_UNREACHABLE;
+}
+
+static void search_receipts(hearing *self, const um_value *receipts) {
+    for (size_t i = um_count(receipts); i-- > 0;) {
+        um_text encoded = um_string(um_at(receipts, i));
+        problem why;
+        receipt found;
+        if (receipt_has_key(encoded, self->key) &&
+            receipt_decode(self->context->memory, encoded, &found, &why) &&
+            self->job->arrived_ms - found.time_ms <= LIMIT_RECEIPT_AGE_MS) {
+            self->first = found;
+            self->is_repeat = true;
+            return;
+        }
+    }
+}
+
+// False if the store failed.
+static bool find_receipt(hearing *self) {
+    player_store *players = self->context->players;
+    for (receipt_list list = 0; list < RECEIPT_LISTS && !self->is_repeat; list++) {
+        if (!record_may_have_receipt(&self->stored, list, self->key))
+            continue;
+        const um_value *receipts =
+            players->receipts(players, self->context->memory, self->job->input.player, list);
+        if (!receipts)
+            return false;
+        search_receipts(self, receipts);
+    }
+    return true;
+}
+
+// False if the store failed.
+static bool repeat_first_reply(hearing *self) {
+    worker_job *job = self->job;
+    const receipt *first = &self->first;
+    arena *memory = self->context->memory;
+    if (first->handler_id != job->input.handler->id || first->fingerprint != self->fingerprint) {
+        job_refuse(job, CODE_REQUEST_ID_REUSED,
+                   "This requestId was already used with another handler or payload");
+    } else if (first->code.size > 0) {
+        job_refuse(job, arena_copy(memory, first->code).data,
+                   arena_copy(memory, first->reply).data);
+    } else if (first->reply.size > 0) {
+        job->result = (call_result){.reply = first->reply};
+        job->outcome = OUTCOME_SUCCESS;
+    } else {
+        // The reply was too large to keep, so it is made again, and nothing else is.
+        bool was_run = run_handler(self->context, job);
+        job->result.has_changes = false;
+        job->result.push_count = job->result.score_count = 0;
+        return was_run;
+    }
+    return true;
+}
+
+static um_text encode_receipt(const hearing *self) {
+    const call_result *result = &self->job->result;
+    const um_handler *handler = self->job->input.handler;
+    receipt made = {
+        .key = self->key,
+        .handler_id = handler->id,
+        .fingerprint = self->fingerprint,
+        .time_ms = self->job->input.now_ms,
+    };
+    if (self->job->outcome == OUTCOME_REFUSED) {
+        made.code = um_text_of(result->code);
+        made.reply = um_text_of(result->message);
+    } else {
+        made.reply = handler->flags & UM_LARGE_REPLY ? um_text_of("") : result->reply;
+        made.journal = result->journal;
+    }
+    return arena_copy(self->context->memory, receipt_encode(&made, &self->context->scratch));
+}
+
+static void add_receipt(const hearing *self, record *next, commit_item *item) {
+    item->list = self->job->result.has_changes ? RECEIPTS_OF_CHANGES : RECEIPTS_OF_REFUSALS;
+    record_add_receipt(next, self->context->memory, item->list, self->key);
+    item->receipt = encode_receipt(self);
+    item->list_count = next->receipts[item->list].count;
+    if (item->list == RECEIPTS_OF_REFUSALS)
+        item->list_expires_ms = next->time_ms + LIMIT_RECEIPT_AGE_MS;
+    else if (item->list_count == 1)
+        item->list_expires_ms = next->expires_ms;
+}
+
+static void add_effects(const hearing *self, um_text stamp, commit_item *item) {
+    const worker_job *job = self->job;
+    arena *memory = self->context->memory;
+    item->effect_count = job->flags & JOB_TEST_PLAYER ? 0 : job->result.score_count;
+    outbox_entry *effects = arena_alloc(memory, item->effect_count, sizeof *effects);
+    for (size_t i = 0; i < item->effect_count; i++) {
+        const call_score *score = &job->result.scores[i];
+        board_row row = {job->input.player, score->score, job->input.now_ms, {0}};
+        char *id = arena_alloc(memory, stamp.size + 1, 1);
+        memcpy(id, stamp.data, stamp.size);
+        id[stamp.size] = (char)i;
+        um_text body = outbox_encode_score(um_text_of(score->board), &row, score->best_event,
+                                           &self->context->scratch);
+        effects[i] =
+            (outbox_entry){key_bucket(row.player), {id, stamp.size + 1}, arena_copy(memory, body)};
+    }
+    item->effects = effects;
+}
+
+static void plan_write(const hearing *self, bool with_receipt, commit_item *item) {
+    const worker_job *job = self->job;
+    ruling_context *context = self->context;
+    record next = job->result.has_changes ? job->result.changed : self->stored;
+    uint64_t stamp = ++context->last_stamp;
+    next.stamp = (um_text){(const char *)&stamp, sizeof stamp};
+    next.time_ms = job->input.now_ms;
+    if (job->flags & JOB_TEST_PLAYER && next.expires_ms == 0)
+        next.expires_ms = next.time_ms + TEST_PLAYER_LIFE_MS;
+    record_raise_fence(&next, context->memory, job->input.uid, job->arrived_ms);
+    if (with_receipt)
+        add_receipt(self, &next, item);
+    add_effects(self, next.stamp, item);
+
+    // A player who has changed nothing lasts only as long as their receipts.
+    bool has_played = next.receipts[RECEIPTS_OF_CHANGES].count > 0;
+    item->record_expires_ms = has_played ? next.expires_ms : next.time_ms + LIMIT_RECEIPT_AGE_MS;
+    item->deadline_ms = job->deadline_ms;
+    item->record = arena_copy(context->memory, record_encode(&next, &context->scratch));
+}
+
+static ruling plan_commit(const hearing *self, commit_item *item) {
+    const worker_job *job = self->job;
+    const um_handler *handler = job->input.handler;
+    if (job->outcome != OUTCOME_SUCCESS && job->outcome != OUTCOME_REFUSED)
+        return RULING_FINAL;
+
+    *item = (commit_item){.player = job->input.player, .expected_stamp = self->stored.stamp};
+    if (handler->kind != UM_CHANGE)
+        return RULING_PROVISIONAL;
+    // A refusal that the client can send again is recorded, so that it cannot succeed later.
+    bool may_be_retried = job->request_id && !(handler->flags & UM_LARGE_REPLY);
+    // A frozen worker may hold a copy, and the fence is what stops it when it wakes.
+    bool needs_fence = job->flags & JOB_RESENT;
+    bool needs_receipt =
+        !self->is_repeat && (job->result.has_changes || may_be_retried || needs_fence);
+    if (needs_receipt || (needs_fence && !record_is_fenced(&self->stored, job->input.uid)))
+        plan_write(self, needs_receipt, item);
+    return RULING_PROVISIONAL;
+}
+
+static ruling rule_for_player(hearing *self, commit_item *item) {
+    worker_job *job = self->job;
+    ruling_context *context = self->context;
+    job->input.stored = &self->stored;
+    job->input.now_ms =
+        job->arrived_ms > self->stored.time_ms ? job->arrived_ms : self->stored.time_ms;
+    self->key = arena_copy(context->memory,
+                           receipt_key(job->request_id, job->input.uid, &context->scratch));
+    self->fingerprint = (int64_t)decode_fingerprint(job->input.payload);
+    if (!find_receipt(self))
+        return RULING_UNREACHABLE;
+
+    if (!self->is_repeat && record_is_fenced(&self->stored, job->input.uid)) {
+        job_refuse(job, CODE_TIMEOUT, "The request was overtaken by a later one");
+        return RULING_FINAL;
+    }
+    bool was_ruled = self->is_repeat ? repeat_first_reply(self) : run_handler(context, job);
+    return was_ruled ? plan_commit(self, item) : RULING_UNREACHABLE;
+}
+
+ruling ruling_make(ruling_context *context, worker_job *job, um_text stored, commit_item *item) {
+    const um_handler *handler = job->input.handler;
+    if (!handler) {
+        job_refuse(job, CODE_UNAVAILABLE, "The worker does not have this handler");
+        return RULING_FINAL;
+    }
+    if (!ruling_needs_record(job))
+        return run_handler(context, job) ? RULING_FINAL : RULING_UNREACHABLE;
+
+    hearing self = {.context = context, .job = job};
+    problem why;
+    if (!record_decode(context->memory, stored, &self.stored, &why)) {
+        player_uuid uuid = player_id_format(job->input.player);
+        log_error("cannot read player %s: %s", uuid.string, why.text);
+        job_refuse(job, CODE_UNAVAILABLE, "The player's stored data cannot be read");
+        return RULING_FINAL;
+    }
+    ruling made = rule_for_player(&self, item);
+    job->input.stored = NULL;
+    return made;
+}

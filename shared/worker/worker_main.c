@@ -1,0 +1,79 @@
+// From a command line and a table of handlers to a running worker.
+#include "umpire/umpire.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/process.h"
+#include "worker/runtime.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+static bool check_service(const um_service *service, problem *why) {
+    for (const um_handler *each = service->handlers; each->name; each++) {
+        if (!each->run)
+            return problem_set(why, "the handler %s has no function", each->name);
+        if (each->flags & UM_ANONYMOUS && each->kind != UM_SHARED)
+            return problem_set(why, "%s is UM_ANONYMOUS, so it must be UM_SHARED", each->name);
+        for (const um_handler *earlier = service->handlers; earlier < each; earlier++) {
+            if (earlier->id == each->id || strcmp(earlier->name, each->name) == 0)
+                return problem_set(why, "%s and %s share an id or a name", earlier->name,
+                                   each->name);
+        }
+    }
+    return true;
+}
+
+// Before any thread starts, so that all of them inherit the mask.
+static int watch_stop_signals(void) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    int fd = signalfd(-1, &signals, SFD_CLOEXEC);
+    ENSURE(fd >= 0);
+    return fd;
+}
+
+int um_worker_main(const um_service *service, int argc, char **argv) {
+    runtime_settings settings = {.service = service, .stop_fd = watch_stop_signals()};
+    option_list gateways = {0};
+    const char *redis_url = STORE_DEFAULT_URL;
+    int64_t cache_mib = 64;
+    const option options[] = {
+        {"gateway", "HOST:PORT", "a gateway's worker port; repeatable (default 127.0.0.1:5556)",
+         .list = &gateways},
+        {"redis", "URL", "where the state is kept", .text = &redis_url},
+        {"cache-mib", "N", "memory for players' records", .integer = &cache_mib, .max = 1 << 20},
+        {"health-file", "PATH", "a file to touch while the worker can serve",
+         .text = &settings.health_file},
+        {0},
+    };
+    char usage[128], summary[128];
+    snprintf(usage, sizeof usage, "%s [options]", program_invocation_short_name);
+    snprintf(summary, sizeof summary, "Runs one worker of the %s service.", service->name);
+    options_parse_or_exit(&(command_line){usage, summary, options, NULL}, argc, argv);
+    if (gateways.count == 0)
+        gateways.values[gateways.count++] = um_text_of("127.0.0.1");
+    settings.cache_bytes = (size_t)cache_mib << 20;
+
+    process_init();
+    problem why;
+    if (check_service(service, &why))
+        settings.redis = store_new(redis_url, &why);
+    if (settings.redis)
+        settings.links = links_new(&gateways, &why);
+    bool can_run = settings.links != NULL;
+    if (can_run)
+        runtime_run(&settings);
+    else
+        log_error("%s", why.text);
+    links_destroy(&settings.links);
+    store_destroy(&settings.redis);
+    close(settings.stop_fd);
+    return can_run ? 0 : 1;
+}
