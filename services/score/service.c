@@ -1,0 +1,136 @@
+#include "service.h"
+
+#include "defense.h"
+#include "game/run.h"
+#include "game/runner_document.h"
+#include "proto/codes/core.h"
+#include "proto/codes/run.h"
+#include "proto/codes/runner.h"
+#include "proto/handlers.h"
+#include "store/boards.h"
+
+#include <inttypes.h>
+
+enum { PAGE_ROWS_DEFAULT = 10, PAGE_ROWS_MAX = 100 };
+
+static um_status end_runner(um_call *call) {
+    runner_document document;
+    profile player;
+    if (!runner_document_read(call, &document) || !profile_read(call, &player))
+        return UM_STOP;
+    double claim = um_number(um_arg(call, "score"), -1);
+    if (!(claim >= 0))
+        return um_fail(call, CODE_INVALID_PAYLOAD, "score is required, and may not be negative");
+    int64_t points = 0;
+    if (!runner_settle(&document.run, claim, &points))
+        return um_fail(call, REFUSAL_SCORE);
+
+    runner_document_end(call, &document, points);
+    if (points > player.runner_best) {
+        player.runner_best = points;
+        profile_write(call, &player);
+    }
+    um_submit_score(call, game_name(GAME_RUNNER), points, "newHighScore");
+    um_writer *reply = um_reply(call);
+    um_put_text(reply, "message", um_wording(call, MESSAGE_GAME_ENDED));
+    um_put_int(reply, "score", points);
+    um_put_int(reply, "best", player.runner_best);
+    return UM_OK;
+}
+
+static um_status game_end(um_call *call) {
+    return end_runner(call);
+}
+
+static um_status reply_to_pickup(um_call *call, int64_t points, bool counted) {
+    um_put_int(um_reply(call), "score", points);
+    um_put_bool(um_reply(call), "counted", counted);
+    return UM_OK;
+}
+
+static um_status pick_up_item(um_call *call) {
+    int64_t final_points = 0;
+    if (runner_document_just_ended(call, &final_points))
+        return reply_to_pickup(call, final_points, false);
+    runner_document document;
+    if (!runner_document_read(call, &document))
+        return UM_STOP;
+    int64_t id = um_int(um_arg(call, "itemId"), 0);
+    switch (runner_pick_up(&document.run, id)) {
+    case RUNNER_DONE:
+        runner_document_write(call, &document);
+        return reply_to_pickup(call, runner_points(&document.run), true);
+    case RUNNER_NO_EFFECT:
+        return reply_to_pickup(call, runner_points(&document.run), false);
+    case RUNNER_UNKNOWN_ITEM:
+        return um_fail(call, CODE_ITEM_NOT_FOUND, "There is no item %" PRId64, id);
+    case RUNNER_LOCKED_ITEM:
+        return um_fail(call, CODE_ITEM_LOCKED, "Item %" PRId64 " is locked at this stage", id);
+    default:
+        return um_fail(call, CODE_ITEM_TOO_FAST, "Items are being picked up too fast");
+    }
+}
+
+static um_status get_leaderboard(um_call *call) {
+    const um_value *name = um_arg(call, "board");
+    if (!name)
+        name = um_get(um_get(um_pack_content(um_current_pack(call)), "settings"), "defaultGame");
+    um_text board = um_string(name);
+    if (!boards_is_name(board))
+        return um_fail(call, CODE_INVALID_PAYLOAD,
+                       "board must be 1 to %d letters, digits, '-', '_' or '.'",
+                       BOARD_NAME_BYTES_MAX);
+    size_t offset = (size_t)um_int(um_arg(call, "offset"), 0);
+    size_t limit = (size_t)um_int(um_arg(call, "limit"), PAGE_ROWS_DEFAULT);
+    board_page page;
+    if (!boards_read(call, board, offset, limit, &page))
+        return UM_STOP;
+
+    um_writer *reply = um_reply(call);
+    um_put_text(reply, "board", board);
+    um_put_int(reply, "total", (int64_t)page.total);
+    um_open_array(reply, "entries");
+    for (size_t i = 0; i < page.count; i++) {
+        player_uuid uuid = player_id_format(page.rows[i].player);
+        um_open_map(reply, NULL);
+        um_put_int(reply, "rank", (int64_t)(offset + i + 1));
+        um_put_string(reply, "uuid", uuid.string);
+        um_put_text(reply, "name", page.rows[i].name);
+        um_put_int(reply, "score", page.rows[i].score);
+        um_close(reply);
+    }
+    um_close(reply);
+    return UM_OK;
+}
+
+static const um_handler handlers[] = {
+    {
+        .id = HANDLER_GAME_END,
+        .name = "gameEnd",
+        .kind = UM_CHANGE,
+        .fields = UM_FIELDS({.name = "score", .type = UM_FIELD_NUMBER}),
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT),
+        .run = game_end,
+    },
+    {
+        .id = HANDLER_PICK_UP_ITEM,
+        .name = "pickUpItem",
+        .kind = UM_CHANGE,
+        .fields = UM_FIELDS({.name = "itemId", .type = UM_FIELD_INT, .required = true}),
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT),
+        .run = pick_up_item,
+    },
+    {
+        .id = HANDLER_GET_LEADERBOARD,
+        .name = "getLeaderboard",
+        .kind = UM_SHARED,
+        .flags = UM_ANONYMOUS,
+        .fields = UM_FIELDS({.name = "board", .type = UM_FIELD_STRING},
+                            {.name = "limit", .type = UM_FIELD_INT, .min = 1, .max = PAGE_ROWS_MAX},
+                            {.name = "offset", .type = UM_FIELD_INT, .max = INT32_MAX}),
+        .run = get_leaderboard,
+    },
+    {0},
+};
+
+const um_service score_service = {"score", handlers};

@@ -1,0 +1,119 @@
+#include "service.h"
+
+#include "defense.h"
+#include "game/defense.h"
+#include "game/run.h"
+#include "game/runner_document.h"
+#include "proto/codes/core.h"
+#include "proto/codes/run.h"
+#include "proto/handlers.h"
+
+static void reply_with_run(um_call *call, const runner_document *document) {
+    um_writer *reply = um_reply(call);
+    runner_document_put_view(reply, document);
+    um_open_map(reply, "run");
+    runner_document_put_view(reply, document);
+    um_close(reply);
+}
+
+static um_status start_runner(um_call *call) {
+    runner_document document;
+    if (!runner_document_start(call, &document))
+        return UM_STOP;
+    runner_document_write(call, &document);
+    reply_with_run(call, &document);
+    return UM_OK;
+}
+
+static um_status game_start(um_call *call) {
+    const um_value *name = um_arg(call, "game");
+    if (!name)
+        name = um_get(um_get(um_pack_content(um_current_pack(call)), "settings"), "defaultGame");
+    game_kind game = game_named(um_string(name));
+    if (game == GAME_NONE)
+        return um_fail(call, CODE_INVALID_PAYLOAD, "game must be \"runner\" or \"defense\"");
+    return game == GAME_DEFENSE ? um_fail(call, REFUSAL_HANDLER_NOT_FOUND) : start_runner(call);
+}
+
+static um_status move_runner(um_call *call) {
+    runner_document document;
+    if (!runner_document_read(call, &document))
+        return UM_STOP;
+    switch (runner_move(&document.run, um_int(um_arg(call, "currentStage"), 0),
+                        um_int(um_arg(call, "targetStage"), 0))) {
+    case RUNNER_DONE:
+        runner_document_write(call, &document);
+        break;
+    case RUNNER_NO_EFFECT:
+        break;
+    case RUNNER_WRONG_STAGE:
+        return um_fail(call, REFUSAL_STAGE_MISMATCH);
+    case RUNNER_WRONG_TARGET:
+        return um_fail(call, REFUSAL_STAGE_NOT_FOUND);
+    default:
+        return um_fail(call, REFUSAL_ELAPSED_TIME);
+    }
+    runner_document_put_view(um_reply(call), &document);
+    return UM_OK;
+}
+
+static um_status move_stage(um_call *call) {
+    return move_runner(call);
+}
+
+static um_status put_runner(um_call *call, um_writer *out) {
+    runner_document document;
+    if (!runner_document_read(call, &document))
+        return UM_STOP;
+    runner_document_put_view(out, &document);
+    return UM_OK;
+}
+
+static um_status get_state(um_call *call) {
+    profile player;
+    if (!profile_read(call, &player))
+        return UM_STOP;
+    um_writer *reply = um_reply(call);
+    profile_put_view(reply, "profile", &player);
+    game_kind game = run_game(call);
+    if (game == GAME_NONE) {
+        um_put_nil(reply, "run");
+        return UM_OK;
+    }
+    um_open_map(reply, "run");
+    if (put_runner(call, reply) != UM_OK)
+        return UM_STOP;
+    um_close(reply);
+    return UM_OK;
+}
+
+static const um_handler handlers[] = {
+    {
+        .id = HANDLER_GAME_START,
+        .name = "gameStart",
+        .kind = UM_CHANGE,
+        .fields = UM_FIELDS({.name = "game", .type = UM_FIELD_STRING},
+                            {.name = "map", .type = UM_FIELD_STRING}),
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT),
+        .run = game_start,
+    },
+    {
+        .id = HANDLER_GET_STATE,
+        .name = "getState",
+        .kind = UM_READ,
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT),
+        .run = get_state,
+    },
+    {
+        .id = HANDLER_MOVE_STAGE,
+        .name = "moveStage",
+        .kind = UM_CHANGE,
+        .fields = UM_FIELDS({.name = "currentStage", .type = UM_FIELD_INT, .required = true},
+                            {.name = "targetStage", .type = UM_FIELD_INT, .required = true}),
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT),
+        .run = move_stage,
+    },
+    {0},
+};
+
+const um_service stage_validator_service = {"stage-validator", handlers};

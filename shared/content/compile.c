@@ -1,0 +1,180 @@
+#include "content/compile.h"
+
+#include "codec/decode.h"
+#include "codec/writer.h"
+#include "content/defense.h"
+#include "content/maps.h"
+#include "content/runner.h"
+#include "content/table.h"
+#include "game/run.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+enum {
+    PACK_FORMAT = 1,
+    CLIENT_VERSIONS_MAX = 64,
+    CLIENT_VERSION_BYTES_MAX = 32,
+    MESSAGES_MAX = 128,
+    MESSAGE_BYTES_MAX = 256,
+};
+
+typedef struct {
+    const char *folder;
+    content_row settings; // pack.json, which is empty when there is none
+    bool has_runner, has_defense;
+} source;
+
+typedef struct {
+    source own, fallback;
+    arena *memory;
+    um_writer out;
+    buffer *warnings;
+    problem *why;
+} compiler;
+
+static bool open_source(arena *memory, const char *folder, source *out, problem *why) {
+    struct stat status;
+    if (stat(folder, &status) != 0)
+        return problem_set(why, "%s: %s", folder, strerror(errno));
+    if (!S_ISDIR(status.st_mode))
+        return problem_set(why, "%s is not a folder", folder);
+    *out = (source){
+        .folder = folder,
+        .settings = {.place = "pack.json"},
+        .has_runner = content_exists(folder, "runner"),
+        .has_defense = content_exists(folder, "defense"),
+    };
+    // Serving the default pack in place of a misplaced one would hide the mistake.
+    if (!out->has_runner && !out->has_defense && content_exists(folder, "stage.json"))
+        return problem_set(why, "%s: stage.json belongs in a folder named runner or defense",
+                           folder);
+    if (content_exists(folder, "pack.json"))
+        return content_read_object(memory, folder, "pack.json", &out->settings, why);
+    if (!out->has_runner && !out->has_defense && !content_exists(folder, "maps"))
+        return problem_set(why, "%s is not a pack: it has no pack.json, runner, defense or maps",
+                           folder);
+    return true;
+}
+
+static bool is_text_within(const um_value *value, size_t bytes_max) {
+    um_text text = um_string(value);
+    return text.size > 0 && text.size <= bytes_max && !memchr(text.data, 0, text.size);
+}
+
+static bool put_client_versions(compiler *self) {
+    const content_row *settings = &self->own.settings;
+    if (!content_find(settings, "clientVersions"))
+        settings = &self->fallback.settings;
+    const um_value *versions = content_find(settings, "clientVersions");
+    size_t count = um_count(versions);
+    if (um_type_of(versions) != UM_ARRAY || count == 0 || count > CLIENT_VERSIONS_MAX)
+        return content_fail(settings, self->why,
+                            "\"clientVersions\" must be an array of 1 to %d strings",
+                            CLIENT_VERSIONS_MAX);
+    for (size_t i = 0; i < count; i++) {
+        if (!is_text_within(um_at(versions, i), CLIENT_VERSION_BYTES_MAX))
+            return content_fail(settings, self->why,
+                                "entry %zu of \"clientVersions\" must be a string of 1 to %d bytes",
+                                i + 1, CLIENT_VERSION_BYTES_MAX);
+    }
+    um_put_value(&self->out, "clientVersions", versions);
+    return true;
+}
+
+static bool put_default_game(compiler *self) {
+    const source *own = &self->own;
+    bool only_defense = own->has_defense && !own->has_runner;
+    um_text name = um_text_of(game_name(only_defense ? GAME_DEFENSE : GAME_RUNNER));
+    if (!content_string(&own->settings, "defaultGame", CONTENT_OPTIONAL, MESSAGE_BYTES_MAX, &name,
+                        self->why))
+        return false;
+    if (game_named(name) == GAME_NONE)
+        return content_fail(&own->settings, self->why,
+                            "\"defaultGame\" must be \"runner\" or \"defense\"");
+    um_put_text(&self->out, "defaultGame", name);
+    return true;
+}
+
+static bool put_messages(compiler *self) {
+    content_row messages;
+    if (!content_section(&self->own.settings, "messages", CONTENT_OPTIONAL, &messages, self->why))
+        return false;
+    if (um_count(messages.fields) > MESSAGES_MAX)
+        return content_fail(&messages, self->why, "may have at most %d entries", MESSAGES_MAX);
+    um_open_map(&self->out, "messages");
+    for (size_t i = 0; i < um_count(messages.fields); i++) {
+        um_text key = um_key_at(messages.fields, i);
+        const um_value *wording = um_at(messages.fields, i);
+        if (!is_text_within(wording, MESSAGE_BYTES_MAX))
+            return content_fail(&messages, self->why, "\"%.*s\" must be a string of 1 to %d bytes",
+                                UM_PRINT(key), MESSAGE_BYTES_MAX);
+        um_put_key(&self->out, key);
+        um_put_value(&self->out, NULL, wording);
+    }
+    um_close(&self->out);
+    return true;
+}
+
+static bool put_settings(compiler *self) {
+    content_warn_unknown(&self->own.settings,
+                         "name|version|clientVersions|defaultGame|messages|runner", self->warnings);
+    um_open_map(&self->out, "settings");
+    if (!put_client_versions(self) || !put_default_game(self) || !put_messages(self))
+        return false;
+    um_close(&self->out);
+    return true;
+}
+
+static bool put_runner(compiler *self) {
+    const source *from = self->own.has_runner ? &self->own : &self->fallback;
+    if (!self->own.has_runner && content_find(&self->own.settings, "runner"))
+        content_warn(&self->own.settings, self->warnings,
+                     "\"runner\" is ignored, since the pack has no runner folder");
+    if (!from->has_runner)
+        return true;
+    content_path folder = content_join(from->folder, "runner");
+    content_row settings;
+    if (!content_section(&from->settings, "runner", CONTENT_OPTIONAL, &settings, self->why))
+        return false;
+    return runner_compile(folder.text, &settings, &self->out, self->warnings, self->why) ||
+           problem_set(self->why, "runner: %s", self->why->text);
+}
+
+// Returns the maps by name, for the games that are played on them.
+static const um_value *put_maps(compiler *self) {
+    um_writer alone = {0};
+    const um_value *maps = NULL;
+    um_open_map(&alone, NULL);
+    if (maps_compile(self->own.folder, self->fallback.folder, &alone, self->why)) {
+        um_text encoded = arena_copy(self->memory, writer_finish(&alone));
+        writer_put_entries(&self->out, encoded);
+        maps = um_get(decode_own(self->memory, encoded), "maps");
+    }
+    writer_fini(&alone);
+    return maps;
+}
+
+static bool put_pack(compiler *self) {
+    um_open_map(&self->out, NULL);
+    um_put_int(&self->out, "format", PACK_FORMAT);
+    if (!put_settings(self) || !put_runner(self))
+        return false;
+    const um_value *maps = put_maps(self);
+    return maps != NULL;
+}
+
+bool pack_compile(const char *folder, const char *default_folder, buffer *pack, buffer *warnings,
+                  problem *why) {
+    compiler self = {.memory = arena_new(), .warnings = warnings, .why = why};
+    bool compiled = open_source(self.memory, folder, &self.own, why) &&
+                    open_source(self.memory, default_folder, &self.fallback, why) &&
+                    put_pack(&self);
+    if (compiled) {
+        um_text bytes = writer_finish(&self.out);
+        buffer_append(pack, bytes.data, bytes.size);
+    }
+    writer_fini(&self.out);
+    arena_destroy(&self.memory);
+    return compiled;
+}

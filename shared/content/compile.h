@@ -1,0 +1,16 @@
+// Turns a pack's folder into the one msgpack map that workers read. docs/content.md describes the
+// folder. The same content always gives the same bytes, so their hash can name the pack.
+//
+//   {format, settings: {clientVersions, defaultGame, messages}, runner, maps, defense}
+#ifndef CONTENT_COMPILE_H
+#define CONTENT_COMPILE_H
+
+#include "base/buffer.h"
+#include "base/problem.h"
+
+// What `folder` leaves out (a whole game, a map, the client versions) comes from `default_folder`.
+// Appends to `pack` only on success, and appends a line to `warnings` for each harmless fault.
+bool pack_compile(const char *folder, const char *default_folder, buffer *pack, buffer *warnings,
+                  problem *why) UM_MUST_USE;
+
+#endif

@@ -1,0 +1,267 @@
+#include "content/runner.h"
+
+#include "base/memory.h"
+#include "game/runner_rules.h"
+
+#include <inttypes.h>
+
+enum { ID_MAX = INT32_MAX, UNLOCK_ROWS_MAX = 4096, MINUTE_MS = 60 * 1000 };
+
+#define UNLOCKED_ITEMS "itemIds|itemId"
+
+typedef struct {
+    int64_t id, threshold, rate;
+    bool starts_afresh; // its unlocks replace the previous stage's instead of adding to them
+    bool unlocks[RUNNER_ITEMS_MAX];
+} stage_row;
+
+typedef struct {
+    const char *folder;
+    arena *memory;
+    buffer *warnings;
+    problem *why;
+    stage_row *stages;
+    size_t stage_count;
+    runner_item items[RUNNER_ITEMS_MAX];
+    size_t item_count;
+} reader;
+
+static stage_row *find_stage(const reader *self, int64_t id) {
+    for (size_t i = 0; i < self->stage_count; i++) {
+        if (self->stages[i].id == id)
+            return &self->stages[i];
+    }
+    return NULL;
+}
+
+static const runner_item *find_item(const reader *self, int64_t id) {
+    for (size_t i = 0; i < self->item_count; i++) {
+        if (self->items[i].id == id)
+            return &self->items[i];
+    }
+    return NULL;
+}
+
+// --- stage.json
+
+static bool read_stage(reader *self, const content_row *row) {
+    stage_row *stage = &self->stages[self->stage_count];
+    const stage_row *previous = self->stage_count ? stage - 1 : NULL;
+    stage->rate = 1000;
+    if (!content_int(row, "id", CONTENT_REQUIRED, 0, ID_MAX, &stage->id, self->why) ||
+        !content_int(row, "score|scoreLimit", previous ? CONTENT_REQUIRED : CONTENT_OPTIONAL, 0,
+                     RUNNER_POINTS_MAX, &stage->threshold, self->why) ||
+        !content_thousandths(row, "scorePerSecond|upScore", CONTENT_OPTIONAL, 0, RUNNER_RATE_MAX,
+                             &stage->rate, self->why))
+        return false;
+    if (find_stage(self, stage->id))
+        return content_fail(row, self->why, "the id %" PRId64 " is used twice", stage->id);
+    if (previous && stage->threshold <= previous->threshold)
+        return content_fail(row, self->why,
+                            "\"score\" must be above the previous stage's %" PRId64
+                            ", not %" PRId64,
+                            previous->threshold, stage->threshold);
+    if (previous && stage->rate < previous->rate)
+        content_warn(row, self->warnings, "pays less than the stage before, so moving late gains");
+    if (!previous && stage->threshold != 0) {
+        content_warn(row, self->warnings, "\"score\" is ignored, since a run starts here with 0");
+        stage->threshold = 0;
+    }
+    self->stage_count++;
+    return true;
+}
+
+static bool read_stages(reader *self) {
+    content_table rows;
+    if (!content_read_table(self->memory, self->folder, "stage.json", RUNNER_STAGES_MAX, &rows,
+                            self->why))
+        return false;
+    if (rows.count == 0)
+        return content_fail(&rows, self->why, "needs at least one stage");
+    self->stages = arena_alloc(self->memory, rows.count, sizeof *self->stages);
+    for (size_t i = 0; i < rows.count; i++) {
+        content_row row = content_row_at(&rows, i);
+        if (!read_stage(self, &row))
+            return false;
+    }
+    return true;
+}
+
+// --- item.json
+
+static bool read_item(reader *self, const content_row *row) {
+    runner_item item;
+    if (!content_int(row, "id", CONTENT_REQUIRED, 0, ID_MAX, &item.id, self->why) ||
+        !content_int(row, "score", CONTENT_REQUIRED, 0, RUNNER_POINTS_MAX, &item.points, self->why))
+        return false;
+    const runner_item *earlier = find_item(self, item.id);
+    if (earlier && earlier->points != item.points)
+        return content_fail(row, self->why, "the id %" PRId64 " is used twice, with two scores",
+                            item.id);
+    if (earlier)
+        content_warn(row, self->warnings, "repeats the item %" PRId64, item.id);
+    else
+        self->items[self->item_count++] = item;
+    return true;
+}
+
+static bool read_items(reader *self) {
+    content_table rows;
+    if (!content_exists(self->folder, "item.json"))
+        return true;
+    if (!content_read_table(self->memory, self->folder, "item.json", RUNNER_ITEMS_MAX, &rows,
+                            self->why))
+        return false;
+    for (size_t i = 0; i < rows.count; i++) {
+        content_row row = content_row_at(&rows, i);
+        if (!read_item(self, &row))
+            return false;
+    }
+    return true;
+}
+
+// --- item_unlock.json
+
+static void unlock(reader *self, const content_row *row, stage_row *stage, int64_t id) {
+    const runner_item *item = find_item(self, id);
+    if (item)
+        stage->unlocks[item - self->items] = true;
+    else
+        content_warn(row, self->warnings, "item.json has no item %" PRId64, id);
+}
+
+// An array is the stage's whole set, one id adds to the set, and a limit is the set's highest id.
+static bool read_unlocked_items(reader *self, const content_row *row, stage_row *stage) {
+    const um_value *ids = content_find(row, UNLOCKED_ITEMS);
+    int64_t id = 0;
+    if (um_type_of(ids) == UM_ARRAY) {
+        if (!content_ints(row, UNLOCKED_ITEMS, CONTENT_REQUIRED, RUNNER_ITEMS_MAX, 0, ID_MAX, &ids,
+                          self->why))
+            return false;
+        stage->starts_afresh = true;
+        for (size_t i = 0; i < um_count(ids); i++)
+            unlock(self, row, stage, um_int(um_at(ids, i), 0));
+    } else if (!ids && content_find(row, "itemLimitId")) {
+        if (!content_int(row, "itemLimitId", CONTENT_REQUIRED, 0, ID_MAX, &id, self->why))
+            return false;
+        stage->starts_afresh = true;
+        for (size_t i = 0; i < self->item_count; i++)
+            stage->unlocks[i] |= self->items[i].id <= id;
+    } else {
+        if (!content_int(row, UNLOCKED_ITEMS, CONTENT_REQUIRED, 0, ID_MAX, &id, self->why))
+            return false;
+        unlock(self, row, stage, id);
+    }
+    return true;
+}
+
+static bool read_unlock(reader *self, const content_row *row) {
+    int64_t id = 0;
+    if (!content_int(row, "stageId", CONTENT_REQUIRED, 0, ID_MAX, &id, self->why))
+        return false;
+    stage_row *stage = find_stage(self, id);
+    if (stage)
+        return read_unlocked_items(self, row, stage);
+    content_warn(row, self->warnings, "stage.json has no stage %" PRId64, id);
+    return true;
+}
+
+static bool read_unlocks(reader *self) {
+    const char *name = "item_unlock.json";
+    content_table rows;
+    if (self->item_count == 0 && !content_exists(self->folder, name))
+        return true;
+    if (!content_read_table(self->memory, self->folder, name, UNLOCK_ROWS_MAX, &rows, self->why))
+        return false;
+    for (size_t i = 0; i < rows.count; i++) {
+        content_row row = content_row_at(&rows, i);
+        if (!read_unlock(self, &row))
+            return false;
+    }
+    for (size_t i = 1; i < self->stage_count; i++) {
+        for (size_t item = 0; !self->stages[i].starts_afresh && item < self->item_count; item++)
+            self->stages[i].unlocks[item] |= self->stages[i - 1].unlocks[item];
+    }
+    return true;
+}
+
+// --- The compiled form
+
+typedef struct {
+    const char *name, *compiled_name;
+    bool is_whole; // otherwise it is kept, like the three below, in thousandths
+    int64_t fallback, min, max;
+} setting;
+
+static const setting settings_table[] = {
+    {"earlyMoveSeconds", "earlyMoveMs", false, 2000, 0, MINUTE_MS},
+    {"maxLateSeconds", "maxLateMs", false, RUNNER_NEVER, 0, RUNNER_RUN_MS_MAX},
+    {"longestRunSeconds", "longestRunMs", false, INT64_C(60) * MINUTE_MS, 1000, RUNNER_RUN_MS_MAX},
+    {"scoreTolerancePoints", "scoreTolerancePoints", true, 5, 0, RUNNER_POINTS_MAX},
+    {"scoreToleranceSeconds", "scoreToleranceMs", false, 2000, 0, MINUTE_MS},
+    {"itemGraceSeconds", "itemGraceMs", false, 5000, 0, MINUTE_MS},
+    {"itemsPerSecond", "itemRate", false, 1000, 1, 1000000},
+    {"itemBurst", "itemBurst", true, 5, 1, 1000},
+};
+
+static bool put_settings(const content_row *row, um_writer *out, buffer *warnings, problem *why) {
+    buffer names = {0};
+    for (size_t i = 0; i < COUNT_OF(settings_table); i++)
+        buffer_printf(&names, "%s|", settings_table[i].name);
+    content_warn_unknown(row, buffer_string(&names), warnings);
+    buffer_fini(&names);
+
+    for (size_t i = 0; i < COUNT_OF(settings_table); i++) {
+        const setting *each = &settings_table[i];
+        int64_t value = each->fallback;
+        if (!(each->is_whole ? content_int : content_thousandths)(
+                row, each->name, CONTENT_OPTIONAL, each->min, each->max, &value, why))
+            return false;
+        um_put_int(out, each->compiled_name, value);
+    }
+    return true;
+}
+
+static void put_stages(const reader *self, um_writer *out) {
+    um_open_array(out, "stages");
+    for (const stage_row *stage = self->stages; stage < self->stages + self->stage_count; stage++) {
+        um_open_map(out, NULL);
+        um_put_int(out, "id", stage->id);
+        um_put_int(out, "threshold", stage->threshold);
+        um_put_int(out, "rate", stage->rate);
+        um_open_array(out, "items");
+        for (size_t i = 0; i < self->item_count; i++) {
+            if (stage->unlocks[i])
+                um_put_int(out, NULL, self->items[i].id);
+        }
+        um_close(out);
+        um_close(out);
+    }
+    um_close(out);
+}
+
+static void put_items(const reader *self, um_writer *out) {
+    um_open_array(out, "items");
+    for (size_t i = 0; i < self->item_count; i++) {
+        um_open_map(out, NULL);
+        um_put_int(out, "id", self->items[i].id);
+        um_put_int(out, "points", self->items[i].points);
+        um_close(out);
+    }
+    um_close(out);
+}
+
+bool runner_compile(const char *folder, const content_row *settings, um_writer *out,
+                    buffer *warnings, problem *why) {
+    reader self = {.folder = folder, .memory = arena_new(), .warnings = warnings, .why = why};
+    um_open_map(out, "runner");
+    bool compiled = read_stages(&self) && read_items(&self) && read_unlocks(&self) &&
+                    put_settings(settings, out, warnings, why);
+    if (compiled) {
+        put_stages(&self, out);
+        put_items(&self, out);
+    }
+    um_close(out);
+    arena_destroy(&self.memory);
+    return compiled;
+}

@@ -1,0 +1,12 @@
+// Validates a pack's runner files and normalises them. docs/content.md describes them.
+#ifndef CONTENT_RUNNER_H
+#define CONTENT_RUNNER_H
+
+#include "content/table.h"
+
+// Adds the key "runner" to the open map, in the form that game/runner_rules.h reads. `folder` holds
+// the runner's files, and `settings` is its section of pack.json.
+bool runner_compile(const char *folder, const content_row *settings, um_writer *out,
+                    buffer *warnings, problem *why) UM_MUST_USE;
+
+#endif

@@ -1,0 +1,107 @@
+#include "game/runner_document.h"
+
+#include "game/run.h"
+#include "proto/codes/core.h"
+#include "proto/codes/run.h"
+
+enum { RUNNER_FORMAT = 1 };
+
+static const runner_rules *rules_or_refuse(um_call *call, const um_pack *pack) {
+    const runner_rules *rules = runner_rules_of(pack);
+    if (!rules)
+        um_fail(call, CODE_CONTENT_MISSING, "The content pack has no runner");
+    return rules;
+}
+
+bool runner_document_start(um_call *call, runner_document *out) {
+    const um_pack *pack = um_current_pack(call);
+    const runner_rules *rules = rules_or_refuse(call, pack);
+    if (!rules)
+        return false;
+    *out = (runner_document){pack, um_now(call), runner_begin(rules)};
+    return true;
+}
+
+static runner_run read_run(const um_value *stored, const runner_rules *rules) {
+    runner_run run = {
+        .rules = rules,
+        .now_ms = um_int(um_get(stored, "now"), 0),
+        .stage = (size_t)um_int(um_get(stored, "stage"), 0),
+        .score = um_int(um_get(stored, "score"), 0),
+        .due_ms = um_int(um_get(stored, "due"), RUNNER_NEVER),
+        .item_credit = um_int(um_get(stored, "itemCredit"), 0),
+    };
+    const um_value *moves = um_get(stored, "moves");
+    for (size_t i = 0; i < um_count(moves) && i < RUNNER_RECENT_MOVES_MAX; i++)
+        run.moves_ms[run.move_count++] = um_int(um_at(moves, i), 0);
+    return run;
+}
+
+bool runner_document_read(um_call *call, runner_document *out) {
+    if (run_game(call) != GAME_RUNNER) {
+        um_fail(call, REFUSAL_NO_RUN);
+        return false;
+    }
+    um_document stored = um_read(call, RUN_DOCUMENT);
+    if (stored.format > RUNNER_FORMAT) {
+        um_fail(call, CODE_UNAVAILABLE, "The run was written by a newer version");
+        return false;
+    }
+    const um_pack *pack = um_pack_named(call, stored.pack_id);
+    const runner_rules *rules = pack ? rules_or_refuse(call, pack) : NULL;
+    if (!rules)
+        return false;
+    *out = (runner_document){pack, um_int(um_get(stored.value, "startedAt"), 0),
+                             read_run(stored.value, rules)};
+    if (out->run.stage >= rules->stage_count) {
+        um_fail(call, CODE_INTERNAL_ERROR, "The stored run does not fit its content pack");
+        return false;
+    }
+    runner_advance(&out->run, um_now(call) - out->started_at_ms);
+    return true;
+}
+
+void runner_document_write(um_call *call, const runner_document *self) {
+    const runner_run *run = &self->run;
+    um_writer *out = um_write(call, RUN_DOCUMENT, RUNNER_FORMAT, self->pack);
+    um_put_string(out, "game", game_name(GAME_RUNNER));
+    um_put_int(out, "startedAt", self->started_at_ms);
+    um_put_int(out, "now", run->now_ms);
+    um_put_int(out, "stage", (int64_t)run->stage);
+    um_put_int(out, "score", run->score);
+    um_put_int(out, "due", run->due_ms);
+    um_put_int(out, "itemCredit", run->item_credit);
+    um_open_array(out, "moves");
+    for (size_t i = 0; i < run->move_count; i++)
+        um_put_int(out, NULL, run->moves_ms[i]);
+    um_close(out);
+}
+
+void runner_document_put_view(um_writer *out, const runner_document *self) {
+    const runner_run *run = &self->run;
+    const runner_stage *stage = &run->rules->stages[run->stage];
+    um_put_string(out, "game", game_name(GAME_RUNNER));
+    um_put_int(out, "stage", stage->id);
+    um_put_int(out, "score", runner_points(run));
+    um_put_number(out, "scorePerSecond", (double)stage->rate / 1000);
+    um_put_value(out, "items", stage->items);
+    if (run->stage + 1 < run->rules->stage_count) {
+        um_put_int(out, "nextStage", stage[1].id);
+        um_put_int(out, "nextStageScore", stage[1].threshold);
+    }
+    um_put_int(out, "startedAt", self->started_at_ms);
+    um_put_int(out, "elapsedMs", run->now_ms);
+    um_put_bool(out, "stopped", runner_has_stopped(run));
+}
+
+void runner_document_end(um_call *call, const runner_document *self, int64_t points) {
+    um_writer *out = um_write(call, RUN_DOCUMENT, RUNNER_FORMAT, NULL);
+    um_put_int(out, "pickupsUntil", um_now(call) + self->run.rules->item_grace_ms);
+    um_put_int(out, "points", points);
+}
+
+bool runner_document_just_ended(um_call *call, int64_t *points) {
+    const um_value *stored = um_read(call, RUN_DOCUMENT).value;
+    *points = um_int(um_get(stored, "points"), 0);
+    return um_now(call) <= um_int(um_get(stored, "pickupsUntil"), INT64_MIN);
+}

@@ -1,0 +1,65 @@
+#include "support/packs.h"
+
+#include "content/compile.h"
+#include "content/table.h"
+#include "support/check.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { OPEN_FOLDERS_MAX = 8 };
+
+static void write_file(const char *folder, const test_pack_file *file) {
+    content_path path = content_join(folder, file->path);
+    for (char *slash = path.text + strlen(folder); (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path.text, 0700);
+        *slash = '/';
+    }
+    FILE *out = fopen(path.text, "we");
+    assert_non_null(out);
+    assert_true(fputs(file->text, out) >= 0);
+    assert_int_equal(fclose(out), 0);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+bool test_pack_try(const test_pack_file *files, buffer *pack, buffer *warnings, problem *why) {
+    const char *temporary = getenv("TMPDIR");
+    content_path folder = content_join(temporary ? temporary : "/tmp", "umpire-pack-XXXXXX");
+    assert_non_null(mkdtemp(folder.text));
+    for (; files->path; files++)
+        write_file(folder.text, files);
+    buffer unwanted = {0};
+    bool compiled = pack_compile(folder.text, TEST_DEFAULT_PACK, pack ? pack : &unwanted,
+                                 warnings ? warnings : &unwanted, why);
+    buffer_fini(&unwanted);
+    assert_int_equal(nftw(folder.text, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS), 0);
+    return compiled;
+}
+
+buffer test_pack_of(const test_pack_file *files) {
+    buffer pack = {0};
+    problem why;
+    if (!test_pack_try(files, &pack, NULL, &why))
+        fail_msg("%s", why.text);
+    return pack;
+}
+
+buffer test_pack_named(const char *name) {
+    content_path folder = content_join(SOURCE_DIR "/deploy/content", name);
+    buffer pack = {0};
+    buffer warnings = {0};
+    problem why;
+    if (!pack_compile(folder.text, TEST_DEFAULT_PACK, &pack, &warnings, &why))
+        fail_msg("%s", why.text);
+    if (warnings.size)
+        fail_msg("a pack that we ship has warnings: %s", buffer_string(&warnings));
+    buffer_fini(&warnings);
+    return pack;
+}
