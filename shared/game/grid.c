@@ -1,5 +1,9 @@
 #include "game/grid.h"
 
+#include "base/memory.h"
+
+#include <string.h>
+
 bool grid_read(const um_value *compiled, grid *out) {
     int64_t width = um_int(um_get(compiled, "width"), 0);
     int64_t height = um_int(um_get(compiled, "height"), 0);
@@ -19,6 +23,35 @@ void grid_put(um_writer *out, const char *key, const grid *self) {
     um_put_int(out, "height", self->height);
     um_put_bytes(out, "open", self->open, self->row_bytes * self->height);
     um_close(out);
+}
+
+static uint32_t count_open_in_row(const grid *self, int32_t y) {
+    uint32_t count = 0;
+    for (size_t at = 0; at < self->row_bytes; at += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, self->open + y * self->row_bytes + at, sizeof word);
+        count += __builtin_popcountll(word);
+    }
+    return count;
+}
+
+uint32_t grid_count_open(const grid *self) {
+    uint32_t count = 0;
+    for (int32_t y = 0; y < self->height; y++)
+        count += count_open_in_row(self, y);
+    return count;
+}
+
+grid_cell grid_open_cell_at(const grid *self, uint32_t index) {
+    grid_cell cell = {0, 0};
+    for (; cell.y < self->height && index >= count_open_in_row(self, cell.y); cell.y++)
+        index -= count_open_in_row(self, cell.y);
+    for (; cell.x < self->width; cell.x++) {
+        if (grid_is_open(self, cell.x, cell.y) && index-- == 0)
+            break;
+    }
+    ENSURE(grid_is_open(self, cell.x, cell.y));
+    return cell;
 }
 
 bool grid_cell_read(const um_value *value, grid_cell *out) {

@@ -24,6 +24,10 @@ typedef struct {
 bool grid_read(const um_value *compiled, grid *out) UM_MUST_USE;
 void grid_put(um_writer *out, const char *key, const grid *self);
 
+uint32_t grid_count_open(const grid *self);
+// The open cell that has `index` others before it in reading order. There must be one.
+grid_cell grid_open_cell_at(const grid *self, uint32_t index);
+
 // False unless the value is [x, y], two integers that fit.
 bool grid_cell_read(const um_value *value, grid_cell *out) UM_MUST_USE;
 void grid_cell_put(um_writer *out, const char *key, grid_cell cell);

@@ -1,0 +1,13 @@
+// The pathfinder's failure codes. All are final.
+#ifndef PROTO_CODES_ROUTES_H
+#define PROTO_CODES_ROUTES_H
+
+#define CODE_MAP_NOT_FOUND "map_not_found"
+#define CODE_OUTSIDE_MAP "outside_map"
+#define CODE_CELL_BLOCKED "cell_blocked"
+#define CODE_IN_DANGER "in_danger"
+#define CODE_NO_PATH "no_path"
+#define CODE_SEARCH_TOO_LARGE "search_too_large"
+#define CODE_MAP_TOO_SMALL "map_too_small"
+
+#endif

@@ -1,0 +1,112 @@
+#include "services/pathfinder/dangers.h"
+
+#include "proto/codes/core.h"
+#include "proto/codes/routes.h"
+#include "services/pathfinder/atlas.h"
+
+#include <stdlib.h>
+
+// The draws run out only on a city that is hardly larger than one zone.
+enum { DANGERS_FORMAT = 1, CENTRE_DRAWS_MAX = 1024 };
+
+bool dangers_read(um_call *call, const grid *city, dangers *out) {
+    um_document stored = um_read(call, DANGERS_DOCUMENT);
+    if (stored.format > DANGERS_FORMAT) {
+        um_fail(call, CODE_UNAVAILABLE, "The danger zones were written by a newer version");
+        return false;
+    }
+    const um_value *centres = um_get(stored.value, "dangers");
+    *out = (dangers){.count = um_count(centres)};
+    bool fits = out->count <= DANGERS_MAX &&
+                grid_cell_read(um_get(stored.value, "start"), &out->start) &&
+                grid_is_open(city, out->start.x, out->start.y);
+    for (size_t i = 0; fits && i < out->count; i++) {
+        grid_cell *centre = &out->centres[i];
+        fits =
+            grid_cell_read(um_at(centres, i), centre) && grid_contains(city, centre->x, centre->y);
+    }
+    if (!fits)
+        *out = (dangers){0};
+    return true;
+}
+
+static bool zone_covers(grid_cell centre, grid_cell cell) {
+    return abs(cell.x - centre.x) <= DANGER_RADIUS && abs(cell.y - centre.y) <= DANGER_RADIUS;
+}
+
+bool dangers_cover(const dangers *self, grid_cell cell) {
+    for (size_t i = 0; i < self->count; i++) {
+        if (zone_covers(self->centres[i], cell))
+            return true;
+    }
+    return false;
+}
+
+size_t dangers_list_cells(const dangers *self, grid_cell out[DANGERS_CELLS_MAX]) {
+    size_t count = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        for (int32_t down = -DANGER_RADIUS; down <= DANGER_RADIUS; down++) {
+            for (int32_t across = -DANGER_RADIUS; across <= DANGER_RADIUS; across++)
+                out[count++] = (grid_cell){self->centres[i].x + across, self->centres[i].y + down};
+        }
+    }
+    return count;
+}
+
+void dangers_put_centres(um_writer *out, const dangers *self) {
+    um_open_array(out, "dangers");
+    for (size_t i = 0; i < self->count; i++)
+        grid_cell_put(out, NULL, self->centres[i]);
+    um_close(out);
+}
+
+static void put_dangers(um_writer *out, const dangers *self) {
+    dangers_put_centres(out, self);
+    grid_cell_put(out, "start", self->start);
+}
+
+static bool is_centre(const dangers *self, grid_cell cell) {
+    for (size_t i = 0; i < self->count; i++) {
+        if (grid_cell_equal(self->centres[i], cell))
+            return true;
+    }
+    return false;
+}
+
+// The start is drawn first and the zones around it, so that they can never cover every street.
+static bool roll(um_call *call, const grid *city, dangers *out) {
+    uint32_t open_cells = grid_count_open(city);
+    if (open_cells == 0)
+        return false;
+    *out = (dangers){.start = grid_open_cell_at(city, um_random(call, open_cells))};
+    size_t wanted = DANGERS_MIN + um_random(call, DANGERS_MAX - DANGERS_MIN + 1);
+    for (size_t draw = 0; draw < CENTRE_DRAWS_MAX && out->count < wanted; draw++) {
+        int32_t index = (int32_t)um_random(call, city->width * city->height);
+        grid_cell centre = {index % city->width, index / city->width};
+        if (!zone_covers(centre, out->start) && !is_centre(out, centre))
+            out->centres[out->count++] = centre;
+    }
+    return out->count >= DANGERS_MIN;
+}
+
+um_status dangers_get(um_call *call) {
+    grid city;
+    dangers zones;
+    if (!atlas_find_map(call, um_current_pack(call), um_text_of(ATLAS_CITY), &city) ||
+        !dangers_read(call, &city, &zones))
+        return UM_STOP;
+    if (zones.count == 0 || um_bool(um_arg(call, "reroll"), false)) {
+        if (!roll(call, &city, &zones))
+            return um_fail(call, CODE_MAP_TOO_SMALL,
+                           "The city has no room for %d danger zones and a start outside them",
+                           DANGERS_MIN);
+        put_dangers(um_write(call, DANGERS_DOCUMENT, DANGERS_FORMAT, NULL), &zones);
+    }
+    um_writer *reply = um_reply(call);
+    um_put_string(reply, "map", ATLAS_CITY);
+    um_put_int(reply, "width", city.width);
+    um_put_int(reply, "height", city.height);
+    um_put_int(reply, "radius", DANGER_RADIUS);
+    put_dangers(reply, &zones);
+    return UM_OK;
+}
