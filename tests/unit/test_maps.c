@@ -1,0 +1,209 @@
+// Map files, from a pack's folder to grids.
+#include "support/check.h"
+
+#include "base/memory.h"
+#include "codec/decode.h"
+#include "codec/writer.h"
+#include "content/maps.h"
+#include "game/grid.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define DEFAULT_PACK SOURCE_DIR "/deploy/content/default"
+#define HEADER "type octile\nheight 2\nwidth 3\nmap\n"
+
+typedef struct {
+    char folder[64];
+    arena *memory;
+    um_writer pack;
+    problem why;
+} fixture;
+
+static int set_up(void **state) {
+    fixture *self = memory_new(1, sizeof *self);
+    *self = (fixture){.folder = "/tmp/umpire-maps-XXXXXX", .memory = arena_new()};
+    *state = self;
+    assert_non_null(mkdtemp(self->folder));
+    char maps[128];
+    snprintf(maps, sizeof maps, "%s/maps", self->folder);
+    return mkdir(maps, 0700);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+static int tear_down(void **state) {
+    fixture *self = *state;
+    int status = nftw(self->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    arena_destroy(&self->memory);
+    writer_fini(&self->pack);
+    free(self);
+    return status;
+}
+
+static void write_map(const fixture *self, const char *name, const char *text, size_t times) {
+    char path[256];
+    snprintf(path, sizeof path, "%s/maps/%s", self->folder, name);
+    FILE *file = fopen(path, "wb");
+    assert_non_null(file);
+    for (size_t i = 0; i < times; i++)
+        fputs(text, file);
+    assert_int_equal(fclose(file), 0);
+}
+
+// NULL when the folder is refused.
+static const um_value *compile(fixture *self, const char *default_folder) {
+    writer_clear(&self->pack);
+    um_open_map(&self->pack, NULL);
+    if (!maps_compile(self->folder, default_folder, &self->pack, &self->why))
+        return NULL;
+    return um_get(decode_own(self->memory, writer_finish(&self->pack)), "maps");
+}
+
+static grid compile_grid(fixture *self, const char *name, const char *default_folder) {
+    grid map = {0};
+    if (!grid_read(um_get(compile(self, default_folder), name), &map))
+        fail_msg("no map %s: %s", name, self->why.text);
+    return map;
+}
+
+static void expect_refusal(fixture *self, const char *part) {
+    assert_null(compile(self, NULL));
+    assert_contains(um_text_of(self->why.text), part);
+}
+
+static void every_spelling_gives_the_same_stored_bytes(void **state) {
+    static const char *const FILES[][2] = {
+        {"a.txt", "..#\n#..\n"},
+        {"b.TXT", "\xef\xbb\xbf..#\r\n#.."},
+        {"c.txt", "..# \n#..\t\n\r\n\n"},
+        {"d.map", HEADER ".G@\nT..\n"},
+        {"e.map", "\xef\xbb\xbftype octile\r\nwidth\t3\r\nheight  2\r\nmap\r\n..O\r\nW.."},
+        {"f.map", HEADER "..S\n@..\n\n\n"},
+    };
+    for (size_t i = 0; i < COUNT_OF(FILES); i++)
+        write_map(*state, FILES[i][0], FILES[i][1], 1);
+    const um_value *maps = compile(*state, NULL);
+    assert_int_equal(um_count(maps), COUNT_OF(FILES));
+    static const uint8_t ROWS[16] = {[0] = 0x03, [8] = 0x06};
+    for (size_t i = 0; i < COUNT_OF(FILES); i++) {
+        assert_int_equal(um_key_at(maps, i).data[0], FILES[i][0][0]);
+        assert_matches(um_at(maps, i), "{\"width\":3,\"height\":2}");
+        um_text open = um_string(um_get(um_at(maps, i), "open"));
+        assert_int_equal(open.size, sizeof ROWS);
+        assert_memory_equal(open.data, ROWS, sizeof ROWS);
+    }
+}
+
+static void a_faulty_file_is_refused_with_name_line_and_reason(void **state) {
+    (void)state;
+    static const char *const CASES[][3] = {
+        {"m.txt", "", "m.txt: line 1: the file is empty"},
+        {"m.txt", "\n...\n", "m.txt: line 1: the first row is empty"},
+        {"m.txt", "...\n..\n...", "m.txt: line 2: the row has 2 cells, but the map is 3 wide"},
+        {"m.txt", "...\n....", "m.txt: line 2: the row has 4 cells"},
+        {"m.txt", "...\n\n...", "m.txt: line 2: the row has 0 cells"},
+        {"m.txt", "...\n.x.", "m.txt: line 2: 'x' in column 2 is neither open (.) nor a wall (#)"},
+        {"m.txt", ".\xe2\x96\x88", "m.txt: line 1: byte 0xe2 in column 2"},
+        {"m.txt", "\xff\xfe.", "m.txt: line 1: the file is UTF-16"},
+        {"m.map", HEADER "...\n", "m.map: line 5: the file ends after 1 of 2 rows"},
+        {"m.map", HEADER "...\n..", "m.map: line 6: the row has 2 cells"},
+        {"m.map", HEADER "...\n...\n...", "m.map: line 7: more rows than the header's height"},
+        {"m.map", "type octile\nheight 2", "m.map: line 2: the file ends before the line \"map\""},
+        {"m.map", "height 2\nmap\n..", "m.map: line 2: the header gives no width"},
+        {"m.map", "height 2\nheight 2", "m.map: line 2: the height is given twice"},
+        {"m.map", "height -2", "m.map: line 1: the height must be a whole number"},
+        {"m.map", "height 0", "m.map: line 1: the height must be a whole number"},
+        {"m.map", "height 4097", "m.map: line 1: the height is over the limit of 4096"},
+        {"m.map", "width 99999999999999999999", "m.map: line 1: the width is over the limit"},
+        {"m.map", "...\n...", "m.map: line 1: expected a Moving AI header"},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        void *own = NULL;
+        assert_int_equal(set_up(&own), 0);
+        write_map(own, CASES[i][0], CASES[i][1], 1);
+        expect_refusal(own, CASES[i][2]);
+        assert_int_equal(tear_down(&own), 0);
+    }
+}
+
+static void a_side_may_be_4096_and_no_more(void **state) {
+    write_map(*state, "m.txt", ".", GRID_SIDE_MAX);
+    assert_int_equal(compile_grid(*state, "m", NULL).width, GRID_SIDE_MAX);
+    write_map(*state, "m.txt", ".", GRID_SIDE_MAX + 1);
+    expect_refusal(*state, "m.txt: line 1: the width is over the limit of 4096");
+    write_map(*state, "m.txt", ".\n", GRID_SIDE_MAX);
+    assert_int_equal(compile_grid(*state, "m", NULL).height, GRID_SIDE_MAX);
+    write_map(*state, "m.txt", ".\n", GRID_SIDE_MAX + 1);
+    expect_refusal(*state, "m.txt: line 4097: more rows than the limit of 4096");
+}
+
+static void a_packs_own_map_replaces_the_default_one(void **state) {
+    write_map(*state, "cave.txt", "..", 1);
+    assert_int_equal(compile_grid(*state, "city", DEFAULT_PACK).width, 24);
+    assert_int_equal(compile_grid(*state, "cave", DEFAULT_PACK).width, 2);
+    write_map(*state, "city.map", HEADER "...\n...", 1);
+    assert_int_equal(compile_grid(*state, "city", DEFAULT_PACK).width, 3);
+}
+
+static void two_files_for_one_map_are_refused(void **state) {
+    write_map(*state, "cave.map", HEADER "...\n...", 1);
+    write_map(*state, "cave.txt", "..", 1);
+    expect_refusal(*state, "cave.map is also the map \"cave\"");
+}
+
+static void an_unknown_format_is_refused_unless_hidden_or_beside_its_map(void **state) {
+    write_map(*state, "cave.txt", "..", 1);
+    write_map(*state, "cave.map.scen", "version 1", 1);
+    write_map(*state, ".DS_Store", "?", 1);
+    assert_int_equal(um_count(compile(*state, NULL)), 1);
+    write_map(*state, "city.bmp", "?", 1);
+    expect_refusal(*state, "city.bmp: not a known map format");
+}
+
+static void a_long_name_is_refused(void **state) {
+    char name[128];
+    snprintf(name, sizeof name, "%0*d.txt", MAPS_NAME_BYTES_MAX + 1, 0);
+    write_map(*state, name, "..", 1);
+    expect_refusal(*state, "at most 64 bytes");
+}
+
+static void too_many_maps_are_refused(void **state) {
+    for (int i = 0; i <= MAPS_COUNT_MAX; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "%d.txt", i);
+        write_map(*state, name, ".", 1);
+    }
+    expect_refusal(*state, "at most 1024 maps");
+}
+
+static void open_cells_are_numbered_in_reading_order(void **state) {
+    write_map(*state, "m.txt", "#.#\n###\n.#.", 1);
+    grid map = compile_grid(*state, "m", NULL);
+    assert_int_equal(grid_count_open(&map), 3);
+    static const grid_cell OPEN[] = {{1, 0}, {0, 2}, {2, 2}};
+    for (uint32_t i = 0; i < COUNT_OF(OPEN); i++)
+        assert_true(grid_cell_equal(grid_open_cell_at(&map, i), OPEN[i]));
+}
+
+#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        IN_FOLDER(every_spelling_gives_the_same_stored_bytes),
+        cmocka_unit_test(a_faulty_file_is_refused_with_name_line_and_reason),
+        IN_FOLDER(a_side_may_be_4096_and_no_more),
+        IN_FOLDER(a_packs_own_map_replaces_the_default_one),
+        IN_FOLDER(two_files_for_one_map_are_refused),
+        IN_FOLDER(an_unknown_format_is_refused_unless_hidden_or_beside_its_map),
+        IN_FOLDER(a_long_name_is_refused),
+        IN_FOLDER(too_many_maps_are_refused),
+        IN_FOLDER(open_cells_are_numbered_in_reading_order),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
