@@ -51,6 +51,7 @@ static const map_format *format_of(const char *file_name) {
 static bool add_map(catalogue *self, size_t first, const char *path, const char *file_name,
                     problem *why) {
     map_file file = {.format = format_of(file_name)};
+    ENSURE(file.format != NULL);
     um_text name = {file_name, strlen(file_name) - strlen(file.format->ending)};
     if (name.size > MAPS_NAME_BYTES_MAX || !utf8_is_valid(name))
         return problem_set(why, "a map's name must be UTF-8 of at most %d bytes",
