@@ -1,0 +1,241 @@
+// Starting a defence run, moving it from stage to stage, and what a client may see of it.
+#include "services/stage-validator/defense.h"
+
+#include "game/battle.h"
+#include "game/defense_route.h"
+#include "game/run.h"
+#include "proto/codes/core.h"
+#include "proto/codes/defense.h"
+#include "proto/codes/run.h"
+
+#include <string.h>
+
+enum { MOVE_INTERVAL_MS = 2000, NEXT_WAVE_PUSH_DELAY_MS = 500 };
+
+// --- The public view
+
+static void put_layout(um_writer *out, const defense_map *map) {
+    um_open_map(out, "layout");
+    um_put_string(out, "kind", map->is_open ? "open" : "road");
+    um_put_int(out, "width", map->cells.width);
+    um_put_int(out, "height", map->cells.height);
+    grid_cell_put(out, "start", map->start);
+    grid_cell_put(out, "goal", map->goal);
+    um_open_array(out, "rows");
+    for (int32_t y = 0; y < map->cells.height; y++) {
+        char row[DEFENSE_MAP_SIDE_MAX];
+        for (int32_t x = 0; x < map->cells.width; x++)
+            row[x] = grid_is_open(&map->cells, x, y) ? '.' : '#';
+        um_put_text(out, NULL, (um_text){row, (size_t)map->cells.width});
+    }
+    um_close(out);
+    um_close(out);
+}
+
+static void put_tower_type(um_writer *out, const defense_tower_type *type) {
+    um_open_map(out, NULL);
+    um_put_int(out, "type", type->id);
+    um_put_text(out, "name", type->name);
+    um_put_bool(out, "starter", type->starter);
+    um_open_array(out, "levels");
+    for (size_t i = 0; i < type->level_count; i++) {
+        um_open_map(out, NULL);
+        um_put_int(out, "cost", type->levels[i].cost);
+        um_put_int(out, "damage", type->levels[i].damage);
+        um_put_number(out, "range", (double)type->levels[i].range_millicells / 1000);
+        um_put_int(out, "cooldownMs", type->levels[i].cooldown_ms);
+        um_close(out);
+    }
+    um_close(out);
+    um_close(out);
+}
+
+static void put_towers(um_writer *out, const defense_run *run) {
+    um_open_array(out, "towers");
+    for (size_t i = 0; i < run->tower_count; i++) {
+        const defense_tower *tower = &run->towers[i];
+        if (!defense_is_standing(tower))
+            continue;
+        um_open_map(out, NULL);
+        um_put_int(out, "towerId", tower->id);
+        um_put_int(out, "type", tower->type->id);
+        um_put_int(out, "level", (int64_t)tower->level + 1);
+        um_put_int(out, "x", tower->cell.x);
+        um_put_int(out, "y", tower->cell.y);
+        um_put_int(out, "refund", defense_refund(run, tower));
+        um_close(out);
+    }
+    um_close(out);
+}
+
+static void put_run(um_writer *out, const defense_run *run, int64_t now_ms) {
+    static const char *const states[] = {[BATTLE_PREPARING] = "preparing",
+                                         [BATTLE_FIGHTING] = "fighting",
+                                         [BATTLE_CLEARED] = "cleared",
+                                         [BATTLE_LOST] = "lost"};
+    battle so_far;
+    battle_fight(&so_far, run, now_ms, NULL);
+    const defense_stage *next = defense_rules_next_stage(run->rules, run->stage);
+    um_put_string(out, "game", game_name(GAME_DEFENSE));
+    um_put_string(out, "state",
+                  so_far.state == BATTLE_CLEARED && !next ? "won" : states[so_far.state]);
+    um_put_int(out, "stage", run->stage->id);
+    if (next)
+        um_put_int(out, "nextStage", next->id);
+    um_put_int(out, "startedAt", run->started_at_ms);
+    um_put_int(out, "waveStartsAt", so_far.wave.starts_at_ms);
+    um_put_int(out, "gold", run->gold);
+    um_put_int(out, "earnedGold", run->earned_gold);
+    um_put_int(out, "baseHp", so_far.base_hp);
+    um_put_int(out, "score", so_far.score);
+    um_put_int(out, "freeTowers", run->free_towers);
+    um_put_int(out, "maxTowers", run->rules->max_towers);
+    put_towers(out, run);
+    um_put_text(out, "map", run->map->name);
+    put_layout(out, run->map);
+    um_open_array(out, "towerTypes");
+    for (size_t i = 0; i < run->rules->tower_type_count; i++)
+        put_tower_type(out, &run->rules->tower_types[i]);
+    um_close(out);
+}
+
+um_status defense_put_run(um_call *call, um_writer *open_map) {
+    defense_run run;
+    if (defense_read(call, &run))
+        return UM_STOP;
+    put_run(open_map, &run, um_now(call));
+    return UM_OK;
+}
+
+// --- gameStart
+
+// Moves the saved stage and gold from the profile into the run, so that they are used only once.
+static um_status resume(um_call *call, defense_run *run) {
+    profile saved;
+    if (!profile_read(call, &saved))
+        return UM_STOP;
+    if (saved.defense_stage < 0 && saved.saved_gold == 0)
+        return UM_OK;
+    const defense_stage *stage = defense_rules_stage(run->rules, saved.defense_stage);
+    if (stage)
+        run->stage = stage;
+    if (saved.saved_gold > 0)
+        um_journal(call, "savedGold", -saved.saved_gold, 0, "resume", 0);
+    defense_change_gold(call, run, saved.saved_gold, "resume", 0);
+    saved.defense_stage = -1;
+    saved.saved_gold = 0;
+    profile_write(call, &saved);
+    return UM_OK;
+}
+
+um_status defense_start(um_call *call) {
+    const um_pack *pack = um_current_pack(call);
+    const defense_rules *rules = defense_rules_of(pack);
+    if (!rules)
+        return um_fail(call, CODE_CONTENT_MISSING, "The content pack has no defense game");
+    const um_value *name = um_arg(call, "map");
+    defense_run run = {
+        .pack = pack,
+        .rules = rules,
+        .map = name ? defense_rules_map(rules, um_string(name)) : rules->maps,
+        .stage = rules->stages,
+        .started_at_ms = um_now(call),
+        .entered_at_ms = um_now(call),
+        .base_hp = rules->base_hp,
+        .free_towers = rules->free_towers,
+    };
+    if (!run.map)
+        return um_fail(call, CODE_UNKNOWN_DEFENSE_MAP,
+                       "\"map\" must name one of the defense game's maps, such as \"%.*s\"",
+                       UM_PRINT(rules->maps[0].name));
+    if (defense_route_find(call, &run, &run.route))
+        return UM_STOP;
+    um_random_bytes(call, &run.seed, sizeof run.seed);
+    defense_change_gold(call, &run, rules->starting_gold, "start", 0);
+    if (rules->resume && resume(call, &run))
+        return UM_STOP;
+    defense_write(call, &run);
+
+    um_writer *reply = um_reply(call);
+    put_run(reply, &run, um_now(call));
+    um_open_map(reply, "run");
+    put_run(reply, &run, um_now(call));
+    um_close(reply);
+    return UM_OK;
+}
+
+// --- moveStage
+
+static um_status check_move(um_call *call, const defense_run *run, const defense_stage *next) {
+    if (um_int(um_arg(call, "currentStage"), -1) != run->stage->id)
+        return um_fail(call, REFUSAL_STAGE_MISMATCH);
+    if (!next || um_int(um_arg(call, "targetStage"), -1) != next->id)
+        return um_fail(call, REFUSAL_NO_STAGE_INFO);
+    // Starting a run counts as a move, so that starting again is no way round this.
+    if (um_now(call) - run->entered_at_ms < MOVE_INTERVAL_MS)
+        return um_fail(call, REFUSAL_TOO_FAST);
+    return UM_OK;
+}
+
+static void enter_stage(defense_run *run, const defense_stage *stage, const battle *fought,
+                        int64_t now_ms) {
+    run->stage = stage;
+    run->entered_at_ms = now_ms;
+    run->base_hp = fought->base_hp;
+    run->score = fought->score;
+    memset(run->claimed, 0, sizeof run->claimed);
+    size_t standing = 0;
+    for (size_t i = 0; i < run->tower_count; i++) {
+        if (defense_is_standing(&run->towers[i]))
+            run->towers[standing++] = run->towers[i];
+    }
+    run->tower_count = standing;
+}
+
+static void announce_stage(um_call *call, const defense_run *run, int64_t reward) {
+    wave coming;
+    wave_init(&coming, run);
+    if (reward > 0)
+        um_put_int(um_push(call, "getGold", 0), "gold", reward);
+    um_writer *push = um_push(call, "moveStage", NEXT_WAVE_PUSH_DELAY_MS);
+    um_put_int(push, "targetStage", run->stage->id);
+    wave_put_spawns(push, "monsters", &coming, coming.count);
+
+    um_writer *reply = um_reply(call);
+    const defense_stage *next = defense_rules_next_stage(run->rules, run->stage);
+    um_put_int(reply, "stage", run->stage->id);
+    if (next)
+        um_put_int(reply, "nextStage", next->id);
+    um_put_int(reply, "waveStartsAt", coming.starts_at_ms);
+    um_put_int(reply, "gold", run->gold);
+    um_put_int(reply, "reward", reward);
+    um_put_int(reply, "baseHp", run->base_hp);
+    um_put_int(reply, "score", run->score);
+}
+
+um_status defense_move_stage(um_call *call) {
+    defense_run run;
+    profile saved;
+    if (defense_read(call, &run) || !profile_read(call, &saved))
+        return UM_STOP;
+    const defense_stage *next = defense_rules_next_stage(run.rules, run.stage);
+    if (check_move(call, &run, next))
+        return UM_STOP;
+    battle fought;
+    battle_fight(&fought, &run, um_now(call), NULL);
+    if (fought.state == BATTLE_LOST)
+        return um_fail(call, REFUSAL_RUN_LOST);
+    if (fought.state != BATTLE_CLEARED)
+        return um_fail(call, CODE_WAVE_NOT_OVER, "The wave is not over yet");
+    // No tower stands on a road, so its route never changes.
+    if (run.map->is_open && defense_route_find(call, &run, &run.route))
+        return UM_STOP;
+
+    int64_t reward = battle_pay_unclaimed(&fought, call, &run);
+    enter_stage(&run, next, &fought, um_now(call));
+    defense_write(call, &run);
+    saved.defense_stage = next->id;
+    profile_write(call, &saved);
+    announce_stage(call, &run, reward);
+    return UM_OK;
+}

@@ -1,0 +1,200 @@
+// The run's document is {game: "defense", r: [RUN_ fields], t: [[TOWER_ fields], ...]}. It is
+// rewritten by every trade, so fields go by position. This is a stored format: add fields only at
+// the end, and raise DEFENSE_FORMAT when an older reader could not ignore them.
+//
+// The map, the stage and tower types are positions in the run's pack, which never changes. Times
+// are in ms since the run's start.
+#include "game/defense.h"
+
+#include "base/memory.h"
+#include "game/run.h"
+#include "proto/codes/core.h"
+#include "proto/codes/run.h"
+
+#include <string.h>
+
+enum { DEFENSE_FORMAT = 1 };
+
+enum {
+    RUN_SEED,
+    RUN_STARTED_AT, // ms since 1970
+    RUN_MAP,
+    RUN_STAGE,
+    RUN_ENTERED,
+    RUN_GOLD,
+    RUN_EARNED_GOLD,
+    RUN_BASE_HP,
+    RUN_SCORE,
+    RUN_FREE_TOWERS,
+    RUN_LAST_TOWER_ID,
+    RUN_CLAIMED, // bytes, without the zeros at the end
+    RUN_STEP_COUNT,
+    RUN_STEPS, // bytes
+};
+
+enum {
+    TOWER_ID,
+    TOWER_TYPE,
+    TOWER_LEVEL,
+    TOWER_X,
+    TOWER_Y,
+    TOWER_PAID,
+    TOWER_BUILT,
+    TOWER_RETIRED, // absent while it stands
+};
+
+static int64_t int_at(const um_value *array, size_t index) {
+    return um_int(um_at(array, index), 0);
+}
+
+static bool read_tower(const defense_run *run, const um_value *fields, defense_tower *out) {
+    size_t type = (size_t)int_at(fields, TOWER_TYPE);
+    if (type >= run->rules->tower_type_count)
+        return false;
+    *out = (defense_tower){
+        .id = int_at(fields, TOWER_ID),
+        .type = &run->rules->tower_types[type],
+        .level = (size_t)int_at(fields, TOWER_LEVEL),
+        .cell = {(int32_t)int_at(fields, TOWER_X), (int32_t)int_at(fields, TOWER_Y)},
+        .paid = int_at(fields, TOWER_PAID),
+        .built_at_ms = run->started_at_ms + int_at(fields, TOWER_BUILT),
+        .retired_at_ms = DEFENSE_STANDING,
+    };
+    if (um_is_int(um_at(fields, TOWER_RETIRED)))
+        out->retired_at_ms = run->started_at_ms + int_at(fields, TOWER_RETIRED);
+    return out->level < out->type->level_count;
+}
+
+static bool read_towers(um_call *call, const um_value *records, defense_run *run) {
+    run->tower_count = um_count(records);
+    if (run->tower_count > DEFENSE_RECORDS_MAX)
+        return false;
+    run->towers = um_alloc(call, run->tower_count + 1, sizeof *run->towers);
+    for (size_t i = 0; i < run->tower_count; i++) {
+        if (!read_tower(run, um_at(records, i), &run->towers[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool read_fields(const um_value *fields, defense_run *run) {
+    size_t map = (size_t)int_at(fields, RUN_MAP);
+    size_t stage = (size_t)int_at(fields, RUN_STAGE);
+    size_t step_count = (size_t)int_at(fields, RUN_STEP_COUNT);
+    um_text claimed = um_string(um_at(fields, RUN_CLAIMED));
+    um_text steps = um_string(um_at(fields, RUN_STEPS));
+    if (map >= run->rules->map_count || stage >= run->rules->stage_count ||
+        claimed.size > sizeof run->claimed || step_count == 0 || step_count > steps.size * 4)
+        return false;
+    run->map = &run->rules->maps[map];
+    run->stage = &run->rules->stages[stage];
+    run->seed = (uint64_t)int_at(fields, RUN_SEED);
+    run->started_at_ms = int_at(fields, RUN_STARTED_AT);
+    run->entered_at_ms = run->started_at_ms + int_at(fields, RUN_ENTERED);
+    run->gold = int_at(fields, RUN_GOLD);
+    run->earned_gold = int_at(fields, RUN_EARNED_GOLD);
+    run->base_hp = int_at(fields, RUN_BASE_HP);
+    run->score = int_at(fields, RUN_SCORE);
+    run->free_towers = int_at(fields, RUN_FREE_TOWERS);
+    run->last_tower_id = int_at(fields, RUN_LAST_TOWER_ID);
+    memcpy(run->claimed, claimed.data, claimed.size);
+    run->route = (defense_route){step_count, (const uint8_t *)steps.data};
+    return true;
+}
+
+static um_status read_document(um_call *call, um_document *out) {
+    *out = um_read(call, RUN_DOCUMENT);
+    if (run_game(call) != GAME_DEFENSE)
+        return um_fail(call, REFUSAL_NO_DEFENSE_RUN);
+    if (out->format > DEFENSE_FORMAT)
+        return um_fail(call, CODE_UNAVAILABLE, "The run was written by a newer version");
+    return UM_OK;
+}
+
+um_status defense_read(um_call *call, defense_run *out) {
+    um_document stored;
+    if (read_document(call, &stored))
+        return UM_STOP;
+    const um_pack *pack = um_pack_named(call, stored.pack_id);
+    if (!pack)
+        return UM_STOP;
+    *out = (defense_run){.pack = pack, .rules = defense_rules_of(pack)};
+    if (out->rules && read_fields(um_get(stored.value, "r"), out) &&
+        read_towers(call, um_get(stored.value, "t"), out))
+        return UM_OK;
+    um_fail(call, CODE_INTERNAL_ERROR, "The run does not fit its content pack: start a new one");
+    return UM_STOP;
+}
+
+static void write_fields(um_writer *out, const defense_run *run) {
+    size_t claimed_bytes = sizeof run->claimed;
+    while (claimed_bytes > 0 && run->claimed[claimed_bytes - 1] == 0)
+        claimed_bytes--;
+    um_put_int(out, NULL, (int64_t)run->seed);
+    um_put_int(out, NULL, run->started_at_ms);
+    um_put_int(out, NULL, run->map - run->rules->maps);
+    um_put_int(out, NULL, run->stage - run->rules->stages);
+    um_put_int(out, NULL, run->entered_at_ms - run->started_at_ms);
+    um_put_int(out, NULL, run->gold);
+    um_put_int(out, NULL, run->earned_gold);
+    um_put_int(out, NULL, run->base_hp);
+    um_put_int(out, NULL, run->score);
+    um_put_int(out, NULL, run->free_towers);
+    um_put_int(out, NULL, run->last_tower_id);
+    um_put_bytes(out, NULL, run->claimed, claimed_bytes);
+    um_put_int(out, NULL, (int64_t)run->route.step_count);
+    um_put_bytes(out, NULL, run->route.steps, (run->route.step_count + 3) / 4);
+}
+
+static void write_tower(um_writer *out, const defense_run *run, const defense_tower *tower) {
+    um_open_array(out, NULL);
+    um_put_int(out, NULL, tower->id);
+    um_put_int(out, NULL, tower->type - run->rules->tower_types);
+    um_put_int(out, NULL, (int64_t)tower->level);
+    um_put_int(out, NULL, tower->cell.x);
+    um_put_int(out, NULL, tower->cell.y);
+    um_put_int(out, NULL, tower->paid);
+    um_put_int(out, NULL, tower->built_at_ms - run->started_at_ms);
+    if (!defense_is_standing(tower))
+        um_put_int(out, NULL, tower->retired_at_ms - run->started_at_ms);
+    um_close(out);
+}
+
+void defense_write(um_call *call, const defense_run *run) {
+    um_writer *out = um_write(call, RUN_DOCUMENT, DEFENSE_FORMAT, run->pack);
+    um_put_string(out, "game", game_name(GAME_DEFENSE));
+    um_open_array(out, "r");
+    write_fields(out, run);
+    um_close(out);
+    um_open_array(out, "t");
+    for (size_t i = 0; i < run->tower_count; i++)
+        write_tower(out, run, &run->towers[i]);
+    um_close(out);
+}
+
+// Needs no pack, so that a player whose run has lost its own can still start again.
+um_status defense_abandon(um_call *call) {
+    um_document stored;
+    if (read_document(call, &stored))
+        return UM_STOP;
+    int64_t gold = int_at(um_get(stored.value, "r"), RUN_GOLD);
+    if (gold != 0)
+        um_journal(call, "gold", -gold, 0, "abandon", 0);
+    return UM_OK;
+}
+
+void defense_change_gold(um_call *call, defense_run *run, int64_t change, const char *reason,
+                         int64_t subject) {
+    if (change == 0)
+        return;
+    run->gold += change;
+    ENSURE(run->gold >= 0);
+    um_journal(call, "gold", change, run->gold, reason, subject);
+}
+
+void defense_claim(um_call *call, defense_run *run, size_t index, int64_t reward) {
+    ENSURE(!defense_is_claimed(run, index));
+    run->claimed[index / 8] |= (uint8_t)(1U << index % 8);
+    run->earned_gold += reward;
+    defense_change_gold(call, run, reward, "kill", run->stage->first_spawn_id + (int64_t)index);
+}
