@@ -91,6 +91,13 @@ const char *cluster_write_file(cluster *self, const char *path, const char *text
     return full_path;
 }
 
+const char *cluster_copy_pack(cluster *self, const char *pack) {
+    cluster_must_run(self, WAIT_PATIENCE_MS, WORDS("cp", "-R", pack, "pack"));
+    // A container's user must be able to read it.
+    cluster_must_run(self, WAIT_PATIENCE_MS, WORDS("chmod", "-R", "u+w,a+rX", "pack"));
+    return cluster_text(self, "%s/pack", self->folder);
+}
+
 // --- Ports and connections
 
 static int bound_socket(const struct sockaddr *address, socklen_t size) {

@@ -55,6 +55,9 @@ typedef struct {
 
 // --- Starting a cluster
 
+// The names of the workers, ending with NULL.
+extern const char *const cluster_services[];
+
 // Runs `umpire up` and waits for `ready`. `options` is WORDS(...) or NULL, and may override the
 // ports, the data folder, and the rate limit, which is off. Stopped, it can be run again on the
 // same data and ports. Its gateway is number 0.
@@ -106,6 +109,8 @@ subprocess *cluster_run(cluster *self, int64_t timeout_ms, const char *const *ar
 um_text cluster_must_run(cluster *self, int64_t timeout_ms, const char *const *arguments);
 // Writes a file in the cluster's folder, making the folders on the way, and returns its full path.
 const char *cluster_write_file(cluster *self, const char *path, const char *text);
+// Copies a pack to "pack" in the cluster's folder, to be changed there, and returns its full path.
+const char *cluster_copy_pack(cluster *self, const char *pack);
 // A free TCP port that no other test will be given while this one runs.
 int cluster_free_port(cluster *self);
 const char *cluster_text(cluster *self, const char *format, ...) UM_PRINTF(2, 3);

@@ -5,8 +5,8 @@
 
 enum { STATUS_ATTEMPT_MS = 1000 };
 
-static const char *const every_service[] = {"stage-validator", "score",      "monster-spawner",
-                                            "tower-economy",   "pathfinder", NULL};
+const char *const cluster_services[] = {"stage-validator", "score",      "monster-spawner",
+                                        "tower-economy",   "pathfinder", NULL};
 
 cluster_gateway *cluster_reserve_gateway(cluster *self) {
     assert_true(self->gateway_count < CLUSTER_GATEWAYS_MAX);
@@ -94,7 +94,7 @@ void cluster_start(cluster *self, cluster_plan plan) {
     do
         cluster_add_gateway(self, plan.gateway_options);
     while (self->gateway_count < plan.gateways);
-    for (const char *const *each = plan.workers ? plan.workers : every_service; *each; each++)
+    for (const char *const *each = plan.workers ? plan.workers : cluster_services; *each; each++)
         cluster_add_worker(self, *each);
     cluster_await_ready(self);
 }

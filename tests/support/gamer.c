@@ -1,6 +1,9 @@
 #include "support/gamer.h"
 
+#include "codec/decode.h"
 #include "codec/json.h"
+
+#include <stdio.h>
 
 // `last` is the caller's last named parameter, a printf format for JSON.
 #define PARSE_ARGUMENTS(value, self, last)                 \
@@ -132,4 +135,16 @@ int64_t gamer_int(const um_value *map, const char *key) {
     // Fails, showing the whole map, when the value is absent or has a fraction.
     assert_matches(map, "{\"%s\":%lld}", key, (long long)um_int(value, 0));
     return um_int(value, 0);
+}
+
+void gamer_check_same(const char *file, int line, const um_value *value, const um_value *expected) {
+    if (decode_fingerprint(value) == decode_fingerprint(expected))
+        return;
+    buffer text = {0};
+    json_print(&text, expected);
+    buffer_append_string(&text, "\n but got ");
+    json_print(&text, value);
+    fprintf(stderr, "expected %s\n", buffer_string(&text));
+    buffer_fini(&text);
+    _fail(file, line);
 }

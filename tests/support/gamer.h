@@ -37,4 +37,8 @@ const um_value *gamer_run(gamer *self);
 // A field that must be there and be an integer.
 int64_t gamer_int(const um_value *map, const char *key);
 
+// Fails, showing both, unless the values are equal throughout.
+#define assert_same(value, expected) gamer_check_same(__FILE__, __LINE__, value, expected)
+void gamer_check_same(const char *file, int line, const um_value *value, const um_value *expected);
+
 #endif

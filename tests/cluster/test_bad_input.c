@@ -1,0 +1,197 @@
+// Bad input gets a refusal that names the cause, changes nothing, and harms no process.
+#include "base/memory.h"
+#include "codec/writer.h"
+#include "proto/codes/core.h"
+#include "proto/limits.h"
+#include "support/gamer.h"
+
+#define BYTES(literal) ((um_text){literal, sizeof(literal) - 1})
+
+enum { MUTATION_COUNT = 2000, MUTATION_SEED = 20 };
+
+// Every request here is made by a player with a run that it could damage.
+static gamer *player_with_a_run(cluster *c) {
+    cluster_start(c, (cluster_plan){.content = BENCH_PACK});
+    gamer *ann = gamer_new(c, 0);
+    assert_success(gamer_call(ann, HANDLER_GAME_START, "{\"game\":\"defense\"}"));
+    assert_success(gamer_call(ann, HANDLER_PURCHASE_TOWER, "{\"type\":1,\"x\":0,\"y\":0}"));
+    return ann;
+}
+
+// The harness checks that no process died.
+static void assert_unharmed(gamer *ann) {
+    assert_matches(gamer_run(ann), "{\"gold\":999999900,\"towers\":[{\"x\":0,\"y\":0}]}");
+    assert_matches(cluster_status(ann->cluster, 0), "{\"ready\":true}");
+}
+
+static void assert_names_cause(const um_value *reply, const char *code, const char *cause) {
+    assert_refused(reply, code);
+    assert_contains(um_string(um_get(reply, "message")), cause);
+}
+
+// A purchase that would succeed, were it not for one more field, given as msgpack.
+static um_text purchase_with(gamer *ann, const char *key, um_text encoded) {
+    um_writer out = {0};
+    um_open_map(&out, NULL);
+    um_put_int(&out, "handlerId", HANDLER_PURCHASE_TOWER);
+    um_put_string(&out, "clientVersion", ann->client_version);
+    um_put_string(&out, "token", ann->token);
+    um_open_map(&out, "payload");
+    um_put_int(&out, "type", 1);
+    um_put_int(&out, "x", 1);
+    um_put_int(&out, "y", 1);
+    writer_put_encoded(&out, key, encoded);
+    um_text frame = arena_copy(ann->cluster->memory, writer_finish(&out));
+    writer_fini(&out);
+    return frame;
+}
+
+static const um_value *try_purchase_with(gamer *ann, const char *key, um_text encoded) {
+    return gamer_call_frame(ann, purchase_with(ann, key, encoded));
+}
+
+static void frames_that_are_not_one_msgpack_map_are_refused(cluster *c) {
+    gamer *ann = player_with_a_run(c);
+    um_text good = purchase_with(ann, "note", BYTES("\xc0"));
+    assert_names_cause(gamer_call_frame(ann, BYTES("\xc1")), CODE_BAD_REQUEST, "msgpack");
+    assert_names_cause(gamer_call_frame(ann, BYTES("{\"handlerId\":1}")), CODE_BAD_REQUEST,
+                       "msgpack");
+    assert_names_cause(gamer_call_frame(ann, BYTES("\x92\x01\x02")), CODE_BAD_REQUEST, "map");
+    assert_refused(gamer_call_frame(ann, BYTES("")), CODE_BAD_REQUEST);
+    assert_refused(gamer_call_frame(ann, (um_text){good.data, good.size - 1}), CODE_BAD_REQUEST);
+    // The copy's terminator serves as a trailing byte.
+    assert_refused(gamer_call_frame(ann, (um_text){good.data, good.size + 1}), CODE_BAD_REQUEST);
+    assert_unharmed(ann);
+    assert_success(gamer_call_frame(ann, good));
+}
+
+static void huge_declared_lengths_are_not_believed(cluster *c) {
+    gamer *ann = player_with_a_run(c);
+    const um_text liars[] = {BYTES("\xdd\xff\xff\xff\xff"), BYTES("\xdf\xff\xff\xff\xff"),
+                             BYTES("\xdb\xff\xff\xff\xff"), BYTES("\xc6\x7f\xff\xff\xff")};
+    for (size_t i = 0; i < COUNT_OF(liars); i++) {
+        const char *cause = i < 2 ? "more items are declared" : "cut short";
+        assert_names_cause(gamer_call_frame(ann, liars[i]), CODE_BAD_REQUEST, cause);
+        assert_names_cause(try_purchase_with(ann, "note", liars[i]), CODE_BAD_REQUEST, cause);
+    }
+    assert_unharmed(ann);
+}
+
+static void requests_that_are_too_large_or_too_deep_are_refused(cluster *c) {
+    gamer *ann = player_with_a_run(c);
+    assert_refused(gamer_call(ann, HANDLER_PURCHASE_TOWER,
+                              "{\"type\":1,\"x\":1,\"y\":1,\"note\":\"%*s\"}", LIMIT_REQUEST_BYTES,
+                              ""),
+                   CODE_TOO_LARGE);
+    char nested[1000];
+    memset(nested, '\x91', sizeof nested);
+    nested[sizeof nested - 1] = 0;
+    assert_names_cause(try_purchase_with(ann, "note", (um_text){nested, sizeof nested}),
+                       CODE_BAD_REQUEST, "nest");
+    assert_unharmed(ann);
+}
+
+static void values_that_json_could_not_carry_are_refused(cluster *c) {
+    gamer *ann = player_with_a_run(c);
+    assert_names_cause(try_purchase_with(ann, "note", BYTES("\xca\x7f\xc0\x00\x00")),
+                       CODE_BAD_REQUEST, "NaN");
+    assert_refused(try_purchase_with(ann, "note", BYTES("\xca\x7f\x80\x00\x00")), CODE_BAD_REQUEST);
+    assert_names_cause(try_purchase_with(ann, "note", BYTES("\xa2\xc3\x28")), CODE_BAD_REQUEST,
+                       "UTF-8");
+    assert_refused(try_purchase_with(ann, "x", BYTES("\x02")), CODE_BAD_REQUEST);
+    assert_unharmed(ann);
+}
+
+static void fields_of_the_wrong_type_are_refused_by_name(cluster *c) {
+    gamer *ann = player_with_a_run(c);
+    static const struct {
+        const char *request, *code, *cause;
+    } cases[] = {
+        {"{}", CODE_BAD_REQUEST, "handlerId"},
+        {"{\"handlerId\":[22]}", CODE_BAD_REQUEST, "handlerId"},
+        {"{\"handlerId\":2.5}", CODE_BAD_REQUEST, "handlerId"},
+        {"{\"handlerId\":2,\"requestId\":{}}", CODE_BAD_REQUEST, "requestId"},
+        {"{\"handlerId\":2,\"payload\":[1]}", CODE_INVALID_PAYLOAD, "payload"},
+        {"{\"handlerId\":2,\"payload\":{\"game\":7}}", CODE_INVALID_PAYLOAD, "game"},
+        {"{\"handlerId\":22,\"payload\":{\"type\":1,\"x\":\"1\",\"y\":1}}", CODE_INVALID_PAYLOAD,
+         "'x'"},
+        {"{\"handlerId\":24,\"payload\":{\"towerId\":1.5}}", CODE_INVALID_PAYLOAD, "towerId"},
+        {"{\"handlerId\":24,\"payload\":{}}", CODE_INVALID_PAYLOAD, "towerId"},
+        {"{\"handlerId\":41,\"payload\":{\"map\":\"city\",\"start\":[0],\"goal\":[1,1]}}",
+         CODE_INVALID_PAYLOAD, "start"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_names_cause(gamer_call_request(ann, "%s", cases[i].request), cases[i].code,
+                           cases[i].cause);
+    }
+    assert_names_cause(gamer_call_request(ann, "{\"handlerId\":2,\"requestId\":\"%*s\"}",
+                                          LIMIT_REQUEST_ID_BYTES + 1, ""),
+                       CODE_BAD_REQUEST, "requestId");
+    assert_unharmed(ann);
+}
+
+static void unknown_handlers_and_client_versions_are_refused(cluster *c) {
+    gamer *ann = player_with_a_run(c);
+    assert_names_cause(gamer_call(ann, 777, "{}"), "handler_not_found", "Handler Not Found");
+    // Questions between workers are not for clients.
+    assert_refused(gamer_call(ann, HANDLER_ROUTE, "{}"), "handler_not_found");
+    assert_names_cause(gamer_call_request(ann, "{\"handlerId\":2,\"clientVersion\":\"0.0.1\"}"),
+                       "client_version_mismatch", "Client Version MisMatch");
+    assert_unharmed(ann);
+}
+
+static void a_token_changed_in_any_place_is_refused(cluster *c) {
+    gamer *ann = player_with_a_run(c);
+    gamer *forger = gamer_reconnect(ann, 0);
+    for (size_t i = 0; ann->token[i]; i++) {
+        forger->token = cluster_text(c, "%.*s%c%s", (int)i, ann->token,
+                                     ann->token[i] == 'A' ? 'B' : 'A', ann->token + i + 1);
+        assert_names_cause(gamer_call(forger, HANDLER_GAME_START, "{}"), CODE_INVALID_TOKEN,
+                           "token");
+    }
+    forger->token = ann->uuid;
+    assert_refused(gamer_call(forger, HANDLER_GAME_START, "{}"), CODE_INVALID_TOKEN);
+    forger->token = "";
+    assert_refused(gamer_call(forger, HANDLER_GAME_START, "{}"), CODE_UNAUTHORIZED);
+    assert_unharmed(ann);
+}
+
+static void a_token_from_another_cluster_is_refused(cluster *c) {
+    subprocess *first = cluster_up(c, WORDS("--data=first"));
+    gamer *ann = gamer_new(c, 0);
+    assert_success(gamer_call(ann, HANDLER_GET_STATE, "{}"));
+    assert_int_equal(subprocess_stop(first), 0);
+    cluster_up(c, WORDS("--data=second"));
+    assert_refused(gamer_call(ann, HANDLER_GET_STATE, "{}"), CODE_INVALID_TOKEN);
+}
+
+static void every_damaged_frame_gets_an_answer(cluster *c) {
+    gamer *ann = player_with_a_run(c);
+    gamer *bob = gamer_new(c, 0);
+    assert_success(gamer_call(bob, HANDLER_GAME_START, "{\"game\":\"defense\"}"));
+    um_text good = purchase_with(bob, "note", BYTES("\x92\x01\x81\xa1k\xc3"));
+    uint64_t seed = MUTATION_SEED;
+    for (int i = 0; i < MUTATION_COUNT; i++) {
+        char *frame = (char *)arena_copy(c->memory, good).data;
+        frame[check_random(&seed, good.size)] = (char)check_random(&seed, 256);
+        const um_value *reply = gamer_call_frame(bob, (um_text){frame, good.size});
+        assert_non_null(um_get(reply, "status"));
+        assert_false(um_is(um_get(reply, "code"), CODE_INTERNAL_ERROR));
+    }
+    assert_unharmed(ann);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cluster_test(frames_that_are_not_one_msgpack_map_are_refused),
+        cluster_test(huge_declared_lengths_are_not_believed),
+        cluster_test(requests_that_are_too_large_or_too_deep_are_refused),
+        cluster_test(values_that_json_could_not_carry_are_refused),
+        cluster_test(fields_of_the_wrong_type_are_refused_by_name),
+        cluster_test(unknown_handlers_and_client_versions_are_refused),
+        cluster_test(a_token_changed_in_any_place_is_refused),
+        cluster_test(a_token_from_another_cluster_is_refused),
+        cluster_test(every_damaged_frame_gets_an_answer),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

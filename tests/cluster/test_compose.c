@@ -1,0 +1,99 @@
+// deploy/compose.yaml, on a real Docker engine, under a project name and ports of the test's own.
+#include "support/play.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DOCKER_COMPOSE "docker", "compose", "-f", (SOURCE_DIR "/deploy/compose.yaml")
+
+enum { BUILD_TIMEOUT_MS = 240 * 1000, DOCKER_TIMEOUT_MS = 90 * 1000, PLAYERS = 48 };
+
+static um_text compose(cluster *c, const char *const *arguments) {
+    return cluster_must_run(c, DOCKER_TIMEOUT_MS,
+                            cluster_join(c, WORDS(DOCKER_COMPOSE), arguments));
+}
+
+static void choose_settings(cluster *c) {
+    const cluster_gateway *gateway = cluster_reserve_gateway(c);
+    setenv("COMPOSE_PROJECT_NAME", cluster_text(c, "umpire-test-%d", (int)getpid()), 1);
+    // Not the developer's own image. It stays, so that the next run finds its layers cached.
+    setenv("UMPIRE_IMAGE", "umpire:test", 1);
+    setenv("UMPIRE_PORT", cluster_text(c, "%d", gateway->http_port), 1);
+    setenv("UMPIRE_ZMQ_PORT", cluster_text(c, "%d", gateway->zmq_port), 1);
+    setenv("UMPIRE_CONTENT", cluster_copy_pack(c, QUICK_PACK), 1);
+}
+
+static size_t count_of(um_text text, const char *part) {
+    size_t count = 0;
+    for (const char *at = text.data; (at = strstr(at, part)) != NULL; at++)
+        count++;
+    return count;
+}
+
+static size_t healthy_containers(cluster *c) {
+    clock_sleep_ms(500); // each look costs a process
+    return count_of(compose(c, WORDS("ps", "--format", "{{.Status}}")), "(healthy)");
+}
+
+static void bring_up(cluster *c) {
+    compose(c, WORDS("up", "--detach", "--scale", "tower-economy=3"));
+    // Redis, the gateway, four single workers and three of tower-economy.
+    wait_until_within(DOCKER_TIMEOUT_MS, healthy_containers(c) == 9);
+    cluster_await_ready(c);
+}
+
+static bool all_three_have_served(cluster *c) {
+    const um_value *workers = cluster_workers(c, 0, "tower-economy");
+    size_t count = 0;
+    for (size_t i = 0; i < um_count(workers); i++)
+        count += gamer_int(um_at(workers, i), "served") > 0;
+    return count == 3;
+}
+
+static gamer *new_buyer(cluster *c) {
+    gamer *buyer = gamer_new(c, 0);
+    assert_success(gamer_call(buyer, HANDLER_GAME_START, "{\"game\":\"defense\"}"));
+    assert_success(gamer_call(buyer, HANDLER_PURCHASE_TOWER, "{\"type\":1,\"x\":0,\"y\":0}"));
+    return buyer;
+}
+
+static void assert_confined(cluster *c) {
+    um_text ports = compose(c, WORDS("ps", "--format", "{{.Ports}}"));
+    assert_int_equal(count_of(ports, "->"), 2);
+    assert_contains(ports, cluster_text(c, "127.0.0.1:%d->3000", c->gateways[0].http_port));
+    assert_contains(ports, cluster_text(c, "127.0.0.1:%d->5555", c->gateways[0].zmq_port));
+    assert_string_equal(compose(c, WORDS("exec", "-T", "gateway", "id", "-un")).data, "umpire\n");
+    assert_string_equal(compose(c, WORDS("exec", "-T", "redis", "id", "-un")).data, "umpire\n");
+}
+
+static void compose_serves_both_games_with_three_tower_workers_and_keeps_its_data(cluster *c) {
+    choose_settings(c);
+    cluster_finally(c, WORDS(DOCKER_COMPOSE, "logs", "--tail", "15"));
+    cluster_finally(c, WORDS(DOCKER_COMPOSE, "down", "--volumes", "--timeout", "2"));
+    cluster_must_run(c, BUILD_TIMEOUT_MS, WORDS(DOCKER_COMPOSE, "build"));
+    bring_up(c);
+    assert_confined(c);
+    play_both_games(c);
+
+    for (int i = 0; i < PLAYERS; i++)
+        new_buyer(c);
+    wait_until(all_three_have_served(c));
+
+    gamer *ann = new_buyer(c);
+    compose(c, WORDS("down"));
+    bring_up(c);
+    assert_matches(gamer_run(ann), "{\"gold\":900,\"towers\":[{\"x\":0,\"y\":0}]}");
+}
+
+int main(void) {
+    // NOLINTNEXTLINE(cert-env33-c): a fixed command.
+    if (system("{ docker compose version && docker info; } >/dev/null 2>&1") != 0) {
+        print_message("needs a Docker engine and Compose\n");
+        return EXIT_SKIPPED;
+    }
+    const struct CMUnitTest tests[] = {
+        cluster_test(compose_serves_both_games_with_three_tower_workers_and_keeps_its_data),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
