@@ -73,10 +73,13 @@ static size_t count_words(const char *const *words) {
 
 const char *const *cluster_join(cluster *self, const char *const *first,
                                 const char *const *second) {
-    size_t first_count = count_words(first), count = first_count + count_words(second);
-    const char **words = arena_alloc(self->memory, count + 1, sizeof *words);
-    for (size_t i = 0; i < count; i++)
-        words[i] = cluster_text(self, "%s", i < first_count ? first[i] : second[i - first_count]);
+    size_t count = 0;
+    const char **words =
+        arena_alloc(self->memory, count_words(first) + count_words(second) + 1, sizeof *words);
+    for (; first && *first; first++)
+        words[count++] = cluster_text(self, "%s", *first);
+    for (; second && *second; second++)
+        words[count++] = cluster_text(self, "%s", *second);
     return words;
 }
 
