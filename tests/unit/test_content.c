@@ -1,0 +1,187 @@
+// Compiling a pack: its settings, the runner's files, and what is said about faulty ones.
+#include "base/memory.h"
+#include "codec/decode.h"
+#include "content/compile.h"
+#include "support/check.h"
+#include "support/packs.h"
+
+#include <stdlib.h>
+
+#define STAGES "[{'id':1,'score':0},{'id':2,'score':10},{'id':3,'score':20}]"
+#define ITEMS "[{'id':1,'score':5},{'id':2,'score':6},{'id':3,'score':7}]"
+
+typedef struct {
+    arena *memory;
+    buffer pack, warnings;
+    problem why;
+} outcome;
+
+static int set_up(void **state) {
+    outcome *self = memory_new(1, sizeof *self);
+    self->memory = arena_new();
+    *state = self;
+    return 0;
+}
+
+static int tear_down(void **state) {
+    outcome *self = *state;
+    arena_destroy(&self->memory);
+    buffer_fini(&self->pack);
+    buffer_fini(&self->warnings);
+    free(self);
+    return 0;
+}
+
+// Tests write JSON with single quotes.
+static const char *requote(outcome *self, const char *text) {
+    char *copy = arena_alloc(self->memory, strlen(text) + 1, 1);
+    for (size_t i = 0; text[i]; i++)
+        copy[i] = text[i] == '\'' ? '"' : text[i];
+    return copy;
+}
+
+// Compiles a sound runner with one file replaced. NULL when it is refused.
+static const um_value *compile_with(outcome *self, const char *path, const char *text) {
+    buffer_clear(&self->pack);
+    buffer_clear(&self->warnings);
+    const test_pack_file *files = TEST_PACK_FILES(
+        {"runner/stage.json", requote(self, STAGES)}, {"runner/item.json", requote(self, ITEMS)},
+        {"runner/item_unlock.json", "[]"}, {path, requote(self, text)});
+    if (!test_pack_try(files, &self->pack, &self->warnings, &self->why))
+        return NULL;
+    return decode_own(self->memory, arena_copy(self->memory, buffer_text(&self->pack)));
+}
+
+static void the_ways_of_saving_a_file_give_the_same_pack(void **state) {
+    static const char *const forms[] = {
+        "\xEF\xBB\xBF" STAGES "\r\n",
+        "{'name':'stage','version':'1.0.0','data':" STAGES "}",
+        "[{'ID':1},{'Score':10.0,'id':2,'note':'x'},{'id':3,'score_limit':20}]",
+        "[{'id':1,'scorepersecond':1},{'id':2,'score':10,'SCORE-PER-SECOND':1},"
+        " {'id':3,'score':20,'upScore':1,'scorePerSecond':null}]",
+    };
+    outcome *self = *state;
+    assert_non_null(compile_with(self, "runner/stage.json", STAGES));
+    um_text expected = arena_copy(self->memory, buffer_text(&self->pack));
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        assert_non_null(compile_with(self, "runner/stage.json", forms[i]));
+        assert_true(um_text_equal(buffer_text(&self->pack), expected));
+        assert_int_equal(self->warnings.size, 0);
+    }
+}
+
+static void unlocks_become_each_stages_whole_set(void **state) {
+    static const char *const cases[][2] = {
+        {"[{'stage_id':1,'item_ids':[1,2]},{'stage_id':3,'item_id':[3]}]",
+         "[{'items':[1,2]},{'items':[1,2]},{'items':[3]}]"},
+        {"[{'stageId':3,'itemId':3},{'stageId':2,'itemId':1}]",
+         "[{'items':[]},{'items':[1]},{'items':[1,3]}]"},
+        {"[{'stage_id':1,'item_limit_id':2},{'stage_id':3,'item_limit_id':1}]",
+         "[{'items':[1,2]},{'items':[1,2]},{'items':[1]}]"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const um_value *pack = compile_with(*state, "runner/item_unlock.json", cases[i][0]);
+        assert_matches(um_get(um_get(pack, "runner"), "stages"), "%s",
+                       requote(*state, cases[i][1]));
+    }
+}
+
+static void a_fault_is_refused_with_its_file_row_and_reason(void **state) {
+    static const char *const cases[][3] = {
+        {"runner/stage.json", " \n", "runner: stage.json: is empty"},
+        {"runner/stage.json", "\xFF\xFE[", "stage.json: is UTF-16"},
+        {"runner/stage.json", "[\n{'id':1},]", "stage.json: not JSON: line 2"},
+        {"runner/stage.json", "{'rows':[]}", "stage.json: must be an array of rows"},
+        {"runner/stage.json", "[]", "stage.json: needs at least one stage"},
+        {"runner/stage.json", "[{'id':1},2]", "stage.json, row 2: must be an object"},
+        {"runner/stage.json", "[{'id':1},{'id':2}]", "row 2: 'score' is missing"},
+        {"runner/stage.json", "[{'id':'1'}]", "row 1: 'id' must be a number, not a string"},
+        {"runner/stage.json", "[{'id':1.5}]", "row 1: 'id' must be a whole number"},
+        {"runner/stage.json", "[{'id':1,'ID':2}]", "'id' and 'ID' are the same field"},
+        {"runner/stage.json", "[{'id':1},{'id':1,'score':5}]", "row 2: the id 1 is used twice"},
+        {"runner/stage.json", "[{'id':1},{'id':2,'score':0}]", "row 2: 'score' must be above"},
+        {"runner/stage.json", "[{'id':1,'up_score':1e300}]", "'up_score' must be from 0 to"},
+        {"runner/item.json", "[{'id':1,'score':-1}]", "item.json, row 1: 'score' must be"},
+        {"runner/item.json", "[{'id':1,'score':1},{'id':1,'score':2}]", "with two scores"},
+        {"runner/item_unlock.json", "[{'stageId':1}]", "row 1: 'itemIds' is missing"},
+        {"runner/item_unlock.json", "[{'stageId':1,'itemIds':[1,'2']}]", "entry 2 of 'itemIds'"},
+        {"pack.json", "[]", "pack.json: must be an object"},
+        {"pack.json", "{'clientVersions':[]}", "'clientVersions' must be an array of 1 to"},
+        {"pack.json", "{'clientVersions':[1]}", "entry 1 of 'clientVersions'"},
+        {"pack.json", "{'defaultGame':'chess'}", "'defaultGame' must be 'runner' or"},
+        {"pack.json", "{'messages':{'no_run':3}}", "'no_run' must be a string"},
+        {"pack.json", "{'runner':{'maxLateSeconds':-1}}", "'maxLateSeconds' must be from 0"},
+        {"pack.json", "{'runner':{'itemBurst':0}}", "'itemBurst' must be a whole number from 1"},
+    };
+    outcome *self = *state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_null(compile_with(self, cases[i][0], cases[i][1]));
+        assert_contains(um_text_of(self->why.text), requote(self, cases[i][2]));
+        assert_int_equal(self->pack.size, 0);
+    }
+}
+
+static void harmless_dirt_gets_a_warning(void **state) {
+    static const char *const cases[][3] = {
+        {"runner/stage.json", "[{'id':1,'score':9}]", "row 1: 'score' is ignored"},
+        {"runner/stage.json", "[{'id':1,'upScore':2},{'id':2,'score':5}]", "row 2: pays less"},
+        {"runner/item.json", "[{'id':1,'score':1},{'id':1,'score':1}]", "repeats the item 1"},
+        {"runner/item_unlock.json", "[{'stageId':9,'itemId':1}]", "has no stage 9"},
+        {"runner/item_unlock.json", "[{'stageId':1,'itemId':9}]", "has no item 9"},
+        {"pack.json", "{'maxLateSeconds':5}", "'maxLateSeconds' is not a setting"},
+        {"pack.json", "{'runner':{'maxLate':5}}", "'maxLate' is not a setting"},
+    };
+    outcome *self = *state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_non_null(compile_with(self, cases[i][0], cases[i][1]));
+        assert_contains(buffer_text(&self->warnings), requote(self, cases[i][2]));
+    }
+}
+
+static void a_pack_with_a_runner_takes_none_of_the_default_one(void **state) {
+    outcome *self = *state;
+    self->pack = test_pack_of(TEST_PACK_FILES({"runner/stage.json", "[{\"id\":7}]"}));
+    assert_matches(decode_own(self->memory, buffer_text(&self->pack)), "%s",
+                   requote(self, "{'settings':{'clientVersions':['1.0.0','1.0.1','1.1.0']},"
+                                 "'runner':{'stages':[{'id':7}],'items':[],'maxLateMs':-1}}"));
+}
+
+static void a_pack_without_a_runner_serves_the_default_one(void **state) {
+    outcome *self = *state;
+    const char *settings = requote(self, "{'clientVersions':['9'],'runner':{'maxLateSeconds':1}}");
+    assert_true(test_pack_try(TEST_PACK_FILES({"pack.json", settings}), &self->pack,
+                              &self->warnings, &self->why));
+    assert_matches(
+        decode_own(self->memory, buffer_text(&self->pack)), "%s",
+        requote(self, "{'settings':{'clientVersions':['9']},'runner':{'maxLateMs':5000}}"));
+    assert_contains(buffer_text(&self->warnings), "has no runner folder");
+}
+
+static void a_folder_that_is_no_pack_is_refused(void **state) {
+    outcome *self = *state;
+    assert_false(test_pack_try(TEST_PACK_FILES({"notes.txt", ""}), NULL, NULL, &self->why));
+    assert_contains(um_text_of(self->why.text), "is not a pack");
+    assert_false(test_pack_try(TEST_PACK_FILES({"stage.json", "[]"}), NULL, NULL, &self->why));
+    assert_contains(um_text_of(self->why.text), "belongs in a folder named runner");
+    assert_false(
+        test_pack_try(TEST_PACK_FILES({"runner/item.json", "[]"}), NULL, NULL, &self->why));
+    assert_contains(um_text_of(self->why.text), "stage.json: No such file");
+    assert_false(pack_compile(TEST_DEFAULT_PACK "/absent", TEST_DEFAULT_PACK, &self->pack,
+                              &self->warnings, &self->why));
+    assert_contains(um_text_of(self->why.text), "absent: No such file");
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(the_ways_of_saving_a_file_give_the_same_pack),
+        TEST(unlocks_become_each_stages_whole_set),
+        TEST(a_fault_is_refused_with_its_file_row_and_reason),
+        TEST(harmless_dirt_gets_a_warning),
+        TEST(a_pack_with_a_runner_takes_none_of_the_default_one),
+        TEST(a_pack_without_a_runner_serves_the_default_one),
+        TEST(a_folder_that_is_no_pack_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
