@@ -39,7 +39,7 @@ static um_status end_runner(um_call *call) {
 }
 
 static um_status game_end(um_call *call) {
-    return end_runner(call);
+    return run_game(call) == GAME_DEFENSE ? defense_end(call) : end_runner(call);
 }
 
 static um_status reply_to_pickup(um_call *call, int64_t points, bool counted) {

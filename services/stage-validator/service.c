@@ -32,7 +32,9 @@ static um_status game_start(um_call *call) {
     game_kind game = game_named(um_string(name));
     if (game == GAME_NONE)
         return um_fail(call, CODE_INVALID_PAYLOAD, "game must be \"runner\" or \"defense\"");
-    return game == GAME_DEFENSE ? um_fail(call, REFUSAL_HANDLER_NOT_FOUND) : start_runner(call);
+    if (run_game(call) == GAME_DEFENSE && defense_abandon(call) != UM_OK)
+        return UM_STOP;
+    return game == GAME_DEFENSE ? defense_start(call) : start_runner(call);
 }
 
 static um_status move_runner(um_call *call) {
@@ -58,7 +60,7 @@ static um_status move_runner(um_call *call) {
 }
 
 static um_status move_stage(um_call *call) {
-    return move_runner(call);
+    return run_game(call) == GAME_DEFENSE ? defense_move_stage(call) : move_runner(call);
 }
 
 static um_status put_runner(um_call *call, um_writer *out) {
@@ -81,7 +83,7 @@ static um_status get_state(um_call *call) {
         return UM_OK;
     }
     um_open_map(reply, "run");
-    if (put_runner(call, reply) != UM_OK)
+    if ((game == GAME_DEFENSE ? defense_put_run : put_runner)(call, reply) != UM_OK)
         return UM_STOP;
     um_close(reply);
     return UM_OK;

@@ -155,13 +155,22 @@ static const um_value *put_maps(compiler *self) {
     return maps;
 }
 
+static bool put_defense(compiler *self, const um_value *maps) {
+    const source *from = self->own.has_defense ? &self->own : &self->fallback;
+    if (!from->has_defense)
+        return true;
+    content_path folder = content_join(from->folder, "defense");
+    return defense_compile(folder.text, maps, &self->out, self->warnings, self->why) ||
+           problem_set(self->why, "defense: %s", self->why->text);
+}
+
 static bool put_pack(compiler *self) {
     um_open_map(&self->out, NULL);
     um_put_int(&self->out, "format", PACK_FORMAT);
     if (!put_settings(self) || !put_runner(self))
         return false;
     const um_value *maps = put_maps(self);
-    return maps != NULL;
+    return maps && put_defense(self, maps);
 }
 
 bool pack_compile(const char *folder, const char *default_folder, buffer *pack, buffer *warnings,

@@ -1,4 +1,5 @@
 // The runner through its handlers. In the default pack each of the first five stages lasts 100 s.
+#include "services/pathfinder/service.h"
 #include "services/score/service.h"
 #include "services/stage-validator/service.h"
 #include "support/check.h"
@@ -6,7 +7,8 @@
 #include "umpire/rig.h"
 
 static um_rig *rig_on(buffer pack) {
-    const um_service *services[] = {&stage_validator_service, &score_service, NULL};
+    const um_service *services[] = {&stage_validator_service, &score_service, &pathfinder_service,
+                                    NULL};
     um_rig *rig = um_rig_new(buffer_text(&pack), services, 1);
     buffer_fini(&pack);
     return rig;
@@ -95,6 +97,15 @@ static void a_new_start_abandons_the_run_unranked(void **state) {
     play_to(rig, 1001);
     assert_matches(um_rig_scores(restart(rig)), "[]");
     assert_matches(run_of(rig), "{\"stage\":1000,\"score\":0}");
+}
+
+static void starting_the_other_game_replaces_the_run(void **state) {
+    um_rig *rig = *state;
+    assert_success(um_rig_call(rig, "gameStart", "{\"game\":\"defense\"}"));
+    assert_matches(run_of(rig), "{\"game\":\"defense\"}");
+    assert_refused(pick_up(rig, 1), "no_run");
+    assert_matches(um_rig_journal(restart(rig)), "[{\"currency\":\"gold\",\"balance\":0}]");
+    assert_matches(run_of(rig), "{\"game\":\"runner\"}");
 }
 
 static void nothing_is_played_without_a_run(void **state) {
@@ -314,6 +325,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_whole_game_is_scored_and_ranked_once),
         TEST(a_new_start_abandons_the_run_unranked),
+        TEST(starting_the_other_game_replaces_the_run),
         TEST(nothing_is_played_without_a_run),
         TEST(a_move_may_be_two_seconds_early_and_no_more),
         TEST(a_move_may_be_five_seconds_late),
