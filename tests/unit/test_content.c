@@ -57,8 +57,8 @@ static void the_ways_of_saving_a_file_give_the_same_pack(void **state) {
         "\xEF\xBB\xBF" STAGES "\r\n",
         "{'name':'stage','version':'1.0.0','data':" STAGES "}",
         "[{'ID':1},{'Score':10.0,'id':2,'note':'x'},{'id':3,'score_limit':20}]",
-        "[{'id':1,'scorepersecond':1},{'id':2,'score':10,'SCORE-PER-SECOND':1},"
-        " {'id':3,'score':20,'upScore':1,'scorePerSecond':null}]",
+        ("[{'id':1,'scorepersecond':1},{'id':2,'score':10,'SCORE-PER-SECOND':1},"
+         " {'id':3,'score':20,'upScore':1,'scorePerSecond':null}]"),
     };
     outcome *self = *state;
     assert_non_null(compile_with(self, "runner/stage.json", STAGES));
