@@ -1,0 +1,197 @@
+// `umpire call`: one request, with JSON in and out.
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "codec/json.h"
+#include "commands.h"
+#include "guests.h"
+#include "proto/codes/core.h"
+#include "proto/handlers.h"
+#include "proto/limits.h"
+#include "remote.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { CALL_TIMEOUT_MS = 10000, CALL_PUSH_WAIT_MS = 20, HANDLER_ID_DIGITS_MAX = 10 };
+
+typedef struct {
+    remote cluster;
+    option_list operands;
+    const char *token, *request_id, *client_version;
+    bool wants_new_guest;
+    int64_t push_wait_ms;
+    um_writer payload;
+    client_request request;
+} one_call;
+
+static bool read_payload(one_call *self, problem *why) {
+    if (self->operands.count < 2)
+        return true;
+    if (!json_to_msgpack(self->operands.values[1], &self->payload, NULL, why))
+        return problem_set(
+            why, "the payload is not JSON: %s. Write it like '{\"game\":\"runner\"}'", why->text);
+    self->request.payload = writer_finish(&self->payload);
+    return true;
+}
+
+static bool read_arguments(one_call *self, problem *why) {
+    if (self->operands.count == 0)
+        return problem_set(why,
+                           "name a handler, as in 'umpire call ping'; 'umpire status' lists them");
+    if (self->operands.count > 2)
+        return problem_set(why, "the payload must be one argument: put the JSON in single quotes");
+    if (self->token && self->wants_new_guest)
+        return problem_set(why, "give either --token or --new-guest");
+    // An unset shell variable must not turn into a request from somebody else, or a new charge.
+    if (self->token && !*self->token)
+        return problem_set(why, "--token is empty");
+    if (self->request_id) {
+        self->request.request_id = um_text_of(self->request_id);
+        if (!*self->request_id || self->request.request_id.size > LIMIT_REQUEST_ID_BYTES)
+            return problem_set(why, "--request-id must be 1 to %d bytes", LIMIT_REQUEST_ID_BYTES);
+    }
+    return read_payload(self, why);
+}
+
+// A contract handler is known even while no worker offers it, so the gateway can say just that.
+static bool find_contract_handler(const char *name, int64_t *id) {
+    static const struct {
+        const char *name;
+        int64_t id;
+    } handlers[] = {
+#define X(symbol, number, word) {word, number},
+        CONTRACT_HANDLERS(X)
+#undef X
+    };
+    for (size_t i = 0; i < COUNT_OF(handlers); i++) {
+        if (strcmp(name, handlers[i].name) == 0) {
+            *id = handlers[i].id;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool find_handler(const um_value *status, const char *name, int64_t *id, problem *why) {
+    size_t digits = strspn(name, "0123456789");
+    if (digits > 0 && digits <= HANDLER_ID_DIGITS_MAX && name[digits] == '\0') {
+        *id = strtoll(name, NULL, 10);
+        return true;
+    }
+    const um_value *handlers = um_get(status, "handlers");
+    problem_describe(why, "no handler is called '%s'. This cluster has", name);
+    for (size_t i = 0; i < um_count(handlers); i++) {
+        const um_value *each = um_get(um_at(handlers, i), "name");
+        if (um_is(each, name)) {
+            *id = um_int(um_get(um_at(handlers, i), "id"), 0);
+            return true;
+        }
+        problem_describe(why, "%s%s %.*s", why->text, i ? "," : "", UM_PRINT(um_string(each)));
+    }
+    return find_contract_handler(name, id);
+}
+
+static const um_value *ask(one_call *self, const client_request *request, problem *why) {
+    return client_call(self->cluster.gateway, self->cluster.memory, request, CALL_TIMEOUT_MS, why);
+}
+
+// Logs in as a new guest, and sends the request as that guest.
+static const um_value *ask_as_new_guest(one_call *self, problem *why) {
+    client_request login = {.handler_id = HANDLER_GUEST_LOGIN,
+                            .client_version = self->request.client_version};
+    const um_value *guest = ask(self, &login, why);
+    if (!client_is_success(guest))
+        return guest;
+    self->request.token = um_string(um_get(guest, "token"));
+    command_say("playing as the new guest %.*s", UM_PRINT(um_string(um_get(guest, "uuid"))));
+    if (!guests_remember(client_address(self->cluster.gateway), self->request.token, why))
+        command_say("the guest will be forgotten: %s", why->text);
+    return ask(self, &self->request, why);
+}
+
+static const um_value *ask_as_player(one_call *self, problem *why) {
+    client_request *request = &self->request;
+    if (self->wants_new_guest)
+        return ask_as_new_guest(self, why);
+    if (self->token)
+        request->token = um_text_of(self->token);
+    if (self->token || request->handler_id == HANDLER_PING ||
+        request->handler_id == HANDLER_GUEST_LOGIN)
+        return ask(self, request, why);
+
+    request->token = guests_recall(self->cluster.memory, client_address(self->cluster.gateway));
+    if (request->token.size == 0)
+        return ask_as_new_guest(self, why);
+    const um_value *reply = ask(self, request, why);
+    const um_value *code = um_get(reply, "code");
+    if (!um_is(code, CODE_INVALID_TOKEN) && !um_is(code, CODE_TOKEN_EXPIRED))
+        return reply;
+    command_say("the remembered guest's token is no longer valid (%.*s)",
+                UM_PRINT(um_string(code)));
+    return ask_as_new_guest(self, why);
+}
+
+static void show_pushes(one_call *self) {
+    int64_t until_ms = clock_steady_ms() + self->push_wait_ms;
+    buffer json = {0};
+    const um_value *push;
+    while ((push = client_take_push(self->cluster.gateway, self->cluster.memory,
+                                    until_ms - clock_steady_ms()))) {
+        buffer_clear(&json);
+        json_print(&json, push);
+        fprintf(stderr, "push %s\n", buffer_string(&json));
+    }
+    buffer_fini(&json);
+}
+
+static int run_call(one_call *self) {
+    problem why;
+    if (!read_arguments(self, &why))
+        return command_end(COMMAND_MISUSED, &why);
+    if (!remote_open(&self->cluster, &why))
+        return command_end(COMMAND_FAILED, &why);
+    // An operand is a whole argument, so it has a terminator.
+    const char *name = self->operands.values[0].data;
+    if (!find_handler(self->cluster.status, name, &self->request.handler_id, &why))
+        return command_end(COMMAND_FAILED, &why);
+    if (self->client_version)
+        self->request.client_version = um_text_of(self->client_version);
+    else if (!remote_client_version(&self->cluster, &self->request.client_version, &why))
+        return command_end(COMMAND_FAILED, &why);
+
+    const um_value *reply = ask_as_player(self, &why);
+    if (!reply)
+        return command_end(COMMAND_FAILED, &why);
+    command_print_json(reply);
+    fflush(stdout);
+    show_pushes(self);
+    return client_is_success(reply) ? COMMAND_SUCCEEDED : COMMAND_FAILED;
+}
+
+int command_call(int argc, char **argv) {
+    one_call self = {.cluster = REMOTE_DEFAULTS, .push_wait_ms = CALL_PUSH_WAIT_MS};
+    const option options[] = {
+        REMOTE_OPTIONS(&self.cluster),
+        {"token", "TOKEN", "Play as this token's owner", .text = &self.token},
+        {"new-guest", NULL, "Replace the remembered guest first", .flag = &self.wants_new_guest},
+        {"request-id", "ID", "The key for retries, instead of a random one",
+         .text = &self.request_id},
+        {"client-version", "VERSION", "Instead of the last that the pack lists",
+         .text = &self.client_version},
+        {"push-wait-ms", "MS", "How long to wait for pushes after the reply",
+         .integer = &self.push_wait_ms, .min = 0, .max = LIMIT_PUSH_DELAY_MS},
+        {0},
+    };
+    options_parse_or_exit(
+        &(command_line){"umpire call HANDLER [JSON] [OPTIONS]",
+                        "Sends one request, by the handler's name or id, as a guest who is "
+                        "remembered between calls.\nThe reply goes to stdout and pushes to stderr. "
+                        "A refusal exits with 1.",
+                        options, &self.operands},
+        argc, argv);
+    int status = run_call(&self);
+    remote_close(&self.cluster);
+    writer_fini(&self.payload);
+    return status;
+}

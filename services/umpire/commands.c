@@ -1,0 +1,98 @@
+// The table of subcommands, which drives both dispatch and the help.
+#include "commands.h"
+
+#include "base/memory.h"
+#include "codec/json.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+typedef struct {
+    const char *name; // one word or several
+    const char *summary;
+    int (*run)(int argc, char **argv);
+} subcommand;
+
+static const subcommand subcommands[] = {
+    {"up", "Run a whole cluster on this machine", command_up},
+    {"call", "Send one request and print the reply", command_call},
+    {"status", "Show a cluster's processes, queues and handlers", command_status},
+    {"load", "Stream trades at a cluster, and report rate and latency", command_load},
+    {"content seed", "Give Redis the pack that a cluster starts with", command_content_seed},
+};
+
+void command_say(const char *format, ...) {
+    buffer line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&line, format, arguments);
+    va_end(arguments);
+    // A message may quote a file or a server, neither of which gets to steer the terminal.
+    for (size_t i = 0; i < line.size; i++) {
+        if ((uint8_t)line.data[i] < ' ' || line.data[i] == 0x7f)
+            line.data[i] = '?';
+    }
+    fprintf(stderr, "umpire: %s\n", buffer_string(&line));
+    buffer_fini(&line);
+}
+
+int command_end(int status, const problem *why) {
+    command_say("%s", why->text);
+    return status;
+}
+
+void command_print_json(const um_value *value) {
+    buffer json = {0};
+    json_print(&json, value);
+    puts(buffer_string(&json));
+    buffer_fini(&json);
+}
+
+static int print_usage(FILE *stream, int status) {
+    fprintf(stream, "Usage: umpire COMMAND [OPTIONS]\n\nCommands:\n");
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        fprintf(stream, "  %-14s %s\n", subcommands[i].name, subcommands[i].summary);
+    fprintf(stream, "\n'umpire COMMAND --help' lists a command's options.\n");
+    return status;
+}
+
+// How many arguments spell the name, or 0 if they do not.
+static int count_words(const char *name, int argc, char **argv) {
+    for (int i = 1; i < argc; i++) {
+        size_t size = strcspn(name, " ");
+        if (!um_text_equal((um_text){name, size}, um_text_of(argv[i])))
+            return 0;
+        if (name[size] == '\0')
+            return i;
+        name += size + 1;
+    }
+    return 0;
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 2)
+        return print_usage(stderr, COMMAND_MISUSED);
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
+        int words = count_words(subcommands[i].name, argc, argv);
+        if (words > 0)
+            return subcommands[i].run(argc - words, argv + words);
+    }
+    const char *last = argv[argc - 1];
+    if (strcmp(argv[1], "help") == 0 || strcmp(last, "--help") == 0 || strcmp(last, "-h") == 0)
+        return print_usage(stdout, COMMAND_SUCCEEDED);
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("umpire " UMPIRE_VERSION);
+        return COMMAND_SUCCEEDED;
+    }
+    command_say("'%s' is not a command", argv[1]);
+    return print_usage(stderr, COMMAND_MISUSED);
+}
+
+int commands_run(int argc, char **argv) {
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 && errno != EPIPE) {
+        command_say("cannot write the output: %s", strerror(errno));
+        return COMMAND_FAILED;
+    }
+    return status;
+}

@@ -1,0 +1,24 @@
+// The subcommands of `umpire`. A new one is a file or folder, a line here and a row in commands.c.
+#ifndef UMPIRE_COMMANDS_H
+#define UMPIRE_COMMANDS_H
+
+#include "base/problem.h"
+
+enum { COMMAND_SUCCEEDED = 0, COMMAND_FAILED = 1, COMMAND_MISUSED = 2 };
+
+// Each returns the exit status. argv[0] is the last word of the subcommand's name.
+int command_up(int argc, char **argv);
+int command_call(int argc, char **argv);
+int command_status(int argc, char **argv);
+int command_load(int argc, char **argv);
+int command_content_seed(int argc, char **argv);
+
+int commands_run(int argc, char **argv);
+// One line on stderr, so that stdout holds nothing but the result.
+void command_say(const char *format, ...) UM_PRINTF(1, 2);
+// Says the problem and returns the status.
+int command_end(int status, const problem *why);
+// One line of JSON on stdout.
+void command_print_json(const um_value *value);
+
+#endif

@@ -1,0 +1,7 @@
+#include "base/process.h"
+#include "commands.h"
+
+int main(int argc, char **argv) {
+    process_init();
+    return commands_run(argc, argv);
+}

@@ -1,0 +1,32 @@
+// What every subcommand that talks to a gateway starts with: its address and its status.
+#ifndef UMPIRE_REMOTE_H
+#define UMPIRE_REMOTE_H
+
+#include "client/client.h"
+
+enum { REMOTE_DEFAULT_PORT = 5555, REMOTE_STATUS_TIMEOUT_MS = 2000 };
+
+typedef struct {
+    const char *host;
+    int64_t port;
+    // Set by remote_open.
+    client *gateway;
+    arena *memory;
+    const um_value *status;
+} remote;
+
+#define REMOTE_DEFAULTS ((remote){.host = "127.0.0.1", .port = REMOTE_DEFAULT_PORT})
+
+// clang-format off
+#define REMOTE_OPTIONS(self)                                                                  \
+    {"host", "HOST", "The gateway's host", .text = &(self)->host},                            \
+    {"zmq-port", "PORT", "Its ZeroMQ port", .integer = &(self)->port, .min = 1, .max = 65535}
+// clang-format on
+
+// Call remote_close afterwards, whatever the result.
+bool remote_open(remote *self, problem *why) UM_MUST_USE;
+void remote_close(remote *self);
+// A client version that the cluster's pack accepts.
+bool remote_client_version(const remote *self, um_text *version, problem *why) UM_MUST_USE;
+
+#endif

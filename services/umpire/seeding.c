@@ -1,0 +1,65 @@
+#include "seeding.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "content/compile.h"
+#include "paths.h"
+#include "store/packs.h"
+
+enum { ATTEMPT_PAUSE_MS = 20, FIRST_NOTICE_MS = 1000, NOTICE_EVERY_MS = 10000 };
+
+bool seeding_compile(const char *folder, buffer *pack, problem *why) {
+    file_path standard;
+    if (!paths_beside_program(&standard, "../share/umpire/content/default", why))
+        return false;
+    folder = folder ? folder : standard.string;
+    buffer warnings = {0};
+    bool is_compiled = pack_compile(folder, standard.string, pack, &warnings, why);
+    for (const char *line = buffer_string(&warnings); *(line += strspn(line, "\n"));) {
+        um_text warning = {line, strcspn(line, "\n")};
+        log_warning("%.*s", UM_PRINT(warning));
+        line += warning.size;
+    }
+    buffer_fini(&warnings);
+    return is_compiled || problem_set(why, "cannot use the pack: %s", why->text);
+}
+
+// The store counts a wrong password as an outage, which suits a worker. Here someone is watching.
+static bool is_worth_waiting(const store *redis) {
+    store_failure failure = store_last_failure(redis);
+    const char *cause = store_last_problem(redis);
+    return (failure == STORE_UNREACHABLE || failure == STORE_UNSURE) &&
+           !strstr(cause, "WRONGPASS") && !strstr(cause, "NOAUTH");
+}
+
+static bool seed_patiently(store *redis, arena *memory, um_text pack, seeding_patience patience,
+                           problem *why) {
+    int64_t started_ms = clock_steady_ms();
+    int64_t notice_ms = FIRST_NOTICE_MS;
+    while (!packs_seed(redis, memory, pack)) {
+        int64_t waited_ms = clock_steady_ms() - started_ms;
+        if (!is_worth_waiting(redis) || waited_ms / 1000 >= patience.wait_seconds)
+            return problem_set(why, "cannot store the pack: %s", store_last_problem(redis));
+        if (waited_ms >= notice_ms) {
+            log_info("waiting for Redis: %s", store_last_problem(redis));
+            notice_ms += NOTICE_EVERY_MS;
+        }
+        if (!patience.pause)
+            clock_sleep_ms(ATTEMPT_PAUSE_MS);
+        else if (!patience.pause(patience.context, ATTEMPT_PAUSE_MS, why))
+            return false;
+        arena_clear(memory);
+    }
+    return true;
+}
+
+bool seeding_store(const char *redis_url, um_text pack, seeding_patience patience, problem *why) {
+    store *redis = store_new(redis_url, why);
+    if (!redis)
+        return false;
+    arena *memory = arena_new();
+    bool is_stored = seed_patiently(redis, memory, pack, patience, why);
+    arena_destroy(&memory);
+    store_destroy(&redis);
+    return is_stored;
+}

@@ -1,0 +1,22 @@
+// Getting a cluster's first pack from its folder into Redis, for `up` and `content seed`.
+#ifndef UMPIRE_SEEDING_H
+#define UMPIRE_SEEDING_H
+
+#include "store/store.h"
+
+enum { SEEDING_REDIS_WAIT_SECONDS = 30 };
+
+// A NULL folder is the default pack. Warnings are logged.
+bool seeding_compile(const char *folder, buffer *pack, problem *why) UM_MUST_USE;
+
+typedef struct {
+    int64_t wait_seconds; // for a Redis that cannot be reached
+    // Spends the time between attempts, unless it is NULL. False gives up.
+    bool (*pause)(void *context, int64_t pause_ms, problem *why);
+    void *context;
+} seeding_patience;
+
+bool seeding_store(const char *redis_url, um_text pack, seeding_patience patience,
+                   problem *why) UM_MUST_USE;
+
+#endif

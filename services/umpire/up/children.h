@@ -1,0 +1,51 @@
+// Child processes that are restarted when they die, stopped in order, and never outlive us.
+//
+// Signals are blocked and read in the calling thread, so there are no handlers and no idle wakeups.
+// Use it from the main thread only: the kernel kills a child when the thread that made it ends.
+#ifndef UMPIRE_UP_CHILDREN_H
+#define UMPIRE_UP_CHILDREN_H
+
+#include "base/list.h"
+#include "base/problem.h"
+
+#include <signal.h>
+#include <sys/types.h>
+
+// In the order of stopping: each finishes its work while those that it needs still run.
+typedef enum { CHILD_GATEWAY, CHILD_WORKER, CHILD_REDIS } child_role;
+
+typedef struct {
+    list link;
+    child_role role;
+    const char *name;
+    char **arguments;
+    char *folder;
+    pid_t pid; // 0 while it is down
+    int64_t started_ms, restart_ms;
+    unsigned quick_deaths; // in a row
+} child_process;
+
+typedef struct {
+    list members;
+    sigset_t signals;
+    bool is_asked_to_stop;
+} children;
+
+// Call it before any thread is started, so that they all inherit the blocked signals.
+void children_init(children *self);
+// Stops them all.
+void children_fini(children *self);
+
+// `arguments` starts with the program's path and ends with NULL. It is copied; `name` is borrowed.
+// `folder` is the child's working directory, or NULL for ours.
+bool children_start(children *self, child_role role, const char *name, const char *const *arguments,
+                    const char *folder, problem *why) UM_MUST_USE;
+// For start-up, where a death means that something is set up wrongly. Waits for up to `pause_ms`,
+// and is false if a child has died or we are asked to stop.
+bool children_pause(children *self, int64_t pause_ms, problem *why) UM_MUST_USE;
+// Restarts any that dies, until we are asked to stop.
+void children_supervise(children *self);
+
+int64_t children_restart_delay_ms(unsigned quick_deaths);
+
+#endif

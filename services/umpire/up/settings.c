@@ -1,0 +1,121 @@
+#include "settings.h"
+
+#include "../remote.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "store/store.h"
+
+#include <ctype.h>
+
+enum { DEFAULT_HTTP_PORT = 3000, DEFAULT_RATE_LIMIT = 200, RATE_LIMIT_MAX = 1000000 };
+
+static const char *const worker_names[] = {
+    "stage-validator", "score", "monster-spawner", "tower-economy", "pathfinder",
+};
+
+_Static_assert(COUNT_OF(worker_names) <= UP_SERVICES_MAX, "raise UP_SERVICES_MAX");
+
+static bool read_count(um_text digits, int *count) {
+    *count = 0;
+    for (size_t i = 0; i < digits.size; i++) {
+        if (!isdigit((unsigned char)digits.data[i]))
+            return false;
+        *count = *count * 10 + (digits.data[i] - '0');
+        if (*count > UP_SCALE_MAX)
+            return false;
+    }
+    return digits.size > 0;
+}
+
+static bool apply_scale(up_settings *self, um_text scale, problem *why) {
+    const char *equals = memchr(scale.data, '=', scale.size);
+    um_text name = {scale.data, equals ? (size_t)(equals - scale.data) : 0};
+    int count;
+    if (!equals || !read_count((um_text){equals + 1, scale.size - name.size - 1}, &count))
+        return problem_set(why, "--scale takes NAME=N, with N from 0 to %d, not '%.*s'",
+                           UP_SCALE_MAX, UM_PRINT(scale));
+    problem_describe(why, "--scale: '%.*s' is not a worker. The workers are", UM_PRINT(name));
+    for (size_t i = 0; i < self->service_count; i++) {
+        if (um_text_equal(name, um_text_of(self->services[i].name))) {
+            self->services[i].count = count;
+            return true;
+        }
+        problem_describe(why, "%s%s %s", why->text, i ? "," : "", self->services[i].name);
+    }
+    return false;
+}
+
+static bool choose_services(up_settings *self, const option_list *scales, problem *why) {
+    for (size_t i = 0; i < COUNT_OF(worker_names); i++)
+        self->services[self->service_count++] = (up_service){worker_names[i], 1};
+    for (size_t i = 0; i < scales->count; i++) {
+        if (!apply_scale(self, scales->values[i], why))
+            return false;
+    }
+    for (size_t i = 0; i < self->service_count; i++) {
+        if (self->services[i].count > 0)
+            return true;
+    }
+    return problem_set(why, "--scale leaves no worker to run");
+}
+
+static bool check_redis(const up_settings *self, problem *why) {
+    bool is_always = strcmp(self->fsync, "always") == 0;
+    if (!is_always && strcmp(self->fsync, "everysec") != 0 && strcmp(self->fsync, "no") != 0)
+        return problem_set(why, "--fsync must be always, everysec or no, not '%s'", self->fsync);
+    if (!self->redis_url)
+        return true;
+    if (!is_always)
+        return problem_set(why,
+                           "--fsync is for the private Redis. With --redis, set appendfsync on "
+                           "that server");
+    store *redis = store_new(self->redis_url, why);
+    bool is_valid = redis != NULL;
+    store_destroy(&redis);
+    return is_valid;
+}
+
+static bool check_ports(const up_settings *self, problem *why) {
+    bool http_clashes = self->http_port == self->zmq_port || self->http_port == self->worker_port;
+    if ((self->http_port && http_clashes) ||
+        (self->zmq_port && self->zmq_port == self->worker_port))
+        return problem_set(why, "--port, --zmq-port and --worker-port must all differ");
+    return true;
+}
+
+bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
+    *self = (up_settings){.http_port = DEFAULT_HTTP_PORT,
+                          .zmq_port = REMOTE_DEFAULT_PORT,
+                          .rate_limit = DEFAULT_RATE_LIMIT,
+                          .bind = "127.0.0.1",
+                          .zmq_bind = "127.0.0.1",
+                          .data = "./data",
+                          .fsync = "always"};
+    option_list scales = {0};
+    const option options[] = {
+        {"port", "PORT", "The HTTP port", .integer = &self->http_port, .max = UINT16_MAX},
+        {"zmq-port", "PORT", "The ZeroMQ port for clients", .integer = &self->zmq_port,
+         .max = UINT16_MAX},
+        {"worker-port", "PORT", "The ZeroMQ port for workers (default any free one)",
+         .integer = &self->worker_port, .max = UINT16_MAX},
+        {"bind", "ADDRESS", "Where the HTTP port listens", .text = &self->bind},
+        {"zmq-bind", "ADDRESS", "Where both ZeroMQ ports listen", .text = &self->zmq_bind},
+        {"trust-network", NULL, "Allow --zmq-bind beyond loopback", .flag = &self->trusts_network},
+        {"data", "DIR", "Where the private Redis keeps its data", .text = &self->data},
+        {"fsync", "WHEN", "When it syncs to disk: always, everysec or no", .text = &self->fsync},
+        {"redis", "URL", "Use this Redis instead of a private one", .text = &self->redis_url},
+        {"content", "DIR", "The pack's folder, instead of the default pack",
+         .text = &self->content},
+        {"scale", "NAME=N", "Run N of a worker instead of one; may repeat", .list = &scales},
+        {"rate-limit", "N", "Requests a second per player; 0 turns off every rate limit",
+         .integer = &self->rate_limit, .max = RATE_LIMIT_MAX},
+        {0},
+    };
+    options_parse_or_exit(
+        &(command_line){"umpire up [OPTIONS]",
+                        "Runs the gateway, every worker and a private Redis until it is "
+                        "interrupted, and restarts any\nthat dies. Port 0 is any free one.",
+                        options, NULL},
+        argc, argv);
+    return choose_services(self, &scales, why) && check_redis(self, why) && check_ports(self, why);
+}

@@ -1,0 +1,26 @@
+// What `umpire up` was asked to run.
+#ifndef UMPIRE_UP_SETTINGS_H
+#define UMPIRE_UP_SETTINGS_H
+
+#include "base/problem.h"
+
+enum { UP_SERVICES_MAX = 16, UP_SCALE_MAX = 32 };
+
+typedef struct {
+    const char *name; // its program is umpire-NAME
+    int count;
+} up_service;
+
+typedef struct {
+    int64_t http_port, zmq_port, worker_port, rate_limit;
+    const char *bind, *zmq_bind;
+    bool trusts_network;
+    const char *data, *content, *redis_url, *fsync;
+    up_service services[UP_SERVICES_MAX];
+    size_t service_count;
+} up_settings;
+
+// Exits on --help, and on an option that cannot be read. False for options that make no sense.
+bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) UM_MUST_USE;
+
+#endif
