@@ -1,0 +1,106 @@
+// The parts of the `umpire` command that need no cluster.
+#include "base/memory.h"
+#include "services/umpire/load/results.h"
+#include "services/umpire/up/children.h"
+#include "services/umpire/up/ports.h"
+#include "services/umpire/up/settings.h"
+#include "support/check.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+static int compare_latencies(const void *a, const void *b) {
+    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static void percentiles_are_at_most_one_percent_high(void **state) {
+    (void)state;
+    enum { COUNT = 5000 };
+    latencies histogram = {0};
+    assert_int_equal(latencies_percentile_us(&histogram, 500), 0);
+    int64_t samples[COUNT];
+    uint64_t seed = 1;
+    for (size_t i = 0; i < COUNT; i++) {
+        samples[i] = (int64_t)check_random(&seed, UINT64_C(2) << check_random(&seed, 30));
+        latencies_add(&histogram, samples[i]);
+    }
+    qsort(samples, COUNT, sizeof *samples, compare_latencies);
+    for (int permille = 1; permille <= 1000; permille++) {
+        int64_t exact = samples[COUNT * permille / 1000 - 1];
+        assert_in_range(latencies_percentile_us(&histogram, permille), exact, exact + exact / 100);
+    }
+    latencies_add(&histogram, INT64_MAX);
+    assert_int_equal(latencies_percentile_us(&histogram, 1000), INT64_MAX);
+}
+
+static void codes_beyond_the_limit_are_counted_as_other(void **state) {
+    (void)state;
+    load_tally tally = {0};
+    for (int i = 0; i < 80; i++) {
+        char code[24];
+        snprintf(code, sizeof code, "code_%d", i % 40);
+        load_tally_add(&tally, um_text_of(code));
+    }
+    assert_int_equal(tally.total, 80);
+    assert_int_equal(load_tally_count(&tally, "code_0"), 2);
+    assert_int_equal(load_tally_count(&tally, "other"), 80 - 2 * (LOAD_CODES_MAX - 1));
+}
+
+static void only_a_crash_loop_delays_a_restart(void **state) {
+    (void)state;
+    const int64_t delays_ms[] = {0, 0, 0, 0, 100, 200, 400, 800, 1600, 3200, 5000, 5000};
+    for (unsigned deaths = 0; deaths < COUNT_OF(delays_ms); deaths++)
+        assert_int_equal(children_restart_delay_ms(deaths), delays_ms[deaths]);
+    assert_int_equal(children_restart_delay_ms(UINT32_MAX), 5000);
+}
+
+static void senseless_options_are_refused_with_the_reason(void **state) {
+    (void)state;
+    char *const cases[][2] = {
+        {"--scale=score", "NAME=N"},
+        {"--scale=score=", "NAME=N"},
+        {"--scale=score=-1", "NAME=N"},
+        {"--scale=score=99999999999", "from 0 to 32"},
+        {"--scale=gateway=2", "'gateway' is not a worker"},
+        {"--fsync=sometimes", "always, everysec or no"},
+        {"--redis=localhost", "redis://"},
+        {"--worker-port=5555", "must all differ"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        up_settings settings;
+        problem why;
+        assert_false(up_settings_read(&settings, 2, (char *[]){"up", cases[i][0]}, &why));
+        assert_contains(um_text_of(why.text), cases[i][1]);
+    }
+}
+
+static void a_port_is_taken_once_something_listens_on_it(void **state) {
+    (void)state;
+    port_claim first = {0}, second = {0};
+    problem why;
+    assert_true(ports_claim(&first, "localhost", 0, "--port", &why));
+    assert_true(first.is_loopback);
+    assert_string_equal(first.dial_host, "127.0.0.1");
+    assert_true(ports_claim(&second, "127.0.0.1", first.port, "--port", &why));
+    assert_int_equal(listen(second.socket, 1), 0);
+    port_claim third = {0};
+    assert_false(ports_claim(&third, "127.0.0.1", first.port, "--port", &why));
+    assert_contains(um_text_of(why.text), "already in use");
+    ports_release(&first);
+    ports_release(&second);
+}
+
+int main(void) {
+    // The caller's UMPIRE_* variables would be read as options.
+    clearenv();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(percentiles_are_at_most_one_percent_high),
+        cmocka_unit_test(codes_beyond_the_limit_are_counted_as_other),
+        cmocka_unit_test(only_a_crash_loop_delays_a_restart),
+        cmocka_unit_test(senseless_options_are_refused_with_the_reason),
+        cmocka_unit_test(a_port_is_taken_once_something_listens_on_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
