@@ -30,7 +30,7 @@ static bool read_payload(one_call *self, problem *why) {
         return true;
     if (!json_to_msgpack(self->operands.values[1], &self->payload, NULL, why))
         return problem_set(
-            why, "the payload is not JSON: %s. Write it like '{\"game\":\"runner\"}'", why->text);
+            why, "cannot read the payload: %s. Write it like '{\"game\":\"runner\"}'", why->text);
     self->request.payload = writer_finish(&self->payload);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "client/client.h"
 
 #include "base/clock.h"
-#include "base/list.h"
+#include "base/memory.h"
 #include "codec/decode.h"
 #include "codec/writer.h"
 #include "proto/codes/core.h"
@@ -22,14 +22,14 @@ enum {
     FRAME_BYTES_MAX = 2 * LIMIT_REPLY_BYTES,
 };
 
-typedef struct {
-    list link;
+typedef struct kept_frame {
+    struct kept_frame *next;
     size_t size;
     char bytes[];
 } kept_frame;
 
 typedef struct {
-    list frames;
+    kept_frame *first, *last;
     size_t count;
 } kept_queue;
 
@@ -51,8 +51,10 @@ typedef struct {
 // --- Messages that arrive before anyone asks for them
 
 static kept_frame *kept_pop(kept_queue *queue) {
-    kept_frame *frame = CONTAINER_OF(queue->frames.next, kept_frame, link);
-    list_remove(&frame->link);
+    kept_frame *frame = queue->first;
+    queue->first = frame->next;
+    if (frame == queue->last)
+        queue->last = NULL;
     queue->count--;
     return frame;
 }
@@ -61,7 +63,11 @@ static void kept_add(kept_queue *queue, um_text bytes) {
     kept_frame *frame = memory_new(1, sizeof *frame + bytes.size);
     frame->size = bytes.size;
     memcpy(frame->bytes, bytes.data, bytes.size);
-    list_append(&queue->frames, &frame->link);
+    if (queue->last)
+        queue->last->next = frame;
+    else
+        queue->first = frame;
+    queue->last = frame;
     if (++queue->count > CLIENT_KEPT_MAX)
         free(kept_pop(queue));
 }
@@ -74,8 +80,8 @@ static const um_value *kept_take(kept_queue *queue, arena *memory) {
 }
 
 static void kept_fini(kept_queue *queue) {
-    LIST_EACH (link, &queue->frames)
-        free(CONTAINER_OF(link, kept_frame, link));
+    while (queue->first)
+        free(kept_pop(queue));
 }
 
 static bool is_push(const um_value *value) {
@@ -104,8 +110,6 @@ static void keep(client *self, message received) {
 
 client *client_new(const char *host, int port, problem *why) {
     client *self = memory_new(1, sizeof *self);
-    list_init(&self->pushes.frames);
-    list_init(&self->replies.frames);
     uint8_t random[(sizeof self->id_prefix - 1) / 2];
     randombytes_buf(random, sizeof random);
     sodium_bin2hex(self->id_prefix, sizeof self->id_prefix, random, sizeof random);
