@@ -50,7 +50,7 @@ typedef enum {
     JOB_COLD = 1 << 4,
 } job_flag;
 
-// A result is [sequence, outcome, ...].
+// A result is [sequence, outcome, ...]. Results are in the order of their jobs.
 typedef enum {
     OUTCOME_RETURNED,  // not run, or run to no effect: queue it again
     OUTCOME_SUCCESS,   // [encoded fields]

@@ -149,6 +149,12 @@ void writer_put_encoded(um_writer *self, const char *key, um_text encoded) {
     buffer_append(&self->bytes, encoded.data, encoded.size);
 }
 
+void writer_put_items(um_writer *self, um_text encoded, size_t count) {
+    ENSURE(self->depth > 0 && !is_in_map(self));
+    self->open[self->depth - 1].count += (uint32_t)count;
+    buffer_append(&self->bytes, encoded.data, encoded.size);
+}
+
 void writer_put_entries(um_writer *self, um_text encoded_map) {
     ENSURE(is_in_map(self) && !self->has_key);
     scan_header header;

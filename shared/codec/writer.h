@@ -28,6 +28,8 @@ void writer_close_to(um_writer *self, size_t depth);
 um_text writer_finish(um_writer *self);
 // Adds a value that is already msgpack.
 void writer_put_encoded(um_writer *self, const char *key, um_text encoded);
+// Adds `count` values that are already msgpack, end to end, to the open array.
+void writer_put_items(um_writer *self, um_text encoded, size_t count);
 // Adds the entries of an encoded map to the open map. Adds nothing if it is not a map.
 void writer_put_entries(um_writer *self, um_text encoded_map);
 

@@ -1,0 +1,222 @@
+#include "admission.h"
+
+#include "codec/decode.h"
+#include "identity.h"
+#include "proto/codes/core.h"
+#include "proto/handlers.h"
+#include "proto/limits.h"
+#include "proto/wire.h"
+#include "reply.h"
+#include "status.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { RATE_BURST_SECONDS = 2 };
+
+// A message on its way through the checks. A check that fails leaves its refusal in `outcome`.
+typedef struct {
+    gateway *gateway;
+    gateway_peer *peer;
+    const um_value *message;
+    gateway_request draft;
+    token_claims claims;
+    verdict outcome;
+    problem why;
+} applicant;
+
+static bool refuse(applicant *self, const char *code, const char *format, ...) UM_PRINTF(3, 4);
+
+static bool refuse(applicant *self, const char *code, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    problem_vdescribe(&self->why, format, arguments);
+    va_end(arguments);
+    self->outcome = verdict_failure(code, self->why.text);
+    return false;
+}
+
+static bool is_request_id(const um_value *id) {
+    problem why;
+    return um_is_int(id) || (um_type_of(id) == UM_STRING && decode_check_plain(id, &why) &&
+                             um_string(id).size <= LIMIT_REQUEST_ID_BYTES);
+}
+
+// First, so that even a refusal of the rest can be matched to its request.
+static void read_reply_address(applicant *self) {
+    reply_address *to = &self->draft.reply_to;
+    const um_value *handler_id = um_get(self->message, "handlerId");
+    const um_value *request_id = um_get(self->message, "requestId");
+    to->has_handler_id = um_is_int(handler_id);
+    to->handler_id = um_int(handler_id, 0);
+    if (!is_request_id(request_id))
+        return;
+    um_writer *out = &self->gateway->scratch;
+    writer_clear(out);
+    if (um_is_int(request_id))
+        um_put_int(out, NULL, um_int(request_id, 0));
+    else
+        um_put_text(out, NULL, um_string(request_id));
+    to->request_id = arena_copy(self->gateway->memory, writer_finish(out));
+}
+
+static bool check_type(applicant *self, const char *field, um_type type, const char *type_name) {
+    const um_value *value = um_get(self->message, field);
+    return !value || um_type_of(value) == type ||
+           refuse(self, CODE_BAD_REQUEST, "'%s' must be %s, not %s", field, type_name,
+                  decode_type_name(value));
+}
+
+static bool check_form(applicant *self) {
+    const um_value *message = self->message;
+    if (um_type_of(message) != UM_MAP)
+        return refuse(self, CODE_BAD_REQUEST, "A request must be an object, not %s",
+                      decode_type_name(message));
+    if (!decode_check_plain(message, &self->why))
+        return refuse(self, CODE_BAD_REQUEST, "%s", self->why.text);
+    if (!self->draft.reply_to.has_handler_id)
+        return refuse(self, CODE_BAD_REQUEST, "'handlerId' must be an integer, not %s",
+                      decode_type_name(um_get(message, "handlerId")));
+    if (self->draft.reply_to.request_id.size == 0 && um_get(message, "requestId"))
+        return refuse(self, CODE_BAD_REQUEST,
+                      "'requestId' must be an integer, or a string of up to %d bytes",
+                      LIMIT_REQUEST_ID_BYTES);
+    return check_type(self, "payload", UM_MAP, "an object") &&
+           check_type(self, "token", UM_STRING, "a string");
+}
+
+static bool check_token(applicant *self) {
+    gateway *front = self->gateway;
+    const um_value *token = um_get(self->message, "token");
+    if (!token || self->draft.reply_to.handler_id == HANDLER_GUEST_LOGIN)
+        return true;
+    if (!identity_of_token(front, um_string(token), &self->claims, &self->outcome))
+        return false;
+    self->draft.player =
+        audience_see_player(&front->audience, self->peer, &self->claims, front->now.steady_ms);
+    return true;
+}
+
+static bool check_rate(applicant *self) {
+    int64_t per_second = self->gateway->settings.rate_limit;
+    return !self->draft.player ||
+           rate_take(&self->draft.player->rate, per_second, per_second * RATE_BURST_SECONDS,
+                     self->gateway->now.steady_ms) ||
+           refuse(self, CODE_RATE_LIMITED, "A player may send %" PRId64 " requests a second",
+                  per_second);
+}
+
+static bool check_version(applicant *self) {
+    const roster *known = &self->gateway->dispatch.roster;
+    const um_value *accepted = roster_setting(known, "clientVersions");
+    um_text version = um_string(um_get(self->message, "clientVersion"));
+    for (size_t i = 0; i < um_count(accepted); i++) {
+        if (um_text_equal(version, um_string(um_at(accepted, i))))
+            return true;
+    }
+    // With no pack there is no version to compare, and no worker to serve the request either.
+    return !known->content || refuse(self, REFUSAL_CLIENT_VERSION);
+}
+
+static bool find_route(applicant *self) {
+    const gateway *front = self->gateway;
+    const roster *known = &front->dispatch.roster;
+    route *found = roster_find_route(known, self->draft.reply_to.handler_id);
+    self->draft.route = found;
+    if (found && found->kind != UM_QUESTION)
+        return true;
+    // Workers take a heartbeat to find a new gateway, and a final refusal must not be a guess.
+    if (!found && (!known->content || front->now.steady_ms - front->started_ms < LIMIT_SILENCE_MS))
+        return refuse(self, CODE_UNAVAILABLE, "The gateway is still hearing from its workers");
+    return refuse(self, REFUSAL_HANDLER_NOT_FOUND);
+}
+
+static bool check_servable(applicant *self) {
+    const gateway *front = self->gateway;
+    const route *handler = self->draft.route;
+    bool has_player = self->draft.player != NULL;
+    if (front->is_stopping)
+        return refuse(self, CODE_UNAVAILABLE, "The gateway is stopping");
+    if (!front->dispatch.roster.content ||
+        (!has_player && handler->service == front->dispatch.roster.unclaimed))
+        return refuse(self, CODE_UNAVAILABLE, "No worker is serving %s", handler->name);
+    return has_player || handler->flags & UM_ANONYMOUS ||
+           refuse(self, CODE_UNAUTHORIZED, "%s needs a token; guestLogin gives one", handler->name);
+}
+
+static bool dispatch(applicant *self) {
+    gateway_request *draft = &self->draft;
+    um_writer *out = &self->gateway->scratch;
+    const um_value *payload = um_get(self->message, "payload");
+    writer_clear(out);
+    if (payload)
+        um_put_value(out, NULL, payload);
+    else
+        um_open_map(out, NULL);
+    draft->payload = writer_finish(out);
+    if (draft->player)
+        draft->flags = (self->claims.is_signed_in ? JOB_SIGNED_IN : 0) |
+                       (self->claims.is_test_player ? JOB_TEST_PLAYER : 0);
+    return dispatch_admit(&self->gateway->dispatch, draft, &self->why) ||
+           refuse(self, CODE_BUSY, "%s", self->why.text);
+}
+
+static um_writer *open_fields(applicant *self) {
+    um_writer *out = &self->gateway->scratch;
+    writer_clear(out);
+    um_open_map(out, NULL);
+    return out;
+}
+
+static void answer_ping(applicant *self) {
+    um_writer *out = open_fields(self);
+    um_put_int(out, "serverTime", self->gateway->now.wall_ms);
+    self->outcome.fields = writer_finish(out);
+}
+
+static void answer_guest_login(applicant *self) {
+    gateway *front = self->gateway;
+    if (!identity_new_guest(front, &self->claims, &self->outcome))
+        return;
+    self->draft.player =
+        audience_see_player(&front->audience, self->peer, &self->claims, front->now.steady_ms);
+    player_uuid uuid = player_id_format(self->claims.player);
+    token_text token = token_sign(&front->keys, &self->claims);
+    um_writer *out = open_fields(self);
+    um_put_string(out, "uuid", uuid.string);
+    um_put_string(out, "token", token.string);
+    self->outcome.fields = writer_finish(out);
+}
+
+// True if the request has been dispatched. Otherwise its outcome is ready.
+static bool decide(applicant *self) {
+    if (self->peer->transport->is_trusted && um_is(um_get(self->message, "op"), "status")) {
+        status_put(self->gateway, open_fields(self));
+        self->outcome.fields = writer_finish(&self->gateway->scratch);
+        return false;
+    }
+    self->gateway->requests++;
+    if (!check_form(self) || !check_token(self) || !check_rate(self) || !check_version(self) ||
+        !find_route(self))
+        return false;
+    if (self->draft.route->id == HANDLER_PING)
+        answer_ping(self);
+    else if (self->draft.route->id == HANDLER_GUEST_LOGIN)
+        answer_guest_login(self);
+    else
+        return check_servable(self) && dispatch(self);
+    return false;
+}
+
+void admission_consider(gateway *self, gateway_peer *peer, uint64_t tag, const um_value *message) {
+    applicant one = {
+        .gateway = self,
+        .peer = peer,
+        .message = message,
+        .draft.reply_to = {.peer_id = peer->id, .tag = tag},
+    };
+    read_reply_address(&one);
+    if (!decide(&one))
+        reply_send(self, &one.draft.reply_to, one.draft.player ? &one.draft.player->id : NULL,
+                   &one.outcome);
+}

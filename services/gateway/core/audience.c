@@ -1,0 +1,167 @@
+#include "audience.h"
+
+#include <stdlib.h>
+
+enum {
+    CARRIED_PLAYER_MEMORY_MS = 10 * 60 * 1000,
+    PLAYER_MEMORY_MS = 10 * 1000,
+    // Past this many, idle players are forgotten early.
+    PLAYERS_REMEMBERED_MAX = 250000,
+    // More would fill the socket's queue, and crowd out its replies.
+    BROADCASTS_PER_SOCKET_MAX = 1024,
+};
+
+void audience_init(audience *self) {
+    *self = (audience){0};
+    table_init(&self->peers);
+    table_init(&self->players);
+    list_init(&self->all_peers);
+    list_init(&self->idle_carried);
+    list_init(&self->idle_alone);
+}
+
+static void release_player(table_link *link) {
+    free(CONTAINER_OF(link, gateway_player, link));
+}
+
+void audience_fini(audience *self) {
+    ENSURE(self->peers.count == 0);
+    table_fini(&self->peers, NULL);
+    table_fini(&self->players, release_player);
+}
+
+// A connected player is in no idle list, and joins one when their last connection goes.
+static void touch(audience *self, gateway_player *player, int64_t now_ms) {
+    player->seen_ms = now_ms;
+    if (list_is_empty(&player->connections))
+        list_append(player->carrier ? &self->idle_carried : &self->idle_alone, &player->idle);
+    else
+        list_remove(&player->idle);
+}
+
+void audience_add_peer(audience *self, gateway_peer *peer, const peer_transport *transport) {
+    *peer = (gateway_peer){.transport = transport, .id = ++self->last_peer_id};
+    list_init(&peer->carried);
+    table_insert(&self->peers, &peer->link, &peer->id, sizeof peer->id);
+    list_append(&self->all_peers, &peer->in_audience);
+}
+
+static void drop_identity(audience *self, gateway_peer *peer, int64_t now_ms) {
+    list_remove(&peer->of_player);
+    if (peer->player)
+        touch(self, peer->player, now_ms);
+    peer->player = NULL;
+}
+
+void audience_remove_peer(audience *self, gateway_peer *peer, int64_t now_ms) {
+    drop_identity(self, peer, now_ms);
+    LIST_EACH (link, &peer->carried) {
+        gateway_player *player = CONTAINER_OF(link, gateway_player, of_carrier);
+        list_remove(link);
+        player->carrier = NULL;
+        touch(self, player, now_ms);
+    }
+    list_remove(&peer->in_audience);
+    table_remove(&self->peers, &peer->link);
+}
+
+gateway_peer *audience_find_peer(const audience *self, uint64_t id) {
+    table_link *link = table_find(&self->peers, &id, sizeof id);
+    return link ? CONTAINER_OF(link, gateway_peer, link) : NULL;
+}
+
+gateway_player *audience_find_player(const audience *self, player_id id) {
+    table_link *link = table_find(&self->players, &id, sizeof id);
+    return link ? CONTAINER_OF(link, gateway_player, link) : NULL;
+}
+
+static gateway_player *find_or_add_player(audience *self, const token_claims *claims) {
+    gateway_player *player = audience_find_player(self, claims->player);
+    if (player)
+        return player;
+    player = memory_new(1, sizeof *player);
+    player->id = claims->player;
+    player->is_test_player = claims->is_test_player;
+    request_queue_init(&player->line);
+    list_init(&player->connections);
+    table_insert(&self->players, &player->link, &player->id, sizeof player->id);
+    return player;
+}
+
+void audience_identify(audience *self, gateway_peer *peer, const token_claims *claims,
+                       int64_t now_ms) {
+    drop_identity(self, peer, now_ms);
+    peer->claims = *claims;
+    peer->player = find_or_add_player(self, claims);
+    list_append(&peer->player->connections, &peer->of_player);
+    touch(self, peer->player, now_ms);
+}
+
+static bool speaks_for(const gateway_peer *peer, player_id id) {
+    return peer->player && memcmp(&peer->player->id, &id, sizeof id) == 0;
+}
+
+gateway_player *audience_see_player(audience *self, gateway_peer *peer, const token_claims *claims,
+                                    int64_t now_ms) {
+    if (speaks_for(peer, claims->player))
+        return peer->player;
+    gateway_player *player = find_or_add_player(self, claims);
+    if (peer->transport->push) {
+        player->carrier = peer;
+        list_prepend(&peer->carried, &player->of_carrier);
+    }
+    touch(self, player, now_ms);
+    return player;
+}
+
+static void forget_from(audience *self, list *idle, int64_t seen_before_ms) {
+    LIST_EACH (link, idle) {
+        gateway_player *player = CONTAINER_OF(link, gateway_player, idle);
+        if (player->seen_ms >= seen_before_ms && self->players.count <= PLAYERS_REMEMBERED_MAX)
+            return;
+        if (player->current)
+            continue;
+        list_remove(&player->idle);
+        list_remove(&player->of_carrier);
+        table_remove(&self->players, &player->link);
+        free(player);
+    }
+}
+
+void audience_forget_idle(audience *self, int64_t now_ms) {
+    forget_from(self, &self->idle_alone, now_ms - PLAYER_MEMORY_MS);
+    forget_from(self, &self->idle_carried, now_ms - CARRIED_PLAYER_MEMORY_MS);
+}
+
+void audience_push(audience *self, player_id id, const gateway_push *push) {
+    gateway_player *player = audience_find_player(self, id);
+    if (!player)
+        return;
+    LIST_EACH (link, &player->connections) {
+        gateway_peer *peer = CONTAINER_OF(link, gateway_peer, of_player);
+        peer->transport->push(peer, push, id);
+    }
+    if (player->carrier && !speaks_for(player->carrier, id))
+        player->carrier->transport->push(player->carrier, push, id);
+}
+
+static void broadcast_to_carried(gateway_peer *peer, const gateway_push *push) {
+    size_t count = 0;
+    LIST_EACH (link, &peer->carried) {
+        gateway_player *player = CONTAINER_OF(link, gateway_player, of_carrier);
+        if (++count > BROADCASTS_PER_SOCKET_MAX)
+            return;
+        if (!player->is_test_player)
+            peer->transport->push(peer, push, player->id);
+    }
+}
+
+void audience_broadcast(audience *self, const gateway_push *push) {
+    LIST_EACH (link, &self->all_peers) {
+        gateway_peer *peer = CONTAINER_OF(link, gateway_peer, in_audience);
+        if (peer->player)
+            peer->transport->push(peer, push, peer->player->id);
+        else
+            broadcast_to_carried(peer, push);
+    }
+}

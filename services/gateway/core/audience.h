@@ -1,0 +1,87 @@
+// Who is out there: peers, which are connections of any transport, and the players that they carry.
+#ifndef GATEWAY_AUDIENCE_H
+#define GATEWAY_AUDIENCE_H
+
+#include "auth/token.h"
+#include "base/table.h"
+#include "rate.h"
+#include "request.h"
+
+typedef struct gateway_peer gateway_peer;
+typedef struct gateway_player gateway_player;
+
+typedef struct {
+    um_text event;
+    um_text data; // encoded
+} gateway_push;
+
+// A transport's side of a peer. These may remove no peer: one that has failed is closed later.
+typedef struct {
+    void (*reply)(gateway_peer *peer, uint64_t tag, um_text message);
+    void (*push)(gateway_peer *peer, const gateway_push *push, player_id player);
+    // A trusted port's socket carries any number of players, and has no identity of its own.
+    bool is_trusted;
+} peer_transport;
+
+// Embedded in the transport's own connection. Requests hold its id, since it may go before them.
+struct gateway_peer {
+    const peer_transport *transport;
+    uint64_t id;
+    table_link link;
+    list in_audience;
+
+    gateway_player *player; // whom it speaks for, unless a request has a token
+    list of_player;
+    token_claims claims;
+    list carried; // the players whose latest request with a token came this way, latest first
+};
+
+struct gateway_player {
+    player_id id;
+    table_link link;
+    bool is_test_player;
+
+    gateway_request *current;
+    request_queue line; // behind the current one
+    size_t bytes_in_flight;
+    int64_t last_time_ms;
+    uint64_t last_worker_id;
+    rate_bucket rate;
+
+    list connections;
+    gateway_peer *carrier;
+    list of_carrier;
+    list idle;
+    int64_t seen_ms;
+};
+
+typedef struct {
+    table peers, players;
+    list all_peers;
+    uint64_t last_peer_id;
+    // Oldest first. A player is remembered longer while there is a socket to push to.
+    list idle_carried, idle_alone;
+} audience;
+
+void audience_init(audience *self);
+// Every peer must have been removed.
+void audience_fini(audience *self);
+
+void audience_add_peer(audience *self, gateway_peer *peer, const peer_transport *transport);
+void audience_remove_peer(audience *self, gateway_peer *peer, int64_t now_ms);
+gateway_peer *audience_find_peer(const audience *self, uint64_t id);
+// Makes the peer speak for this player.
+void audience_identify(audience *self, gateway_peer *peer, const token_claims *claims,
+                       int64_t now_ms);
+
+gateway_player *audience_find_player(const audience *self, player_id id);
+// Notes that a request of this player's came by this peer. The player is kept at least until the
+// next audience_forget_idle, and beyond that while they have a request in flight.
+gateway_player *audience_see_player(audience *self, gateway_peer *peer, const token_claims *claims,
+                                    int64_t now_ms);
+void audience_forget_idle(audience *self, int64_t now_ms);
+
+void audience_push(audience *self, player_id player, const gateway_push *push);
+void audience_broadcast(audience *self, const gateway_push *push);
+
+#endif

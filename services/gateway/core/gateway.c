@@ -1,0 +1,117 @@
+#include "gateway.h"
+
+#include "admission.h"
+#include "codec/decode.h"
+#include "proto/codes/core.h"
+#include "proto/limits.h"
+#include "proto/wire.h"
+#include "reply.h"
+
+#include <sodium.h>
+
+enum { BUSY_TICK_MS = 25, IDLE_TICK_MS = LIMIT_HEARTBEAT_MS };
+
+static void read_clock(gateway *self) {
+    self->now = self->settings.read_clock(self->settings.clock_context);
+}
+
+static void finished(void *owner, const gateway_request *request, const verdict *outcome) {
+    reply_send(owner, &request->reply_to, request->player ? &request->player->id : NULL, outcome);
+}
+
+void gateway_init(gateway *self, const gateway_settings *settings) {
+    *self = (gateway){.settings = *settings, .memory = arena_new()};
+    read_clock(self);
+    self->started_ms = self->last_tick_ms = self->now.steady_ms;
+    audience_init(&self->audience);
+    self->dispatch = (dispatcher){
+        .workers = settings->workers,
+        .finished = finished,
+        .owner = self,
+        .now = &self->now,
+    };
+    randombytes_buf(&self->dispatch.boot, sizeof self->dispatch.boot);
+    dispatch_init(&self->dispatch);
+}
+
+void gateway_fini(gateway *self) {
+    dispatch_fini(&self->dispatch);
+    pushes_fini(&self->pushes);
+    audience_fini(&self->audience);
+    arena_destroy(&self->memory);
+    writer_fini(&self->reply);
+    writer_fini(&self->scratch);
+}
+
+void gateway_refuse(gateway *self, gateway_peer *peer, uint64_t tag, const char *code,
+                    const char *message) {
+    verdict outcome = verdict_failure(code, message);
+    reply_send(self, &(reply_address){.peer_id = peer->id, .tag = tag}, NULL, &outcome);
+}
+
+void gateway_hear_client(gateway *self, gateway_peer *peer, uint64_t tag, um_text message) {
+    read_clock(self);
+    problem why;
+    if (message.size > LIMIT_REQUEST_BYTES) {
+        problem_describe(&why, "A request may have at most %d bytes", LIMIT_REQUEST_BYTES);
+        gateway_refuse(self, peer, tag, CODE_TOO_LARGE, why.text);
+        return;
+    }
+    const um_value *request = decode(self->memory, message, &why);
+    if (request)
+        admission_consider(self, peer, tag, request);
+    else
+        gateway_refuse(self, peer, tag, CODE_BAD_REQUEST, why.text);
+    arena_clear(self->memory);
+}
+
+void gateway_hear_worker(gateway *self, um_text address, um_text message) {
+    read_clock(self);
+    problem why;
+    const um_value *items = decode(self->memory, message, &why);
+    if (um_int(um_at(items, 0), 0) == WIRE_PUSHES)
+        pushes_accept(&self->pushes, &self->audience, um_at(items, 1), self->now.steady_ms);
+    else if (items)
+        dispatch_hear_worker(&self->dispatch, address, items);
+    arena_clear(self->memory);
+}
+
+static int64_t next_tick_ms(const gateway *self) {
+    return self->last_tick_ms + (dispatch_is_idle(&self->dispatch) ? IDLE_TICK_MS : BUSY_TICK_MS);
+}
+
+int64_t gateway_work(gateway *self) {
+    read_clock(self);
+    int64_t now_ms = self->now.steady_ms;
+    if (now_ms >= next_tick_ms(self)) {
+        self->last_tick_ms = now_ms;
+        dispatch_tick(&self->dispatch);
+        audience_forget_idle(&self->audience, now_ms);
+    }
+    dispatch_send_batches(&self->dispatch);
+    int64_t next_push_ms = pushes_deliver_due(&self->pushes, &self->audience, now_ms);
+    return (next_push_ms < next_tick_ms(self) ? next_push_ms : next_tick_ms(self)) - now_ms;
+}
+
+bool gateway_is_warm(const gateway *self) {
+    return self->keys.key_count > 0 && self->dispatch.roster.content;
+}
+
+static bool has_serving_worker(const service *owner) {
+    LIST_EACH (link, &owner->workers) {
+        const roster_worker *worker = CONTAINER_OF(link, roster_worker, in_service);
+        if (worker->credit > 0 && !worker->is_draining)
+            return true;
+    }
+    return false;
+}
+
+bool gateway_is_ready(const gateway *self) {
+    const roster *known = &self->dispatch.roster;
+    LIST_EACH (link, &known->services) {
+        const service *each = CONTAINER_OF(link, service, in_roster);
+        if (each != known->unclaimed && !has_serving_worker(each))
+            return false;
+    }
+    return gateway_is_warm(self) && !self->is_stopping;
+}

@@ -1,0 +1,51 @@
+// The gateway without its sockets: the one path that every transport's requests take. It is given
+// events and the time, and speaks through callbacks, so that it can be simulated.
+#ifndef GATEWAY_GATEWAY_H
+#define GATEWAY_GATEWAY_H
+
+#include "dispatch.h"
+#include "pushes.h"
+
+typedef struct {
+    int64_t rate_limit; // per player per second, or 0 for none
+    worker_sender workers;
+    gateway_time (*read_clock)(void *context);
+    void *clock_context;
+} gateway_settings;
+
+typedef struct {
+    gateway_settings settings;
+    gateway_time now;
+    int64_t started_ms, last_tick_ms;
+    bool is_stopping;
+    keyring keys; // none until they have been read from Redis
+
+    audience audience;
+    dispatcher dispatch;
+    push_schedule pushes;
+    uint64_t requests;
+
+    arena *memory; // for the message in hand
+    um_writer reply, scratch;
+} gateway;
+
+// It must not move afterwards.
+void gateway_init(gateway *self, const gateway_settings *settings);
+// Every peer must have been removed.
+void gateway_fini(gateway *self);
+
+// One request in msgpack, of any quality. It gets exactly one reply, now or later, with this tag.
+void gateway_hear_client(gateway *self, gateway_peer *peer, uint64_t tag, um_text message);
+// Answers something that a transport could not make a request of.
+void gateway_refuse(gateway *self, gateway_peer *peer, uint64_t tag, const char *code,
+                    const char *message);
+void gateway_hear_worker(gateway *self, um_text address, um_text message);
+// Sends what the input so far has made ready, and returns the ms until it must be called again.
+int64_t gateway_work(gateway *self);
+
+// Whether it knows enough to rule on a request: its keys, and the pack's settings.
+bool gateway_is_warm(const gateway *self);
+// Whether, besides, every service that it has heard of has a worker.
+bool gateway_is_ready(const gateway *self);
+
+#endif

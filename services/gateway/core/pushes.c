@@ -1,0 +1,109 @@
+#include "pushes.h"
+
+#include "base/log.h"
+#include "codec/scan.h"
+#include "proto/limits.h"
+
+#include <stdlib.h>
+
+enum { DELAYED_BYTES_MAX = 64 * 1024 * 1024 };
+
+struct delayed_push {
+    int64_t due_ms;
+    uint64_t order; // keeps pushes that are due together in the order they came
+    bool is_broadcast;
+    player_id player;
+    gateway_push push;
+    size_t bytes;
+    char storage[];
+};
+
+void pushes_fini(push_schedule *self) {
+    for (size_t i = 0; i < self->count; i++)
+        free(self->heap[i]);
+    free(self->heap);
+    *self = (push_schedule){0};
+}
+
+static bool is_before(const delayed_push *a, const delayed_push *b) {
+    return a->due_ms != b->due_ms ? a->due_ms < b->due_ms : a->order < b->order;
+}
+
+static void heap_add(push_schedule *self, delayed_push *added) {
+    if (self->count == self->capacity) {
+        self->capacity = 2 * self->capacity + 1;
+        self->heap = memory_resize(self->heap, self->capacity, sizeof(delayed_push *));
+    }
+    size_t at = self->count++;
+    for (; at > 0 && is_before(added, self->heap[(at - 1) / 2]); at = (at - 1) / 2)
+        self->heap[at] = self->heap[(at - 1) / 2];
+    self->heap[at] = added;
+}
+
+static delayed_push *heap_take_first(push_schedule *self) {
+    delayed_push *first = self->heap[0], *moved = self->heap[--self->count];
+    size_t at = 0;
+    for (size_t child = 1; child < self->count; at = child, child = 2 * at + 1) {
+        child += child + 1 < self->count && is_before(self->heap[child + 1], self->heap[child]);
+        if (!is_before(self->heap[child], moved))
+            break;
+        self->heap[at] = self->heap[child];
+    }
+    self->heap[at] = moved;
+    return first;
+}
+
+static void deliver(audience *to, const delayed_push *self) {
+    if (self->is_broadcast)
+        audience_broadcast(to, &self->push);
+    else
+        audience_push(to, self->player, &self->push);
+}
+
+static void schedule(push_schedule *self, const delayed_push *draft) {
+    const gateway_push *push = &draft->push;
+    size_t bytes = sizeof *draft + push->event.size + push->data.size;
+    if (self->bytes + bytes > DELAYED_BYTES_MAX) {
+        if (log_is_due(&self->dropped))
+            log_warning("delayed pushes are over %d bytes; dropping one", DELAYED_BYTES_MAX);
+        return;
+    }
+    delayed_push *kept = memory_new(1, bytes);
+    *kept = *draft;
+    kept->order = self->added++;
+    kept->bytes = bytes;
+    kept->push.event.data = memcpy(kept->storage, push->event.data, push->event.size);
+    kept->push.data.data =
+        memcpy(kept->storage + push->event.size, push->data.data, push->data.size);
+    self->bytes += bytes;
+    heap_add(self, kept);
+}
+
+void pushes_accept(push_schedule *self, audience *to, const um_value *pushes, int64_t now_ms) {
+    for (size_t i = 0; i < um_count(pushes); i++) {
+        const um_value *items = um_at(pushes, i);
+        int64_t delay_ms = um_int(um_at(items, 2), 0);
+        delayed_push draft = {.push = {um_string(um_at(items, 1)), um_string(um_at(items, 3))}};
+        draft.is_broadcast = !player_id_read(um_string(um_at(items, 0)), &draft.player);
+        problem why;
+        if (!scan_check(draft.push.data, &why) || delay_ms > LIMIT_PUSH_DELAY_MS)
+            continue;
+        if (delay_ms <= 0) {
+            deliver(to, &draft);
+        } else {
+            // The clock counts whole ms, and a push must never come early.
+            draft.due_ms = now_ms + delay_ms + 1;
+            schedule(self, &draft);
+        }
+    }
+}
+
+int64_t pushes_deliver_due(push_schedule *self, audience *to, int64_t now_ms) {
+    while (self->count > 0 && self->heap[0]->due_ms <= now_ms) {
+        delayed_push *due = heap_take_first(self);
+        deliver(to, due);
+        self->bytes -= due->bytes;
+        free(due);
+    }
+    return self->count > 0 ? self->heap[0]->due_ms : INT64_MAX;
+}

@@ -1,0 +1,36 @@
+#include "reply.h"
+
+// A pack may reword one message, or every message with one code.
+static um_text wording(const gateway *self, const verdict *outcome) {
+    const um_value *messages = roster_setting(&self->dispatch.roster, "messages");
+    const um_value *reworded = um_find(messages, outcome->message);
+    if (!reworded)
+        reworded = um_find(messages, outcome->code);
+    return reworded ? um_string(reworded) : outcome->message;
+}
+
+void reply_send(gateway *self, const reply_address *to, const player_id *player,
+                const verdict *outcome) {
+    gateway_peer *peer = audience_find_peer(&self->audience, to->peer_id);
+    if (!peer)
+        return;
+    um_writer *out = &self->reply;
+    writer_clear(out);
+    um_open_map(out, NULL);
+    um_put_string(out, "status", outcome->code.size > 0 ? "fail" : "success");
+    if (to->has_handler_id)
+        um_put_int(out, "handlerId", to->handler_id);
+    if (to->request_id.size > 0)
+        writer_put_encoded(out, "requestId", to->request_id);
+    if (player && peer->transport->is_trusted) {
+        player_uuid uuid = player_id_format(*player);
+        um_put_string(out, "player", uuid.string);
+    }
+    if (outcome->code.size > 0) {
+        um_put_text(out, "code", outcome->code);
+        um_put_text(out, "message", wording(self, outcome));
+    } else {
+        writer_put_entries(out, outcome->fields);
+    }
+    peer->transport->reply(peer, to->tag, writer_finish(out));
+}

@@ -1,0 +1,68 @@
+#include "request.h"
+
+#include <stdlib.h>
+
+static char *move_text(um_text *text, char *storage) {
+    if (text->size > 0)
+        memcpy(storage, text->data, text->size);
+    text->data = storage;
+    return storage + text->size;
+}
+
+gateway_request *request_new(const gateway_request *draft) {
+    size_t bytes = sizeof *draft + draft->reply_to.request_id.size + draft->payload.size +
+                   draft->address.size + draft->digest.size;
+    gateway_request *self = memory_resize(NULL, bytes, 1);
+    *self = *draft;
+    self->bytes = bytes;
+    char *storage = move_text(&self->reply_to.request_id, (char *)(self + 1));
+    storage = move_text(&self->payload, storage);
+    storage = move_text(&self->address, storage);
+    move_text(&self->digest, storage);
+    return self;
+}
+
+void request_destroy(gateway_request **self) {
+    gateway_request *request = *self;
+    if (!request)
+        return;
+    *self = NULL;
+    request_destroy(&request->question);
+    request_leave_queue(request);
+    list_remove(&request->by_age);
+    buffer_fini(&request->answers);
+    free(request);
+}
+
+void request_queue_init(request_queue *self) {
+    list_init(&self->requests);
+    self->count = 0;
+}
+
+gateway_request *request_queue_first(const request_queue *self) {
+    return self->count ? CONTAINER_OF(self->requests.next, gateway_request, in_queue) : NULL;
+}
+
+gateway_request *request_queue_last(const request_queue *self) {
+    return self->count ? CONTAINER_OF(self->requests.previous, gateway_request, in_queue) : NULL;
+}
+
+void request_leave_queue(gateway_request *self) {
+    if (self->queue)
+        self->queue->count--;
+    list_remove(&self->in_queue);
+    self->queue = NULL;
+    self->is_with_worker = false;
+}
+
+void request_append_to(gateway_request *self, request_queue *queue) {
+    request_leave_queue(self);
+    list_append(&queue->requests, &self->in_queue);
+    self->queue = queue;
+    queue->count++;
+}
+
+void request_prepend_to(gateway_request *self, request_queue *queue) {
+    request_append_to(self, queue);
+    list_prepend(&queue->requests, &self->in_queue);
+}

@@ -1,0 +1,81 @@
+#include "status.h"
+
+#include "proto/handlers.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+static void put_gateway(const gateway *self, um_writer *out) {
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    um_open_map(out, "gateway");
+    um_put_int(out, "pid", getpid());
+    um_put_string(out, "host", host);
+    um_put_int(out, "uptimeMs", self->now.steady_ms - self->started_ms);
+    um_put_int(out, "players", (int64_t)self->audience.players.count);
+    um_put_int(out, "requests", (int64_t)self->requests);
+    um_put_int(out, "resends", (int64_t)self->dispatch.resends);
+    um_close(out);
+}
+
+static void put_worker(const roster_worker *worker, um_writer *out) {
+    const char *state = worker->credit > 0 ? "serving" : "waiting";
+    um_open_map(out, NULL);
+    um_put_int(out, "pid", worker->pid);
+    um_put_string(out, "host", worker->host);
+    um_put_string(out, "state", worker->is_draining ? "draining" : state);
+    um_put_int(out, "inFlight", (int64_t)worker->batch.count);
+    um_put_int(out, "served", worker->served);
+    um_put_int(out, "batches", worker->batches);
+    um_put_int(out, "conflicts", worker->conflicts);
+    um_close(out);
+}
+
+static void put_service(const service *each, um_writer *out) {
+    size_t queued = each->questions.count + each->queue.count;
+    um_open_map(out, NULL);
+    um_put_string(out, "name", each->name);
+    um_open_array(out, "workers");
+    LIST_EACH (link, &each->workers) {
+        const roster_worker *worker = CONTAINER_OF(link, roster_worker, in_service);
+        put_worker(worker, out);
+        queued += worker->queue.count;
+    }
+    um_close(out);
+    um_put_int(out, "queued", (int64_t)queued);
+    um_close(out);
+}
+
+static void put_handlers(const roster *known, um_writer *out) {
+    um_open_array(out, "handlers");
+    LIST_EACH (link, &known->all_routes) {
+        const route *each = CONTAINER_OF(link, route, in_roster);
+        bool is_own = each->id == HANDLER_PING || each->id == HANDLER_GUEST_LOGIN;
+        if (each->kind == UM_QUESTION || (each->service == known->unclaimed && !is_own))
+            continue;
+        um_open_map(out, NULL);
+        um_put_int(out, "id", each->id);
+        um_put_string(out, "name", each->name);
+        um_put_string(out, "service", is_own ? "gateway" : each->service->name);
+        um_close(out);
+    }
+    um_close(out);
+}
+
+void status_put(const gateway *self, um_writer *out) {
+    const roster *known = &self->dispatch.roster;
+    um_put_bool(out, "ready", gateway_is_ready(self));
+    put_gateway(self, out);
+    um_open_map(out, "content");
+    um_put_value(out, "id", um_get(known->content, "id"));
+    um_put_value(out, "clientVersions", roster_setting(known, "clientVersions"));
+    um_close(out);
+    um_open_array(out, "services");
+    LIST_EACH (link, &known->services) {
+        const service *each = CONTAINER_OF(link, service, in_roster);
+        if (each != known->unclaimed)
+            put_service(each, out);
+    }
+    um_close(out);
+    put_handlers(known, out);
+}

@@ -1,0 +1,57 @@
+#include "base/log.h"
+#include "base/options.h"
+#include "base/process.h"
+#include "proto/wire.h"
+#include "server.h"
+#include "store/store.h"
+
+enum { PORT_MAX = 65535, RATE_LIMIT_MAX = 1000000 };
+
+static bool is_loopback(const char *host) {
+    return strncmp(host, "127.", strlen("127.")) == 0 || strcmp(host, "::1") == 0;
+}
+
+int main(int argc, char **argv) {
+    server_settings settings = {
+        .http_host = "127.0.0.1",
+        .zmq_host = "127.0.0.1",
+        .http_port = 3000,
+        .zmq_port = 5555,
+        .worker_port = WIRE_DEFAULT_PORT,
+        .redis_url = STORE_DEFAULT_URL,
+        .rate_limit = 200,
+    };
+    bool trusts_network = false;
+    const option options[] = {
+        {"port", "N", "the public HTTP port", .integer = &settings.http_port, .min = 1,
+         .max = PORT_MAX},
+        {"bind", "ADDRESS", "where the HTTP port listens", .text = &settings.http_host},
+        {"zmq-port", "N", "the ZeroMQ port for clients", .integer = &settings.zmq_port, .min = 1,
+         .max = PORT_MAX},
+        {"worker-port", "N", "the ZeroMQ port for workers", .integer = &settings.worker_port,
+         .min = 1, .max = PORT_MAX},
+        {"zmq-bind", "ADDRESS", "where both ZeroMQ ports listen", .text = &settings.zmq_host},
+        {"trust-network", NULL, "allow --zmq-bind beyond loopback, on a private network",
+         .flag = &trusts_network},
+        {"redis", "URL", "where the signing key is kept", .text = &settings.redis_url},
+        {"rate-limit", "N", "requests a second for each player; 0 turns off every rate limit",
+         .integer = &settings.rate_limit, .max = RATE_LIMIT_MAX},
+        {0},
+    };
+    options_parse_or_exit(&(command_line){"umpire-gateway [options]",
+                                          "Takes clients' requests to the workers that dial in.",
+                                          options, NULL},
+                          argc, argv);
+    if (!is_loopback(settings.zmq_host) && !trusts_network) {
+        log_error("whoever reaches the ZeroMQ ports is trusted, so listening on %s needs "
+                  "--trust-network",
+                  settings.zmq_host);
+        return 2;
+    }
+    process_init();
+    problem why;
+    if (server_run(&settings, &why))
+        return 0;
+    log_error("%s", why.text);
+    return 1;
+}

@@ -1,0 +1,117 @@
+#include "router.h"
+
+#include "base/memory.h"
+
+#include <czmq.h>
+
+enum { MESSAGES_PER_READ = 1024, LISTEN_BACKLOG = 1024, LINGER_MS = 250, HANDSHAKE_MS = 5000 };
+
+struct zmq_router {
+    router_settings settings;
+    zsock_t *socket;
+    void *handle;
+    uv_poll_t watcher;
+    // ZMQ_FD is edge-triggered, and a send can swallow the edge.
+    bool needs_read;
+};
+
+static void on_signal(uv_poll_t *watcher, int status, int events) {
+    (void)status;
+    (void)events;
+    CONTAINER_OF(watcher, zmq_router, watcher)->needs_read = true;
+}
+
+static void configure(zsock_t *socket, const router_settings *settings) {
+    zsock_set_router_mandatory(socket, 1);
+    zsock_set_maxmsgsize(socket, (int)settings->frame_bytes_max);
+    zsock_set_sndhwm(socket, settings->queued_messages_max);
+    zsock_set_rcvhwm(socket, settings->queued_messages_max);
+    zsock_set_backlog(socket, LISTEN_BACKLOG);
+    zsock_set_linger(socket, LINGER_MS);
+    zsock_set_handshake_ivl(socket, HANDSHAKE_MS);
+    // A client that names itself, and reconnects before its old connection is noticed to be dead,
+    // would otherwise be ignored for good. Its name grants nothing.
+    zsock_set_router_handover(socket, 1);
+    // libzmq's own heartbeats stay off: with a full queue they abort the process (its issue 3937).
+    zsock_set_tcp_keepalive(socket, 1);
+}
+
+zmq_router *router_new(uv_loop_t *loop, const router_settings *settings, problem *why) {
+    zsock_t *socket = zsock_new(ZMQ_ROUTER);
+    ENSURE(socket != NULL);
+    configure(socket, settings);
+    bool is_ipv6 = strchr(settings->host, ':') != NULL;
+    zsock_set_ipv6(socket, is_ipv6);
+    if (zsock_bind(socket, is_ipv6 ? "tcp://[%s]:%d" : "tcp://%s:%d", settings->host,
+                   settings->port) < 0) {
+        problem_describe(why, "cannot listen on %s:%d: %s", settings->host, settings->port,
+                         zmq_strerror(zmq_errno()));
+        zsock_destroy(&socket);
+        return NULL;
+    }
+    zmq_router *self = memory_new(1, sizeof *self);
+    self->settings = *settings;
+    self->socket = socket;
+    self->handle = zsock_resolve(socket);
+    self->needs_read = true;
+    ENSURE(uv_poll_init(loop, &self->watcher, zsock_fd(socket)) == 0);
+    return self;
+}
+
+static void on_closed(uv_handle_t *watcher) {
+    zmq_router *self = CONTAINER_OF(watcher, zmq_router, watcher);
+    zsock_destroy(&self->socket);
+    free(self);
+}
+
+void router_destroy(zmq_router **self) {
+    if (*self)
+        uv_close((uv_handle_t *)&(*self)->watcher, on_closed);
+    *self = NULL;
+}
+
+router_outcome router_send(zmq_router *self, um_text address, um_text message) {
+    self->needs_read = true;
+    // A failure comes on the address, and the message must then not follow it.
+    if (zmq_send(self->handle, address.data, address.size, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0)
+        return zmq_errno() == EHOSTUNREACH ? ROUTER_PEER_GONE : ROUTER_PEER_FULL;
+    return zmq_send(self->handle, message.data, message.size, ZMQ_DONTWAIT) < 0 ? ROUTER_PEER_FULL
+                                                                                : ROUTER_SENT;
+}
+
+static um_text text_of(zmq_msg_t *frame) {
+    return (um_text){zmq_msg_data(frame), zmq_msg_size(frame)};
+}
+
+static bool read_one(zmq_router *self, zmq_msg_t *address, zmq_msg_t *body) {
+    if (zmq_msg_recv(address, self->handle, ZMQ_DONTWAIT) < 0) {
+        self->needs_read = zmq_errno() == EINTR;
+        return false;
+    }
+    size_t frames = 0;
+    for (bool more = zmq_msg_more(address); more; frames++)
+        more = zmq_msg_recv(body, self->handle, ZMQ_DONTWAIT) >= 0 ? zmq_msg_more(body)
+                                                                   : zmq_errno() == EINTR;
+    self->settings.hear(self->settings.context, text_of(address),
+                        frames == 1 ? text_of(body) : um_text_of(""));
+    return true;
+}
+
+void router_read(zmq_router *self) {
+    if (!self->needs_read)
+        return;
+    // Watching starts with the first read, since an unread signal would keep the loop spinning.
+    if (!uv_is_active((uv_handle_t *)&self->watcher))
+        ENSURE(uv_poll_start(&self->watcher, UV_READABLE, on_signal) == 0);
+    zmq_msg_t address, body;
+    zmq_msg_init(&address);
+    zmq_msg_init(&body);
+    for (int i = 0; i < MESSAGES_PER_READ && read_one(self, &address, &body); i++)
+        continue;
+    zmq_msg_close(&address);
+    zmq_msg_close(&body);
+}
+
+bool router_needs_read(const zmq_router *self) {
+    return self->needs_read;
+}

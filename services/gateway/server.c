@@ -1,0 +1,139 @@
+#include "server.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "ports/client_port.h"
+#include "ports/trust_feed.h"
+#include "proto/wire.h"
+
+enum {
+    // Clients' first requests wait this long at most for the keys and the first worker.
+    WARM_UP_MS = 2000,
+    DRAIN_MS = 3000,
+    WORKER_QUEUED_MESSAGES_MAX = 1000,
+};
+
+typedef struct {
+    const server_settings *settings;
+    uv_loop_t loop;
+    uv_prepare_t before_sleep;
+    uv_timer_t wake_up;
+    uv_signal_t signals[2];
+
+    gateway core;
+    trust_feed *trust;
+    zmq_router *workers;
+    client_port *clients;
+    bool is_open;
+    int64_t drain_until_ms;
+} server;
+
+static gateway_time read_clock(void *unused) {
+    (void)unused;
+    return (gateway_time){.steady_ms = clock_steady_ms(), .wall_ms = clock_wall_ms()};
+}
+
+static bool send_to_worker(void *context, um_text address, um_text message) {
+    return router_send(((server *)context)->workers, address, message) == ROUTER_SENT;
+}
+
+static void hear_worker(void *context, um_text address, um_text message) {
+    gateway_hear_worker(&((server *)context)->core, address, message);
+}
+
+static void on_wake_up(uv_timer_t *timer) {
+    (void)timer;
+}
+
+static bool needs_work(const server *self) {
+    return router_needs_read(self->workers) ||
+           (self->is_open && client_port_needs_work(self->clients));
+}
+
+// All ZeroMQ input is read here and not as it arrives, so that a batch holds all that is waiting.
+static void before_sleep(uv_prepare_t *prepare) {
+    server *self = CONTAINER_OF(prepare, server, before_sleep);
+    gateway *core = &self->core;
+    self->is_open |= gateway_is_warm(core) || core->now.steady_ms - core->started_ms >= WARM_UP_MS;
+    router_read(self->workers);
+    if (self->is_open)
+        client_port_work(self->clients);
+    int64_t sleep_ms = gateway_work(core);
+    if (!self->is_open && gateway_is_warm(core))
+        sleep_ms = 0;
+    uv_timer_start(&self->wake_up, on_wake_up, needs_work(self) ? 0 : sleep_ms, 0);
+    if (core->is_stopping &&
+        (dispatch_is_idle(&core->dispatch) || core->now.steady_ms >= self->drain_until_ms))
+        uv_stop(&self->loop);
+}
+
+static void on_stop_signal(uv_signal_t *signal, int number) {
+    (void)number;
+    server *self = signal->data;
+    if (!self->core.is_stopping)
+        self->drain_until_ms = clock_steady_ms() + DRAIN_MS;
+    self->core.is_stopping = true;
+}
+
+static bool open_ports(server *self, problem *why) {
+    const server_settings *settings = self->settings;
+    router_settings workers = {
+        .host = settings->zmq_host,
+        .port = (int)settings->worker_port,
+        .frame_bytes_max = WIRE_FRAME_BYTES_MAX,
+        .queued_messages_max = WORKER_QUEUED_MESSAGES_MAX,
+        .hear = hear_worker,
+        .context = self,
+    };
+    self->workers = router_new(&self->loop, &workers, why);
+    if (self->workers)
+        self->clients = client_port_new(&self->loop, &self->core, settings->zmq_host,
+                                        (int)settings->zmq_port, why);
+    if (self->clients)
+        self->trust = trust_feed_new(&self->loop, &self->core, settings->redis_url, why);
+    return self->trust != NULL;
+}
+
+static void start_watchers(server *self) {
+    static const int stop_signals[COUNT_OF(self->signals)] = {SIGINT, SIGTERM};
+    for (size_t i = 0; i < COUNT_OF(self->signals); i++) {
+        ENSURE(uv_signal_init(&self->loop, &self->signals[i]) == 0);
+        self->signals[i].data = self;
+        uv_signal_start(&self->signals[i], on_stop_signal, stop_signals[i]);
+    }
+    uv_timer_init(&self->loop, &self->wake_up);
+    uv_prepare_init(&self->loop, &self->before_sleep);
+    uv_prepare_start(&self->before_sleep, before_sleep);
+}
+
+static void close_all(server *self) {
+    trust_feed_destroy(&self->trust);
+    client_port_destroy(&self->clients);
+    router_destroy(&self->workers);
+    for (size_t i = 0; i < COUNT_OF(self->signals); i++)
+        uv_close((uv_handle_t *)&self->signals[i], NULL);
+    uv_close((uv_handle_t *)&self->wake_up, NULL);
+    uv_close((uv_handle_t *)&self->before_sleep, NULL);
+    uv_run(&self->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&self->loop);
+    gateway_fini(&self->core);
+}
+
+bool server_run(const server_settings *settings, problem *why) {
+    server self = {.settings = settings};
+    ENSURE(uv_loop_init(&self.loop) == 0);
+    gateway_init(&self.core, &(gateway_settings){
+                                 .rate_limit = settings->rate_limit,
+                                 .workers = {send_to_worker, &self},
+                                 .read_clock = read_clock,
+                             });
+    start_watchers(&self);
+    bool has_started = open_ports(&self, why);
+    if (has_started) {
+        log_info("ZeroMQ clients on %s:%d, workers on port %d", settings->zmq_host,
+                 (int)settings->zmq_port, (int)settings->worker_port);
+        uv_run(&self.loop, UV_RUN_DEFAULT);
+    }
+    close_all(&self);
+    return has_started;
+}

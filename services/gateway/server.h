@@ -1,0 +1,17 @@
+// The gateway's event loop, which joins its ports to its core.
+#ifndef GATEWAY_SERVER_H
+#define GATEWAY_SERVER_H
+
+#include "base/problem.h"
+
+typedef struct {
+    const char *http_host, *zmq_host;
+    int64_t http_port, zmq_port, worker_port;
+    const char *redis_url;
+    int64_t rate_limit;
+} server_settings;
+
+// Serves until SIGINT or SIGTERM, then answers what is in flight. False if it could not start.
+bool server_run(const server_settings *settings, problem *why) UM_MUST_USE;
+
+#endif
