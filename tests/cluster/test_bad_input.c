@@ -56,7 +56,8 @@ static void frames_that_are_not_one_msgpack_map_are_refused(cluster *c) {
     assert_names_cause(gamer_call_frame(ann, BYTES("\xc1")), CODE_BAD_REQUEST, "msgpack");
     assert_names_cause(gamer_call_frame(ann, BYTES("{\"handlerId\":1}")), CODE_BAD_REQUEST,
                        "msgpack");
-    assert_names_cause(gamer_call_frame(ann, BYTES("\x92\x01\x02")), CODE_BAD_REQUEST, "map");
+    assert_names_cause(gamer_call_frame(ann, BYTES("\x92\x01\x02")), CODE_BAD_REQUEST,
+                       "not an array");
     assert_refused(gamer_call_frame(ann, BYTES("")), CODE_BAD_REQUEST);
     assert_refused(gamer_call_frame(ann, (um_text){good.data, good.size - 1}), CODE_BAD_REQUEST);
     // The copy's terminator serves as a trailing byte.
@@ -111,7 +112,7 @@ static void fields_of_the_wrong_type_are_refused_by_name(cluster *c) {
         {"{\"handlerId\":[22]}", CODE_BAD_REQUEST, "handlerId"},
         {"{\"handlerId\":2.5}", CODE_BAD_REQUEST, "handlerId"},
         {"{\"handlerId\":2,\"requestId\":{}}", CODE_BAD_REQUEST, "requestId"},
-        {"{\"handlerId\":2,\"payload\":[1]}", CODE_INVALID_PAYLOAD, "payload"},
+        {"{\"handlerId\":2,\"payload\":[1]}", CODE_BAD_REQUEST, "payload"},
         {"{\"handlerId\":2,\"payload\":{\"game\":7}}", CODE_INVALID_PAYLOAD, "game"},
         {"{\"handlerId\":22,\"payload\":{\"type\":1,\"x\":\"1\",\"y\":1}}", CODE_INVALID_PAYLOAD,
          "'x'"},
