@@ -2,7 +2,6 @@
 #ifndef PROTO_CODES_DEFENSE_H
 #define PROTO_CODES_DEFENSE_H
 
-#define CODE_UNKNOWN_DEFENSE_MAP "map_not_found"
 #define REFUSAL_RUN_LOST "run_lost", "The base has fallen"
 #define CODE_WAVE_NOT_OVER "wave_not_over"
 

@@ -6,6 +6,7 @@
 #include "game/run.h"
 #include "proto/codes/core.h"
 #include "proto/codes/defense.h"
+#include "proto/codes/routes.h"
 #include "proto/codes/run.h"
 
 #include <string.h>
@@ -133,11 +134,12 @@ um_status defense_start(um_call *call) {
     const defense_rules *rules = defense_rules_of(pack);
     if (!rules)
         return um_fail(call, CODE_CONTENT_MISSING, "The content pack has no defense game");
+    um_text first_map = rules->maps[0].name;
     const um_value *name = um_arg(call, "map");
     defense_run run = {
         .pack = pack,
         .rules = rules,
-        .map = name ? defense_rules_map(rules, um_string(name)) : rules->maps,
+        .map = defense_rules_map(rules, name ? um_string(name) : first_map),
         .stage = rules->stages,
         .started_at_ms = um_now(call),
         .entered_at_ms = um_now(call),
@@ -145,9 +147,9 @@ um_status defense_start(um_call *call) {
         .free_towers = rules->free_towers,
     };
     if (!run.map)
-        return um_fail(call, CODE_UNKNOWN_DEFENSE_MAP,
+        return um_fail(call, CODE_MAP_NOT_FOUND,
                        "\"map\" must name one of the defense game's maps, such as \"%.*s\"",
-                       UM_PRINT(rules->maps[0].name));
+                       UM_PRINT(first_map));
     if (defense_route_find(call, &run, &run.route))
         return UM_STOP;
     um_random_bytes(call, &run.seed, sizeof run.seed);
