@@ -19,7 +19,12 @@
     X(GET_DANGERS, 42, "getDangers")          \
     X(GET_PATH_HISTORY, 43, "getPathHistory") \
     X(GET_LEADERBOARD, 51, "getLeaderboard")  \
-    X(GUEST_LOGIN, 60, "guestLogin")
+    X(GUEST_LOGIN, 60, "guestLogin")          \
+    X(REGISTER, 61, "register")               \
+    X(LOGIN, 62, "login")                     \
+    X(REFRESH, 63, "refresh")                 \
+    X(LOGOUT, 64, "logout")                   \
+    X(CHANGE_PASSWORD, 65, "changePassword")
 
 enum {
 #define X(symbol, id, name) HANDLER_##symbol = (id),
@@ -29,6 +34,11 @@ enum {
     // A question to the pathfinder: {pack, map, start, goal, walls: [[x, y], ...]}, answered with
     // {found, path: [[x, y], ...]} for four neighbours.
     HANDLER_ROUTE = 941,
+    // Sent by the gateway for a new connection. Its fields join the `connection` event.
+    HANDLER_GREETING = 951,
+    // Sent by the gateway when a connection brings an expired token and a refresh token:
+    // {refreshToken}, answered with {token}. It rotates nothing.
+    HANDLER_RESUME = 961,
 };
 
 #endif

@@ -16,6 +16,8 @@
 #define CODE_UNAUTHORIZED "unauthorized"
 #define CODE_INVALID_TOKEN "invalid_token"
 #define CODE_TOKEN_EXPIRED "token_expired"
+#define CODE_TOKEN_REVOKED "token_revoked"
+#define CODE_BANNED "banned"
 #define CODE_REQUEST_ID_REUSED "request_id_reused"
 #define CODE_CONTENT_MISSING "content_missing"
 #define CODE_INTERNAL_ERROR "internal_error"

@@ -8,7 +8,10 @@
 
 enum { TOKEN_CHARACTERS = 88 };
 
+// A guest's token is all that they have, and each connection renews it. An account's is replaced
+// with its refresh token.
 #define TOKEN_GUEST_LIFE_MS (INT64_C(365) * 24 * 60 * 60 * 1000)
+#define TOKEN_ACCOUNT_LIFE_MAX_MS (INT64_C(24) * 60 * 60 * 1000)
 
 typedef struct {
     player_id player;

@@ -12,9 +12,11 @@ typedef struct list {
 } list;
 
 // The body may remove `link`, and no other.
+// NOLINTBEGIN(bugprone-macro-parentheses): `link` is declared here.
 #define LIST_EACH(link, head)                                                  \
     for (list *link = (head)->next, *link##_next = link->next; link != (head); \
          link = link##_next, link##_next = link->next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline void list_init(list *head) {
     head->next = head->previous = head;

@@ -9,6 +9,8 @@
 #define KEY_CONTENT "um:{meta}:content"
 #define KEY_PACKS "um:{meta}:packs"
 #define KEY_CONTENT_HISTORY "um:{meta}:content-history"
+#define KEY_REVOCATIONS "um:{meta}:revocations"
+#define KEY_LASTING_REVOCATIONS "um:{meta}:lasting-revocations"
 #define KEY_NAMES "um:{names}"
 
 enum { KEY_BUCKETS = 64 };

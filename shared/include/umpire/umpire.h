@@ -51,6 +51,8 @@ typedef enum {
     UM_ANONYMOUS = 1 << 0,
     // The reply is not kept in the receipt. A retry computes it again, and changes nothing.
     UM_LARGE_REPLY = 1 << 1,
+    // The reply has a `token`, and the connection that asked becomes that token's player.
+    UM_SIGNS_IN = 1 << 2,
 } um_flag;
 
 typedef struct {

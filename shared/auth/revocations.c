@@ -1,0 +1,95 @@
+#include "auth/revocations.h"
+
+#include "auth/token.h"
+#include "store/keys.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { READ_AT_ONCE = 1000 };
+
+// Two streams, since one can only be trimmed by a single age.
+static const struct {
+    const char *key;
+    int64_t life_ms;
+} streams[REVOCATION_STREAMS] = {
+    {KEY_REVOCATIONS, 2 * TOKEN_ACCOUNT_LIFE_MAX_MS},
+    {KEY_LASTING_REVOCATIONS, TOKEN_GUEST_LIFE_MS + TOKEN_ACCOUNT_LIFE_MAX_MS},
+};
+
+static const char publish_script[] =
+    "#!lua\n"
+    "local oldest = string.format('%d', redis.call('TIME')[1] * 1000 - ARGV[1])\n"
+    "return redis.call('XADD', KEYS[1], 'MINID', '~', oldest, '*',\n"
+    "                  'player', ARGV[2], 'kind', ARGV[3], 'epoch', ARGV[4])";
+
+static const char *const kind_names[REVOCATION_KINDS] = {"account", "guest", "ban", "unban"};
+
+enum { PUBLISH_ARGUMENTS = 5 };
+
+typedef struct {
+    um_text arguments[PUBLISH_ARGUMENTS];
+    player_uuid uuid;
+    char life[24], epoch[12];
+} publication;
+
+static void prepare(const revocation *self, publication *out) {
+    size_t stream = self->kind != REVOKE_ACCOUNT_TOKENS;
+    out->uuid = player_id_format(self->player);
+    snprintf(out->life, sizeof out->life, "%lld", (long long)streams[stream].life_ms);
+    snprintf(out->epoch, sizeof out->epoch, "%u", self->epoch);
+    const char *strings[PUBLISH_ARGUMENTS] = {streams[stream].key, out->life, out->uuid.string,
+                                              kind_names[self->kind], out->epoch};
+    for (size_t i = 0; i < PUBLISH_ARGUMENTS; i++)
+        out->arguments[i] = um_text_of(strings[i]);
+}
+
+bool revocations_publish(store *redis, arena *memory, const revocation *self) {
+    publication made;
+    prepare(self, &made);
+    return store_eval_texts(redis, memory, publish_script, 1, made.arguments, PUBLISH_ARGUMENTS);
+}
+
+bool revocations_publish_in(um_call *call, const revocation *self) {
+    publication made;
+    prepare(self, &made);
+    return um_redis_script(call, publish_script, 1, made.arguments, PUBLISH_ARGUMENTS);
+}
+
+static int64_t leading_number(arena *memory, const um_value *text) {
+    return strtoll(arena_copy(memory, um_string(text)).data, NULL, 10);
+}
+
+// An entry is [id, [name, value, ...]], and its id starts with its time.
+static bool parse(arena *memory, const um_value *entry, int64_t life_ms, revocation *out) {
+    const um_value *fields = um_at(entry, 1);
+    *out = (revocation){
+        .epoch = (uint32_t)leading_number(memory, um_at(fields, 5)),
+        .until_ms = leading_number(memory, um_at(entry, 0)) + life_ms,
+    };
+    while (out->kind < REVOCATION_KINDS && !um_is(um_at(fields, 3), kind_names[out->kind]))
+        out->kind++;
+    return out->kind < REVOCATION_KINDS &&
+           player_id_parse(um_string(um_at(fields, 1)), &out->player);
+}
+
+bool revocations_read(store *redis, arena *memory, revocation_cursor *cursor, buffer *out) {
+    for (size_t stream = 0; stream < REVOCATION_STREAMS;) {
+        char *last_id = cursor->last_id[stream];
+        const um_value *entries =
+            store_command(redis, memory, "XRANGE %s (%s + COUNT %d", streams[stream].key,
+                          *last_id ? last_id : "0-0", READ_AT_ONCE);
+        if (!entries)
+            return false;
+        for (size_t i = 0; i < um_count(entries); i++) {
+            revocation found;
+            if (parse(memory, um_at(entries, i), streams[stream].life_ms, &found))
+                buffer_append(out, &found, sizeof found);
+            snprintf(last_id, sizeof cursor->last_id[stream], "%.*s",
+                     UM_PRINT(um_string(um_at(um_at(entries, i), 0))));
+        }
+        stream += um_count(entries) < READ_AT_ONCE;
+        arena_clear(memory);
+    }
+    return true;
+}

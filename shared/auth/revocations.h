@@ -1,0 +1,40 @@
+// Logouts and bans. They go into streams in Redis that every gateway follows, and each is kept
+// until every token that it could void has expired.
+#ifndef AUTH_REVOCATIONS_H
+#define AUTH_REVOCATIONS_H
+
+#include "base/uuid.h"
+#include "store/store.h"
+
+typedef enum {
+    REVOKE_ACCOUNT_TOKENS, // those of an epoch below this one
+    REVOKE_GUEST_TOKENS,   // likewise, and remembered for as long as a guest's token lasts
+    REVOKE_BAN,
+    REVOKE_UNBAN,
+    REVOCATION_KINDS,
+} revocation_kind;
+
+typedef struct {
+    revocation_kind kind;
+    player_id player;
+    uint32_t epoch;
+    int64_t until_ms; // set when it is read
+} revocation;
+
+// Publishing twice is harmless. False if the store failed; in a handler, "return UM_STOP".
+bool revocations_publish(store *redis, arena *memory, const revocation *self) UM_MUST_USE;
+bool revocations_publish_in(um_call *call, const revocation *self) UM_MUST_USE;
+
+enum { REVOCATION_STREAMS = 2 };
+
+// Zeroed, it is at the beginning.
+typedef struct {
+    char last_id[REVOCATION_STREAMS][48];
+} revocation_cursor;
+
+// Appends the revocations past the cursor to `out`, as an array, and clears the arena as it goes.
+// False if the store failed.
+bool revocations_read(store *redis, arena *memory, revocation_cursor *cursor,
+                      buffer *out) UM_MUST_USE;
+
+#endif
