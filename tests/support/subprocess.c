@@ -62,7 +62,10 @@ bool subprocess_is_running(subprocess *self) {
 
 int subprocess_wait(subprocess *self, int64_t timeout_ms) {
     self->should_serve = false;
-    wait_until_within(timeout_ms, !subprocess_is_running(self));
+    int64_t until_ms = clock_steady_ms() + timeout_ms;
+    wait_until_within(timeout_ms, !subprocess_is_running(self) || clock_steady_ms() >= until_ms);
+    if (self->pid)
+        fail_msg("%s (pid %d) did not end in time", self->name, (int)self->pid);
     return self->status;
 }
 
