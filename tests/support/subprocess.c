@@ -73,8 +73,10 @@ void subprocess_ask_to_stop(subprocess *self) {
     self->should_serve = false;
     if (!subprocess_is_running(self))
         return;
-    kill(self->pid, SIGTERM);
+    // In this order: LeakSanitizer stops an exiting process's threads with SIGSTOP, and waits for
+    // ever if a late SIGCONT cancels that.
     kill(self->pid, SIGCONT);
+    kill(self->pid, SIGTERM);
 }
 
 int subprocess_stop(subprocess *self) {
