@@ -34,11 +34,15 @@ enum {
     // A question to the pathfinder: {pack, map, start, goal, walls: [[x, y], ...]}, answered with
     // {found, path: [[x, y], ...]} for four neighbours.
     HANDLER_ROUTE = 941,
-    // Sent by the gateway for a new connection. Its fields join the `connection` event.
+    // Sent by the gateway for a new connection. The fields in its reply's `greeting` join the
+    // `connection` event.
     HANDLER_GREETING = 951,
     // Sent by the gateway when a connection brings an expired token and a refresh token:
     // {refreshToken}, answered with {token}. It rotates nothing.
     HANDLER_RESUME = 961,
 };
+
+// Clients cannot call these.
+#define handler_is_internal(id) ((id) >= 900 && (id) <= 999)
 
 #endif

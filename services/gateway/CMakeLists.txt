@@ -1,1 +1,2 @@
-umpire_program(umpire-gateway libumpire PkgConfig::uv)
+pkg_check_modules(websockets REQUIRED IMPORTED_TARGET GLOBAL libwebsockets)
+umpire_program(umpire-gateway libumpire PkgConfig::uv PkgConfig::websockets)

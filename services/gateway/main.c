@@ -13,9 +13,8 @@ static bool is_loopback(const char *host) {
 
 int main(int argc, char **argv) {
     server_settings settings = {
-        .http_host = "127.0.0.1",
+        .web = {.host = "127.0.0.1", .port = 3000, .options = WEB_DEFAULTS},
         .zmq_host = "127.0.0.1",
-        .http_port = 3000,
         .zmq_port = 5555,
         .worker_port = WIRE_DEFAULT_PORT,
         .redis_url = STORE_DEFAULT_URL,
@@ -23,9 +22,10 @@ int main(int argc, char **argv) {
     };
     bool trusts_network = false;
     const option options[] = {
-        {"port", "N", "the public HTTP port", .integer = &settings.http_port, .min = 1,
+        {"port", "N", "the public HTTP port", .integer = &settings.web.port, .min = 1,
          .max = PORT_MAX},
-        {"bind", "ADDRESS", "where the HTTP port listens", .text = &settings.http_host},
+        {"bind", "ADDRESS", "where the HTTP port listens", .text = &settings.web.host},
+        WEB_OPTIONS(&settings.web.options),
         {"zmq-port", "N", "the ZeroMQ port for clients", .integer = &settings.zmq_port, .min = 1,
          .max = PORT_MAX},
         {"worker-port", "N", "the ZeroMQ port for workers", .integer = &settings.worker_port,
@@ -50,7 +50,7 @@ int main(int argc, char **argv) {
     }
     process_init();
     problem why;
-    if (server_run(&settings, &why))
+    if (web_options_check(&settings.web.options, &why) && server_run(&settings, &why))
         return 0;
     log_error("%s", why.text);
     return 1;

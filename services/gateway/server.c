@@ -24,6 +24,7 @@ typedef struct {
     trust_feed *trust;
     zmq_router *workers;
     client_port *clients;
+    web_port *web;
     bool is_open;
     int64_t drain_until_ms;
 } server;
@@ -50,17 +51,26 @@ static bool needs_work(const server *self) {
            (self->is_open && client_port_needs_work(self->clients));
 }
 
+static void open_when_warm(server *self) {
+    const gateway *core = &self->core;
+    if (self->is_open ||
+        (!gateway_is_warm(core) && core->now.steady_ms - core->started_ms < WARM_UP_MS))
+        return;
+    self->is_open = true;
+    web_open(self->web);
+}
+
 // All ZeroMQ input is read here and not as it arrives, so that a batch holds all that is waiting.
 static void before_sleep(uv_prepare_t *prepare) {
     server *self = CONTAINER_OF(prepare, server, before_sleep);
     gateway *core = &self->core;
-    self->is_open |= gateway_is_warm(core) || core->now.steady_ms - core->started_ms >= WARM_UP_MS;
     router_read(self->workers);
+    open_when_warm(self);
     if (self->is_open)
         client_port_work(self->clients);
     int64_t sleep_ms = gateway_work(core);
-    if (!self->is_open && gateway_is_warm(core))
-        sleep_ms = 0;
+    int64_t web_sleep_ms = web_work(self->web);
+    sleep_ms = web_sleep_ms < sleep_ms ? web_sleep_ms : sleep_ms;
     uv_timer_start(&self->wake_up, on_wake_up, needs_work(self) ? 0 : sleep_ms, 0);
     if (core->is_stopping &&
         (dispatch_is_idle(&core->dispatch) || core->now.steady_ms >= self->drain_until_ms))
@@ -90,6 +100,8 @@ static bool open_ports(server *self, problem *why) {
         self->clients = client_port_new(&self->loop, &self->core, settings->zmq_host,
                                         (int)settings->zmq_port, why);
     if (self->clients)
+        self->web = web_new(&self->loop, &self->core, &settings->web, why);
+    if (self->web)
         self->trust = trust_feed_new(&self->loop, &self->core, settings->redis_url, why);
     return self->trust != NULL;
 }
@@ -108,6 +120,7 @@ static void start_watchers(server *self) {
 
 static void close_all(server *self) {
     trust_feed_destroy(&self->trust);
+    web_close(self->web);
     client_port_destroy(&self->clients);
     router_destroy(&self->workers);
     for (size_t i = 0; i < COUNT_OF(self->signals); i++)
@@ -115,6 +128,7 @@ static void close_all(server *self) {
     uv_close((uv_handle_t *)&self->wake_up, NULL);
     uv_close((uv_handle_t *)&self->before_sleep, NULL);
     uv_run(&self->loop, UV_RUN_DEFAULT);
+    web_destroy(&self->web);
     uv_loop_close(&self->loop);
     gateway_fini(&self->core);
 }
@@ -130,8 +144,9 @@ bool server_run(const server_settings *settings, problem *why) {
     start_watchers(&self);
     bool has_started = open_ports(&self, why);
     if (has_started) {
-        log_info("ZeroMQ clients on %s:%d, workers on port %d", settings->zmq_host,
-                 (int)settings->zmq_port, (int)settings->worker_port);
+        log_info("HTTP on %s:%d, ZeroMQ clients on %s:%d, workers on port %d", settings->web.host,
+                 (int)settings->web.port, settings->zmq_host, (int)settings->zmq_port,
+                 (int)settings->worker_port);
         uv_run(&self.loop, UV_RUN_DEFAULT);
     }
     close_all(&self);

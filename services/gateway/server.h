@@ -2,11 +2,12 @@
 #ifndef GATEWAY_SERVER_H
 #define GATEWAY_SERVER_H
 
-#include "base/problem.h"
+#include "web/web.h"
 
 typedef struct {
-    const char *http_host, *zmq_host;
-    int64_t http_port, zmq_port, worker_port;
+    web_settings web;
+    const char *zmq_host;
+    int64_t zmq_port, worker_port;
     const char *redis_url;
     int64_t rate_limit;
 } server_settings;

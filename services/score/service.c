@@ -103,6 +103,16 @@ static um_status get_leaderboard(um_call *call) {
     return UM_OK;
 }
 
+static um_status greet(um_call *call) {
+    const um_value *settings = um_get(um_pack_content(um_current_pack(call)), "settings");
+    board_page best;
+    if (!boards_read(call, um_string(um_get(settings, "defaultGame")), 0, 1, &best))
+        return UM_STOP;
+    um_open_map(um_reply(call), "greeting");
+    um_put_int(um_reply(call), "highScore", best.count > 0 ? best.rows[0].score : 0);
+    return UM_OK;
+}
+
 static const um_handler handlers[] = {
     {
         .id = HANDLER_GAME_END,
@@ -130,6 +140,7 @@ static const um_handler handlers[] = {
                             {.name = "offset", .type = UM_FIELD_INT, .max = INT32_MAX}),
         .run = get_leaderboard,
     },
+    {.id = HANDLER_GREETING, .name = "greeting", .kind = UM_SHARED, .run = greet},
     {0},
 };
 

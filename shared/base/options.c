@@ -1,5 +1,8 @@
 #include "base/options.h"
 
+#include "base/buffer.h"
+#include "base/memory.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -69,11 +72,31 @@ static const option *find_option(const option *options, const char *argument) {
     return NULL;
 }
 
-static bool read_variable(const option *self, problem *why) {
+static option_label variable_of(const option *self) {
     option_label name;
     snprintf(name.string, sizeof name.string, "UMPIRE_%s", self->name);
     for (char *c = name.string; *c; c++)
         *c = (char)(*c == '-' ? '_' : toupper((unsigned char)*c));
+    return name;
+}
+
+void options_export(const option *options) {
+    for (const option *each = options; each->name; each++) {
+        buffer value = {0};
+        if (each->integer || each->flag)
+            buffer_append_int(&value, each->integer ? *each->integer : *each->flag);
+        else if (each->text && *each->text)
+            buffer_append_string(&value, *each->text);
+        for (size_t i = 0; each->list && i < each->list->count; i++)
+            buffer_printf(&value, "%.*s,", UM_PRINT(each->list->values[i]));
+        option_label name = variable_of(each);
+        ENSURE(setenv(name.string, buffer_string(&value), 1) == 0);
+        buffer_fini(&value);
+    }
+}
+
+static bool read_variable(const option *self, problem *why) {
+    option_label name = variable_of(self);
     const char *value = getenv(name.string);
     // Compose passes a variable that was not set as an empty one.
     return !value || !*value || set_value(self, value, name.string, why);

@@ -37,5 +37,7 @@ typedef struct {
 bool options_parse(const command_line *line, int argc, char **argv, problem *why) UM_MUST_USE;
 // Likewise, but answers --help and --version, and exits on those and on a mistake (status 2).
 void options_parse_or_exit(const command_line *line, int argc, char **argv);
+// Sets each option's variable to its present value, for the programs that this one starts.
+void options_export(const option *options);
 
 #endif

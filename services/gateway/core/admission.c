@@ -18,7 +18,8 @@ enum { RATE_BURST_SECONDS = 2 };
 typedef struct {
     gateway *gateway;
     gateway_peer *peer;
-    const um_value *message;
+    const um_value *message, *payload;
+    bool is_own; // made by the gateway, and so with no message
     gateway_request draft;
     token_claims claims;
     verdict outcome;
@@ -88,8 +89,11 @@ static bool check_form(applicant *self) {
 static bool check_token(applicant *self) {
     gateway *front = self->gateway;
     const um_value *token = um_get(self->message, "token");
-    if (!token || self->draft.reply_to.handler_id == HANDLER_GUEST_LOGIN)
+    if (!token || self->draft.reply_to.handler_id == HANDLER_GUEST_LOGIN) {
+        self->draft.player = self->peer->player;
+        self->claims = self->peer->claims;
         return true;
+    }
     if (!identity_of_token(front, um_string(token), &self->claims, &self->outcome))
         return false;
     self->draft.player =
@@ -109,7 +113,8 @@ static bool check_rate(applicant *self) {
 static bool check_version(applicant *self) {
     const roster *known = &self->gateway->dispatch.roster;
     const um_value *accepted = roster_setting(known, "clientVersions");
-    um_text version = um_string(um_get(self->message, "clientVersion"));
+    const um_value *given = um_get(self->message, "clientVersion");
+    um_text version = given ? um_string(given) : um_text_of(self->peer->client_version);
     for (size_t i = 0; i < um_count(accepted); i++) {
         if (um_text_equal(version, um_string(um_at(accepted, i))))
             return true;
@@ -123,12 +128,23 @@ static bool find_route(applicant *self) {
     const roster *known = &front->dispatch.roster;
     route *found = roster_find_route(known, self->draft.reply_to.handler_id);
     self->draft.route = found;
-    if (found && found->kind != UM_QUESTION)
+    if (found && (self->is_own || !handler_is_internal(found->id)) && found->kind != UM_QUESTION)
         return true;
     // Workers take a heartbeat to find a new gateway, and a final refusal must not be a guess.
-    if (!found && (!known->content || front->now.steady_ms - front->started_ms < LIMIT_SILENCE_MS))
+    bool is_new = !known->content || front->now.steady_ms - front->started_ms < LIMIT_SILENCE_MS;
+    if (!found && (is_new || self->is_own))
         return refuse(self, CODE_UNAVAILABLE, "The gateway is still hearing from its workers");
     return refuse(self, REFUSAL_HANDLER_NOT_FOUND);
+}
+
+// A connection whose player was logged out or banned may still sign in again.
+static bool check_lapse(applicant *self) {
+    const route *handler = self->draft.route;
+    if (self->draft.player || self->peer->lapse.code.size == 0 || handler->flags & UM_SIGNS_IN ||
+        handler->id == HANDLER_GUEST_LOGIN)
+        return true;
+    self->outcome = self->peer->lapse;
+    return false;
 }
 
 static bool check_servable(applicant *self) {
@@ -147,13 +163,14 @@ static bool check_servable(applicant *self) {
 static bool dispatch(applicant *self) {
     gateway_request *draft = &self->draft;
     um_writer *out = &self->gateway->scratch;
-    const um_value *payload = um_get(self->message, "payload");
     writer_clear(out);
-    if (payload)
-        um_put_value(out, NULL, payload);
+    if (self->payload)
+        um_put_value(out, NULL, self->payload);
     else
         um_open_map(out, NULL);
     draft->payload = writer_finish(out);
+    if (draft->route->kind == UM_SHARED)
+        draft->address = um_text_of(self->peer->address);
     if (draft->player)
         draft->flags = (self->claims.is_signed_in ? JOB_SIGNED_IN : 0) |
                        (self->claims.is_test_player ? JOB_TEST_PLAYER : 0);
@@ -178,8 +195,7 @@ static void answer_guest_login(applicant *self) {
     gateway *front = self->gateway;
     if (!identity_new_guest(front, &self->claims, &self->outcome))
         return;
-    self->draft.player =
-        audience_see_player(&front->audience, self->peer, &self->claims, front->now.steady_ms);
+    self->draft.player = identity_adopt(front, self->peer, &self->claims);
     player_uuid uuid = player_id_format(self->claims.player);
     token_text token = token_sign(&front->keys, &self->claims);
     um_writer *out = open_fields(self);
@@ -188,16 +204,10 @@ static void answer_guest_login(applicant *self) {
     self->outcome.fields = writer_finish(out);
 }
 
-// True if the request has been dispatched. Otherwise its outcome is ready.
-static bool decide(applicant *self) {
-    if (self->peer->transport->is_trusted && um_is(um_get(self->message, "op"), "status")) {
-        status_put(self->gateway, open_fields(self));
-        self->outcome.fields = writer_finish(&self->gateway->scratch);
-        return false;
-    }
-    self->gateway->requests++;
-    if (!check_form(self) || !check_token(self) || !check_rate(self) || !check_version(self) ||
-        !find_route(self))
+// These return true if the request has been dispatched. Otherwise its outcome is ready.
+
+static bool route_or_answer(applicant *self) {
+    if (!find_route(self) || !check_lapse(self))
         return false;
     if (self->draft.route->id == HANDLER_PING)
         answer_ping(self);
@@ -208,15 +218,50 @@ static bool decide(applicant *self) {
     return false;
 }
 
+static bool decide_for_client(applicant *self) {
+    read_reply_address(self);
+    if (self->peer->transport->is_trusted && um_is(um_get(self->message, "op"), "status")) {
+        status_put(self->gateway, open_fields(self));
+        self->outcome.fields = writer_finish(&self->gateway->scratch);
+        return false;
+    }
+    self->gateway->requests++;
+    return check_form(self) && check_token(self) && check_rate(self) && check_version(self) &&
+           route_or_answer(self);
+}
+
+static bool decide_for_transport(applicant *self) {
+    if (self->payload && um_type_of(self->payload) != UM_MAP)
+        return refuse(self, CODE_BAD_REQUEST, "The body must be an object, not %s",
+                      decode_type_name(self->payload));
+    if (self->payload && !decode_check_plain(self->payload, &self->why))
+        return refuse(self, CODE_BAD_REQUEST, "%s", self->why.text);
+    return check_token(self) && check_rate(self) && route_or_answer(self);
+}
+
+static void consider(applicant *self) {
+    if (!(self->is_own ? decide_for_transport(self) : decide_for_client(self)))
+        reply_send(self->gateway, &self->draft.reply_to,
+                   self->draft.player ? &self->draft.player->id : NULL, &self->outcome);
+}
+
 void admission_consider(gateway *self, gateway_peer *peer, uint64_t tag, const um_value *message) {
-    applicant one = {
+    consider(&(applicant){
         .gateway = self,
         .peer = peer,
         .message = message,
+        .payload = um_get(message, "payload"),
         .draft.reply_to = {.peer_id = peer->id, .tag = tag},
-    };
-    read_reply_address(&one);
-    if (!decide(&one))
-        reply_send(self, &one.draft.reply_to, one.draft.player ? &one.draft.player->id : NULL,
-                   &one.outcome);
+    });
+}
+
+void admission_consider_own(gateway *self, gateway_peer *peer, uint64_t tag, uint32_t handler_id,
+                            const um_value *payload) {
+    consider(&(applicant){
+        .gateway = self,
+        .peer = peer,
+        .payload = payload,
+        .is_own = true,
+        .draft.reply_to = {peer->id, tag, .has_handler_id = true, .handler_id = handler_id},
+    });
 }

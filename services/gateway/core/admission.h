@@ -7,4 +7,7 @@
 
 void admission_consider(gateway *self, gateway_peer *peer, uint64_t tag, const um_value *message);
 
+void admission_consider_own(gateway *self, gateway_peer *peer, uint64_t tag, uint32_t handler_id,
+                            const um_value *payload);
+
 #endif

@@ -39,30 +39,43 @@ static void touch(audience *self, gateway_player *player, int64_t now_ms) {
         list_remove(&player->idle);
 }
 
-void audience_add_peer(audience *self, gateway_peer *peer, const peer_transport *transport) {
-    *peer = (gateway_peer){.transport = transport, .id = ++self->last_peer_id};
-    list_init(&peer->carried);
-    table_insert(&self->peers, &peer->link, &peer->id, sizeof peer->id);
-    list_append(&self->all_peers, &peer->in_audience);
-}
-
-static void drop_identity(audience *self, gateway_peer *peer, int64_t now_ms) {
+void audience_disown(audience *self, gateway_peer *peer, verdict lapse, int64_t now_ms) {
     list_remove(&peer->of_player);
     if (peer->player)
         touch(self, peer->player, now_ms);
     peer->player = NULL;
+    peer->lapse = lapse;
+}
+
+void audience_drop_carrier(audience *self, gateway_player *player, int64_t now_ms) {
+    list_remove(&player->of_carrier);
+    player->carrier = NULL;
+    touch(self, player, now_ms);
 }
 
 void audience_remove_peer(audience *self, gateway_peer *peer, int64_t now_ms) {
-    drop_identity(self, peer, now_ms);
-    LIST_EACH (link, &peer->carried) {
-        gateway_player *player = CONTAINER_OF(link, gateway_player, of_carrier);
-        list_remove(link);
-        player->carrier = NULL;
-        touch(self, player, now_ms);
-    }
+    audience_disown(self, peer, (verdict){0}, now_ms);
+    LIST_EACH (link, &peer->carried)
+        audience_drop_carrier(self, CONTAINER_OF(link, gateway_player, of_carrier), now_ms);
     list_remove(&peer->in_audience);
     table_remove(&self->peers, &peer->link);
+}
+
+static void enlist(audience *self, gateway_peer *peer) {
+    peer->id = ++self->last_peer_id;
+    table_insert(&self->peers, &peer->link, &peer->id, sizeof peer->id);
+    list_append(&self->all_peers, &peer->in_audience);
+}
+
+void audience_add_peer(audience *self, gateway_peer *peer, const peer_transport *transport) {
+    *peer = (gateway_peer){.transport = transport};
+    list_init(&peer->carried);
+    enlist(self, peer);
+}
+
+void audience_renew_peer(audience *self, gateway_peer *peer, int64_t now_ms) {
+    audience_remove_peer(self, peer, now_ms);
+    enlist(self, peer);
 }
 
 gateway_peer *audience_find_peer(const audience *self, uint64_t id) {
@@ -90,7 +103,7 @@ static gateway_player *find_or_add_player(audience *self, const token_claims *cl
 
 void audience_identify(audience *self, gateway_peer *peer, const token_claims *claims,
                        int64_t now_ms) {
-    drop_identity(self, peer, now_ms);
+    audience_disown(self, peer, (verdict){0}, now_ms);
     peer->claims = *claims;
     peer->player = find_or_add_player(self, claims);
     list_append(&peer->player->connections, &peer->of_player);
@@ -133,13 +146,21 @@ void audience_forget_idle(audience *self, int64_t now_ms) {
     forget_from(self, &self->idle_carried, now_ms - CARRIED_PLAYER_MEMORY_MS);
 }
 
+void audience_open_push(const gateway_push *push, um_writer *out) {
+    writer_clear(out);
+    um_open_map(out, NULL);
+    um_put_text(out, "event", push->event);
+    writer_put_encoded(out, "data", push->data);
+}
+
 void audience_push(audience *self, player_id id, const gateway_push *push) {
     gateway_player *player = audience_find_player(self, id);
     if (!player)
         return;
     LIST_EACH (link, &player->connections) {
         gateway_peer *peer = CONTAINER_OF(link, gateway_peer, of_player);
-        peer->transport->push(peer, push, id);
+        if (peer->transport->push)
+            peer->transport->push(peer, push, id);
     }
     if (player->carrier && !speaks_for(player->carrier, id))
         player->carrier->transport->push(player->carrier, push, id);
@@ -159,7 +180,7 @@ static void broadcast_to_carried(gateway_peer *peer, const gateway_push *push) {
 void audience_broadcast(audience *self, const gateway_push *push) {
     LIST_EACH (link, &self->all_peers) {
         gateway_peer *peer = CONTAINER_OF(link, gateway_peer, in_audience);
-        if (peer->player)
+        if (peer->player && peer->transport->push)
             peer->transport->push(peer, push, peer->player->id);
         else
             broadcast_to_carried(peer, push);

@@ -4,8 +4,11 @@
 
 #include "auth/token.h"
 #include "base/table.h"
+#include "codec/writer.h"
 #include "rate.h"
 #include "request.h"
+
+#include <netinet/in.h>
 
 typedef struct gateway_peer gateway_peer;
 typedef struct gateway_player gateway_player;
@@ -15,7 +18,7 @@ typedef struct {
     um_text data; // encoded
 } gateway_push;
 
-// A transport's side of a peer. These may remove no peer: one that has failed is closed later.
+// A transport's side of a peer. Only `reply` may remove it, and only when there is no `push`.
 typedef struct {
     void (*reply)(gateway_peer *peer, uint64_t tag, um_text message);
     void (*push)(gateway_peer *peer, const gateway_push *push, player_id player);
@@ -33,6 +36,9 @@ struct gateway_peer {
     gateway_player *player; // whom it speaks for, unless a request has a token
     list of_player;
     token_claims claims;
+    verdict lapse; // why it has no player, if it had one or tried to; its texts are constants
+    char client_version[32]; // for requests that give none
+    char address[INET6_ADDRSTRLEN];
     list carried; // the players whose latest request with a token came this way, latest first
 };
 
@@ -70,6 +76,12 @@ void audience_fini(audience *self);
 void audience_add_peer(audience *self, gateway_peer *peer, const peer_transport *transport);
 void audience_remove_peer(audience *self, gateway_peer *peer, int64_t now_ms);
 gateway_peer *audience_find_peer(const audience *self, uint64_t id);
+// Makes it a stranger again, so that replies and pushes meant for it until now are dropped.
+void audience_renew_peer(audience *self, gateway_peer *peer, int64_t now_ms);
+// Takes the peer's player away, and refuses its later requests with `lapse`.
+void audience_disown(audience *self, gateway_peer *peer, verdict lapse, int64_t now_ms);
+// Stops pushes to the socket that last carried this player.
+void audience_drop_carrier(audience *self, gateway_player *player, int64_t now_ms);
 // Makes the peer speak for this player.
 void audience_identify(audience *self, gateway_peer *peer, const token_claims *claims,
                        int64_t now_ms);
@@ -81,6 +93,8 @@ gateway_player *audience_see_player(audience *self, gateway_peer *peer, const to
                                     int64_t now_ms);
 void audience_forget_idle(audience *self, int64_t now_ms);
 
+// Clears the writer, and leaves the contract's form of the push open in it.
+void audience_open_push(const gateway_push *push, um_writer *out);
 void audience_push(audience *self, player_id player, const gateway_push *push);
 void audience_broadcast(audience *self, const gateway_push *push);
 

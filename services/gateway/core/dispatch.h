@@ -7,12 +7,6 @@
 #include "codec/writer.h"
 #include "roster.h"
 
-// A success has no code, and a failure no fields.
-typedef struct {
-    um_text code, message;
-    um_text fields; // an encoded map
-} verdict;
-
 typedef struct {
     // False if the worker's connection is gone or full.
     bool (*send)(void *context, um_text address, um_text message);
@@ -33,8 +27,6 @@ typedef struct {
     uint64_t resends, rejections;
     um_writer out;
 } dispatcher;
-
-verdict verdict_failure(const char *code, const char *message);
 
 void dispatch_init(dispatcher *self);
 // Drops what is in flight, unanswered.

@@ -2,6 +2,7 @@
 
 #include "admission.h"
 #include "codec/decode.h"
+#include "identity.h"
 #include "proto/codes/core.h"
 #include "proto/limits.h"
 #include "proto/wire.h"
@@ -11,19 +12,22 @@
 
 enum { BUSY_TICK_MS = 25, IDLE_TICK_MS = LIMIT_HEARTBEAT_MS };
 
-static void read_clock(gateway *self) {
+void gateway_read_clock(gateway *self) {
     self->now = self->settings.read_clock(self->settings.clock_context);
 }
 
 static void finished(void *owner, const gateway_request *request, const verdict *outcome) {
+    if (request->route->flags & UM_SIGNS_IN && outcome->code.size == 0)
+        identity_sign_in(owner, request->reply_to.peer_id, outcome->fields);
     reply_send(owner, &request->reply_to, request->player ? &request->player->id : NULL, outcome);
 }
 
 void gateway_init(gateway *self, const gateway_settings *settings) {
     *self = (gateway){.settings = *settings, .memory = arena_new()};
-    read_clock(self);
+    gateway_read_clock(self);
     self->started_ms = self->last_tick_ms = self->now.steady_ms;
     audience_init(&self->audience);
+    revoked_init(&self->revoked);
     self->dispatch = (dispatcher){
         .workers = settings->workers,
         .finished = finished,
@@ -38,6 +42,7 @@ void gateway_fini(gateway *self) {
     dispatch_fini(&self->dispatch);
     pushes_fini(&self->pushes);
     audience_fini(&self->audience);
+    revoked_fini(&self->revoked);
     arena_destroy(&self->memory);
     writer_fini(&self->reply);
     writer_fini(&self->scratch);
@@ -49,24 +54,53 @@ void gateway_refuse(gateway *self, gateway_peer *peer, uint64_t tag, const char 
     reply_send(self, &(reply_address){.peer_id = peer->id, .tag = tag}, NULL, &outcome);
 }
 
-void gateway_hear_client(gateway *self, gateway_peer *peer, uint64_t tag, um_text message) {
-    read_clock(self);
+bool gateway_check_size(gateway *self, gateway_peer *peer, uint64_t tag, size_t size) {
+    if (size <= LIMIT_REQUEST_BYTES)
+        return true;
     problem why;
-    if (message.size > LIMIT_REQUEST_BYTES) {
-        problem_describe(&why, "A request may have at most %d bytes", LIMIT_REQUEST_BYTES);
-        gateway_refuse(self, peer, tag, CODE_TOO_LARGE, why.text);
-        return;
-    }
-    const um_value *request = decode(self->memory, message, &why);
-    if (request)
-        admission_consider(self, peer, tag, request);
-    else
-        gateway_refuse(self, peer, tag, CODE_BAD_REQUEST, why.text);
+    problem_describe(&why, "A request may have at most %d bytes", LIMIT_REQUEST_BYTES);
+    gateway_refuse(self, peer, tag, CODE_TOO_LARGE, why.text);
+    return false;
+}
+
+void gateway_hear_request(gateway *self, gateway_peer *peer, uint64_t tag,
+                          const um_value *request) {
+    gateway_read_clock(self);
+    admission_consider(self, peer, tag, request);
     arena_clear(self->memory);
 }
 
+void gateway_hear_client(gateway *self, gateway_peer *peer, uint64_t tag, um_text message) {
+    if (!gateway_check_size(self, peer, tag, message.size))
+        return;
+    problem why;
+    const um_value *request = decode(self->memory, message, &why);
+    if (request) {
+        gateway_hear_request(self, peer, tag, request);
+    } else {
+        gateway_refuse(self, peer, tag, CODE_BAD_REQUEST, why.text);
+        arena_clear(self->memory);
+    }
+}
+
+// It clears no memory, since it may be called from inside a reply.
+void gateway_make_request(gateway *self, gateway_peer *peer, uint64_t tag, uint32_t handler_id,
+                          const um_value *payload) {
+    gateway_read_clock(self);
+    admission_consider_own(self, peer, tag, handler_id, payload);
+}
+
+// A pack may reword one message, or every message with one code.
+um_text gateway_wording(const gateway *self, const verdict *refusal) {
+    const um_value *messages = roster_setting(&self->dispatch.roster, "messages");
+    const um_value *reworded = um_find(messages, refusal->message);
+    if (!reworded)
+        reworded = um_find(messages, refusal->code);
+    return reworded ? um_string(reworded) : refusal->message;
+}
+
 void gateway_hear_worker(gateway *self, um_text address, um_text message) {
-    read_clock(self);
+    gateway_read_clock(self);
     problem why;
     const um_value *items = decode(self->memory, message, &why);
     if (um_int(um_at(items, 0), 0) == WIRE_PUSHES)
@@ -81,12 +115,13 @@ static int64_t next_tick_ms(const gateway *self) {
 }
 
 int64_t gateway_work(gateway *self) {
-    read_clock(self);
+    gateway_read_clock(self);
     int64_t now_ms = self->now.steady_ms;
     if (now_ms >= next_tick_ms(self)) {
         self->last_tick_ms = now_ms;
         dispatch_tick(&self->dispatch);
         audience_forget_idle(&self->audience, now_ms);
+        revoked_forget_expired(&self->revoked, self->now.wall_ms);
     }
     dispatch_send_batches(&self->dispatch);
     int64_t next_push_ms = pushes_deliver_due(&self->pushes, &self->audience, now_ms);

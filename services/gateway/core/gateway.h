@@ -5,6 +5,7 @@
 
 #include "dispatch.h"
 #include "pushes.h"
+#include "revoked.h"
 
 typedef struct {
     int64_t rate_limit; // per player per second, or 0 for none
@@ -19,6 +20,7 @@ typedef struct {
     int64_t started_ms, last_tick_ms;
     bool is_stopping;
     keyring keys; // none until they have been read from Redis
+    revoked_players revoked;
 
     audience audience;
     dispatcher dispatch;
@@ -36,12 +38,25 @@ void gateway_fini(gateway *self);
 
 // One request in msgpack, of any quality. It gets exactly one reply, now or later, with this tag.
 void gateway_hear_client(gateway *self, gateway_peer *peer, uint64_t tag, um_text message);
+// Likewise for one that the transport has decoded, after gateway_check_size.
+void gateway_hear_request(gateway *self, gateway_peer *peer, uint64_t tag, const um_value *request);
+// False once it has refused a message of this size.
+bool gateway_check_size(gateway *self, gateway_peer *peer, uint64_t tag, size_t size);
+// A request that a transport makes on the peer's behalf, with no client version. It may be for an
+// internal handler. `payload` may be NULL.
+void gateway_make_request(gateway *self, gateway_peer *peer, uint64_t tag, uint32_t handler_id,
+                          const um_value *payload);
 // Answers something that a transport could not make a request of.
 void gateway_refuse(gateway *self, gateway_peer *peer, uint64_t tag, const char *code,
                     const char *message);
 void gateway_hear_worker(gateway *self, um_text address, um_text message);
 // Sends what the input so far has made ready, and returns the ms until it must be called again.
 int64_t gateway_work(gateway *self);
+
+// Brings `now` up to date. The functions above do so themselves.
+void gateway_read_clock(gateway *self);
+// A refusal's message as the current pack words it.
+um_text gateway_wording(const gateway *self, const verdict *refusal);
 
 // Whether it knows enough to rule on a request: its keys, and the pack's settings.
 bool gateway_is_warm(const gateway *self);

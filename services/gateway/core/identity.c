@@ -1,5 +1,6 @@
 #include "identity.h"
 
+#include "codec/decode.h"
 #include "proto/codes/core.h"
 
 static bool refuse(verdict *refusal, const char *code, const char *message) {
@@ -12,9 +13,30 @@ static bool has_keys(const gateway *self, verdict *refusal) {
            refuse(refusal, CODE_UNAVAILABLE, "The gateway has not yet reached Redis");
 }
 
+bool identity_is_genuine(const gateway *self, um_text token, token_claims *claims) {
+    return token_verify(&self->keys, token, claims) && claims->expires_ms > self->now.wall_ms;
+}
+
+bool identity_is_revoked(const gateway *self, const token_claims *claims) {
+    return claims->epoch < revoked_standing(&self->revoked, claims->player).lowest_epoch;
+}
+
+static bool is_banned(const gateway *self, const token_claims *claims) {
+    return revoked_standing(&self->revoked, claims->player).is_banned;
+}
+
+static bool is_in_good_standing(const gateway *self, const token_claims *claims, verdict *refusal) {
+    if (is_banned(self, claims))
+        return refuse(refusal, CODE_BANNED, "This player is banned");
+    return !identity_is_revoked(self, claims) ||
+           refuse(refusal, CODE_TOKEN_REVOKED,
+                  "The token was revoked by a logout or a new sign-in");
+}
+
 bool identity_still_holds(const gateway *self, const token_claims *claims, verdict *refusal) {
-    return claims->expires_ms > self->now.wall_ms ||
-           refuse(refusal, CODE_TOKEN_EXPIRED, "The token has expired");
+    return is_in_good_standing(self, claims, refusal) &&
+           (claims->expires_ms > self->now.wall_ms ||
+            refuse(refusal, CODE_TOKEN_EXPIRED, "The token has expired"));
 }
 
 bool identity_of_token(gateway *self, um_text token, token_claims *claims, verdict *refusal) {
@@ -31,4 +53,41 @@ bool identity_new_guest(const gateway *self, token_claims *claims, verdict *refu
         .expires_ms = self->now.wall_ms + TOKEN_GUEST_LIFE_MS,
     };
     return has_keys(self, refusal);
+}
+
+bool identity_renew(const gateway *self, token_claims *claims) {
+    if (claims->is_signed_in || claims->is_test_player || is_banned(self, claims))
+        return false;
+    claims->expires_ms = self->now.wall_ms + TOKEN_GUEST_LIFE_MS;
+    return true;
+}
+
+void identity_sign_in(gateway *self, uint64_t peer_id, um_text fields) {
+    gateway_peer *peer = audience_find_peer(&self->audience, peer_id);
+    problem why;
+    um_text token = um_string(um_get(decode(self->memory, fields, &why), "token"));
+    token_claims claims;
+    verdict refusal;
+    if (peer && identity_of_token(self, token, &claims, &refusal))
+        identity_adopt(self, peer, &claims);
+}
+
+gateway_player *identity_adopt(gateway *self, gateway_peer *peer, const token_claims *claims) {
+    if (!peer->transport->is_trusted)
+        audience_identify(&self->audience, peer, claims, self->now.steady_ms);
+    return audience_see_player(&self->audience, peer, claims, self->now.steady_ms);
+}
+
+void identity_revoke(gateway *self, const revocation *news) {
+    revoked_add(&self->revoked, news);
+    gateway_player *player = audience_find_player(&self->audience, news->player);
+    if (!player)
+        return;
+    LIST_EACH (link, &player->connections) {
+        gateway_peer *peer = CONTAINER_OF(link, gateway_peer, of_player);
+        verdict lapse;
+        if (!is_in_good_standing(self, &peer->claims, &lapse))
+            audience_disown(&self->audience, peer, lapse, self->now.steady_ms);
+    }
+    audience_drop_carrier(&self->audience, player, self->now.steady_ms);
 }

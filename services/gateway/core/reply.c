@@ -1,14 +1,5 @@
 #include "reply.h"
 
-// A pack may reword one message, or every message with one code.
-static um_text wording(const gateway *self, const verdict *outcome) {
-    const um_value *messages = roster_setting(&self->dispatch.roster, "messages");
-    const um_value *reworded = um_find(messages, outcome->message);
-    if (!reworded)
-        reworded = um_find(messages, outcome->code);
-    return reworded ? um_string(reworded) : outcome->message;
-}
-
 void reply_send(gateway *self, const reply_address *to, const player_id *player,
                 const verdict *outcome) {
     gateway_peer *peer = audience_find_peer(&self->audience, to->peer_id);
@@ -28,7 +19,7 @@ void reply_send(gateway *self, const reply_address *to, const player_id *player,
     }
     if (outcome->code.size > 0) {
         um_put_text(out, "code", outcome->code);
-        um_put_text(out, "message", wording(self, outcome));
+        um_put_text(out, "message", gateway_wording(self, outcome));
     } else {
         writer_put_entries(out, outcome->fields);
     }

@@ -17,6 +17,14 @@ typedef struct {
     size_t count;
 } request_queue;
 
+// How a request ended. A success has no code, and a failure no fields.
+typedef struct {
+    um_text code, message;
+    um_text fields; // an encoded map
+} verdict;
+
+verdict verdict_failure(const char *code, const char *message);
+
 // What it takes to address a reply.
 typedef struct {
     uint64_t peer_id;

@@ -51,7 +51,8 @@ static void put_handlers(const roster *known, um_writer *out) {
     LIST_EACH (link, &known->all_routes) {
         const route *each = CONTAINER_OF(link, route, in_roster);
         bool is_own = each->id == HANDLER_PING || each->id == HANDLER_GUEST_LOGIN;
-        if (each->kind == UM_QUESTION || (each->service == known->unclaimed && !is_own))
+        if (each->kind == UM_QUESTION || handler_is_internal(each->id) ||
+            (each->service == known->unclaimed && !is_own))
             continue;
         um_open_map(out, NULL);
         um_put_int(out, "id", each->id);

@@ -53,10 +53,7 @@ static void send_push(gateway_peer *peer, const gateway_push *push, player_id pl
     client_socket *socket = CONTAINER_OF(peer, client_socket, peer);
     player_uuid uuid = player_id_format(player);
     um_writer *out = &socket->port->out;
-    writer_clear(out);
-    um_open_map(out, NULL);
-    um_put_text(out, "event", push->event);
-    writer_put_encoded(out, "data", push->data);
+    audience_open_push(push, out);
     um_put_string(out, "player", uuid.string);
     send_to(socket, writer_finish(out));
 }

@@ -1,5 +1,6 @@
 #include "trust_feed.h"
 
+#include "../core/identity.h"
 #include "base/log.h"
 #include "base/ticker.h"
 
@@ -15,36 +16,55 @@ struct trust_feed {
     // The thread's own.
     store *redis;
     arena *memory;
+    revocation_cursor cursor;
     problem last_problem;
 
     uv_mutex_t lock;
     keyring keys;
+    buffer revocations; // that the loop has yet to take
 };
 
 static void on_news(uv_async_t *news) {
     trust_feed *self = CONTAINER_OF(news, trust_feed, news);
     uv_mutex_lock(&self->lock);
     self->core->keys = self->keys;
+    const revocation *each = (const revocation *)(const void *)self->revocations.data;
+    for (size_t i = 0; i < self->revocations.size / sizeof *each; i++)
+        identity_revoke(self->core, &each[i]);
+    buffer_fini(&self->revocations);
     uv_mutex_unlock(&self->lock);
 }
 
-static bool refresh_keys(trust_feed *self, problem *why) {
+static void hand_over(trust_feed *self, const keyring *keys, um_text revocations) {
+    if (revocations.size == 0 && memcmp(keys->keys, self->keys.keys, sizeof keys->keys) == 0)
+        return;
+    uv_mutex_lock(&self->lock);
+    self->keys = *keys;
+    buffer_append(&self->revocations, revocations.data, revocations.size);
+    uv_mutex_unlock(&self->lock);
+    uv_async_send(&self->news);
+}
+
+// Keys are handed over only with every revocation so far, so no voided token is ever accepted.
+static bool read_news(trust_feed *self, problem *why) {
     keyring keys;
     if (!keyring_load(self->redis, self->memory, &keys, why))
         return false;
-    if (memcmp(keys.keys, self->keys.keys, sizeof keys.keys) != 0) {
-        uv_mutex_lock(&self->lock);
-        self->keys = keys;
-        uv_mutex_unlock(&self->lock);
-        uv_async_send(&self->news);
+    revocation_cursor cursor = self->cursor;
+    buffer revocations = {0};
+    bool is_complete = revocations_read(self->redis, self->memory, &cursor, &revocations);
+    if (is_complete) {
+        self->cursor = cursor;
+        hand_over(self, &keys, buffer_text(&revocations));
     }
-    return true;
+    buffer_fini(&revocations);
+    return is_complete || problem_set(why, "%s", store_last_problem(self->redis));
 }
 
 static int64_t refresh(void *feed) {
     trust_feed *self = feed;
     problem why = {""};
-    bool is_fresh = refresh_keys(self, &why);
+    bool is_fresh = read_news(self, &why);
     arena_clear(self->memory);
     if (!is_fresh && strcmp(why.text, self->last_problem.text) != 0)
         log_warning("waiting: %s", why.text);
@@ -76,6 +96,7 @@ void trust_feed_destroy(trust_feed **self) {
     ticker_stop(&feed->thread);
     store_destroy(&feed->redis);
     arena_destroy(&feed->memory);
+    buffer_fini(&feed->revocations);
     uv_mutex_destroy(&feed->lock);
     uv_close((uv_handle_t *)&feed->news, on_closed);
     *self = NULL;

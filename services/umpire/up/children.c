@@ -224,9 +224,9 @@ static size_t signal_role(children *self, child_role role, int number) {
 }
 
 static void stop_role(children *self, child_role role) {
-    signal_role(self, role, SIGTERM);
-    // One that is suspended would not act on it.
+    // One that is suspended would not act on SIGTERM.
     signal_role(self, role, SIGCONT);
+    signal_role(self, role, SIGTERM);
     int64_t kill_ms = clock_steady_ms() + STOP_GRACE_MS;
     for (;;) {
         death found;

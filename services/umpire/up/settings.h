@@ -3,6 +3,7 @@
 #define UMPIRE_UP_SETTINGS_H
 
 #include "base/problem.h"
+#include "settings/web_options.h"
 
 enum { UP_SERVICES_MAX = 16, UP_SCALE_MAX = 32 };
 
@@ -14,6 +15,7 @@ typedef struct {
 typedef struct {
     int64_t http_port, zmq_port, worker_port, rate_limit;
     const char *bind, *zmq_bind;
+    web_options web;
     bool trusts_network;
     const char *data, *content, *redis_url, *fsync;
     up_service services[UP_SERVICES_MAX];

@@ -62,8 +62,9 @@ static bool claim_ports(local_cluster *self, problem *why) {
 }
 
 static bool prepare(local_cluster *self, problem *why) {
-    const up_settings *settings = &self->settings;
-    return seeding_compile(settings->content, &self->pack, why) && check_programs(settings, why) &&
+    up_settings *settings = &self->settings;
+    return web_options_check(&settings->web, why) &&
+           seeding_compile(settings->content, &self->pack, why) && check_programs(settings, why) &&
            (settings->redis_url || private_redis_prepare(&self->redis, settings->data, why)) &&
            claim_ports(self, why);
 }
@@ -91,6 +92,7 @@ static bool start_redis(local_cluster *self, problem *why) {
 
 static bool start_gateway(local_cluster *self, problem *why) {
     file_path program;
+    options_export((const option[]){WEB_OPTIONS(&self->settings.web), {0}});
     char rate_limit[24];
     snprintf(rate_limit, sizeof rate_limit, "%" PRId64, self->settings.rate_limit);
     // clang-format off

@@ -1,0 +1,329 @@
+// One HTTP request and its response.
+#include "connection.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    FILE_PIECE_BYTES = 64 * 1024,
+    // A body that is too large is read and dropped up to this, so that its sender sees the 413.
+    DISCARDED_BYTES_MAX = 16 * HTTP_MESSAGE_BYTES_MAX,
+    // The owner of a held request answers it well within this.
+    HOLD_SECONDS = 600,
+};
+
+struct http_exchange {
+    http_request request;
+    buffer texts; // what the request's strings point into
+    bool awaits_body, is_too_large, closes_after, is_watched, has_response;
+    int file_fd;
+    size_t file_bytes_left;
+};
+
+const char *http_argument(const http_request *request, const char *name) {
+    size_t name_size = strlen(name);
+    const char *end = request->query.data + request->query.size;
+    for (const char *each = request->query.data; each < end; each += strlen(each) + 1) {
+        if (strncmp(each, name, name_size) == 0 && each[name_size] == '=')
+            return each + name_size + 1;
+    }
+    return "";
+}
+
+// Takes `size` bytes that were just written at the end of the texts, or none if it is negative.
+static const char *keep_text(buffer *texts, int size) {
+    if (size <= 0)
+        return "";
+    const char *kept = texts->data + texts->size;
+    texts->size += size + 1;
+    return kept;
+}
+
+static int room_in(const buffer *texts) {
+    return (int)(texts->capacity - texts->size);
+}
+
+static const char *copy_header(struct lws *wsi, buffer *texts, enum lws_token_indexes header) {
+    return keep_text(texts, lws_hdr_copy(wsi, texts->data + texts->size, room_in(texts), header));
+}
+
+static http_method method_of(struct lws *wsi) {
+    static const enum lws_token_indexes tokens[HTTP_OTHER] = {
+        WSI_TOKEN_GET_URI, WSI_TOKEN_HEAD_URI, WSI_TOKEN_POST_URI, WSI_TOKEN_OPTIONS_URI};
+    http_method method = HTTP_GET;
+    while (method < HTTP_OTHER && lws_hdr_total_length(wsi, tokens[method]) == 0)
+        method++;
+    return method;
+}
+
+// The library reuses its headers' memory before a body has arrived. Ours is sized once, to hold
+// all of them, so that it never moves.
+static http_exchange *read_request(http_connection *self, const char *path) {
+    static const char proto_header[] = "x-forwarded-proto:";
+    struct lws *wsi = self->wsi;
+    exchange_release(self);
+    http_exchange *exchange = self->exchange = memory_new(1, sizeof *exchange);
+    exchange->file_fd = -1;
+    buffer *texts = &exchange->texts;
+    buffer_reserve(texts, HTTP_HEADER_BYTES_MAX);
+    http_request *request = &exchange->request;
+    request->method = method_of(wsi);
+    request->address = self->address;
+    request->path = path ? keep_text(texts, snprintf(texts->data, texts->capacity, "%s", path))
+                         : copy_header(wsi, texts, WSI_TOKEN_GET_URI);
+    request->query.data = texts->data + texts->size;
+    for (int i = 0, size = 0; size >= 0; i++) {
+        size = lws_hdr_copy_fragment(wsi, texts->data + texts->size, room_in(texts),
+                                     WSI_TOKEN_HTTP_URI_ARGS, i);
+        keep_text(texts, size);
+    }
+    request->query.size = texts->data + texts->size - request->query.data;
+    request->host = copy_header(wsi, texts, WSI_TOKEN_HOST);
+    request->origin = copy_header(wsi, texts, WSI_TOKEN_ORIGIN);
+    request->cookie = copy_header(wsi, texts, WSI_TOKEN_HTTP_COOKIE);
+    request->authorization = copy_header(wsi, texts, WSI_TOKEN_HTTP_AUTHORIZATION);
+    request->content_type = copy_header(wsi, texts, WSI_TOKEN_HTTP_CONTENT_TYPE);
+    request->if_none_match = copy_header(wsi, texts, WSI_TOKEN_HTTP_IF_NONE_MATCH);
+    request->forwarded_for = copy_header(wsi, texts, WSI_TOKEN_X_FORWARDED_FOR);
+    request->forwarded_proto =
+        keep_text(texts, lws_hdr_custom_copy(wsi, texts->data + texts->size, room_in(texts),
+                                             proto_header, sizeof proto_header - 1));
+    request->forwarded_proto += strspn(request->forwarded_proto, " ");
+    request->body = um_text_of("");
+    return exchange;
+}
+
+static void stop_watching(http_connection *self) {
+    if (self->exchange->is_watched)
+        hangups_remove(self->server->hangups, lws_get_socket_fd(self->wsi));
+    self->exchange->is_watched = false;
+}
+
+static void watch_for_hangup(http_connection *self) {
+    if (!self->exchange->is_watched)
+        hangups_add(self->server->hangups, lws_get_socket_fd(self->wsi), self);
+    self->exchange->is_watched = true;
+}
+
+void exchange_release(http_connection *self) {
+    http_exchange *exchange = self->exchange;
+    if (!exchange)
+        return;
+    if (exchange->file_fd >= 0)
+        close(exchange->file_fd);
+    buffer_fini(&exchange->texts);
+    free(exchange);
+    self->exchange = NULL;
+}
+
+static int serve(http_connection *self) {
+    http_exchange *exchange = self->exchange;
+    const http_settings *settings = &self->server->settings;
+    exchange->awaits_body = false;
+    exchange->request.body = buffer_text(&self->incoming);
+    if (exchange->is_too_large)
+        http_respond_text(self, 413, "The request's body is too large");
+    else
+        settings->request(settings->context, self, &exchange->request);
+    buffer_fini(&exchange->texts);
+    buffer_fini(&self->incoming);
+    connection_count_buffers(self);
+    return 0;
+}
+
+// For when the library will not call again before the connection closes.
+static int write_response_and_close(http_connection *self) {
+    connection_write(self, buffer_text(&self->outgoing), LWS_WRITE_HTTP_FINAL);
+    return -1;
+}
+
+static int refuse(http_connection *self, int status, const char *reason) {
+    self->exchange->closes_after = true;
+    http_respond_text(self, status, reason);
+    return write_response_and_close(self);
+}
+
+int exchange_begin(http_connection *self, const char *path) {
+    // A request that comes before the last one's response has left cannot be answered in order.
+    if (self->exchange || self->is_cut_off)
+        return -1;
+    http_exchange *exchange = read_request(self, path);
+    const char *length = copy_header(self->wsi, &exchange->texts, WSI_TOKEN_HTTP_CONTENT_LENGTH);
+    // The library does not decode chunks (its issue 724).
+    if (lws_hdr_total_length(self->wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0)
+        return refuse(self, 411, "Send the body with a Content-Length, not in chunks");
+    if (length[strspn(length, "0123456789 ")])
+        return refuse(self, 400, "Content-Length is not a number");
+    unsigned long long body_bytes = strtoull(length, NULL, 10);
+    if (body_bytes > DISCARDED_BYTES_MAX)
+        return refuse(self, 413, "The request's body is too large");
+    if (body_bytes == 0) {
+        // With no length, the library takes all that follows a POST for its body.
+        http_method method = exchange->request.method;
+        exchange->closes_after = !*length && (method == HTTP_POST || method == HTTP_OTHER);
+        return serve(self);
+    }
+    exchange->awaits_body = true;
+    exchange->is_too_large = body_bytes > HTTP_MESSAGE_BYTES_MAX;
+    bool expects_leave = lws_hdr_total_length(self->wsi, WSI_TOKEN_HTTP_EXPECT) > 0;
+    um_text leave = um_text_of("HTTP/1.1 100 Continue\r\n\r\n");
+    return !expects_leave || connection_write(self, leave, LWS_WRITE_HTTP) ? 0 : -1;
+}
+
+int exchange_begin_upgrade(http_connection *self, const char *protocol) {
+    if (self->exchange)
+        return -1;
+    http_exchange *exchange = read_request(self, NULL);
+    if (strcasecmp(protocol, "websocket") != 0)
+        return refuse(self, 400, "Only WebSocket upgrades are served: ask for HTTP/1.1");
+    exchange->closes_after = true;
+    self->server->settings.upgrade(self->server->settings.context, self, &exchange->request);
+    exchange_release(self);
+    return self->is_socket ? 0 : write_response_and_close(self);
+}
+
+int exchange_take_body(http_connection *self, um_text piece) {
+    if (!self->exchange || !self->exchange->awaits_body || self->exchange->is_too_large)
+        return 0;
+    buffer_append(&self->incoming, piece.data, piece.size);
+    connection_count_buffers(self);
+    return self->is_cut_off || self->incoming.size > HTTP_MESSAGE_BYTES_MAX ? -1 : 0;
+}
+
+int exchange_end_body(http_connection *self) {
+    if (self->exchange && self->exchange->awaits_body)
+        return serve(self);
+    return 0;
+}
+
+void http_hold(http_connection *self, const http_listener *listener, void *owner) {
+    self->listener = listener;
+    self->owner = owner;
+    // Otherwise the library closes it within seconds.
+    lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, HOLD_SECONDS);
+    watch_for_hangup(self);
+}
+
+void http_add_header(http_connection *self, const char *name, const char *value) {
+    for (const char *c = value; *c; c++) {
+        if ((uint8_t)*c < ' ' || *c == 0x7f)
+            return;
+    }
+    buffer_printf(&self->headers, "%s: %s\r\n", name, value);
+}
+
+static const char *phrase_of(int status) {
+    static const struct {
+        int status;
+        const char *phrase;
+    } phrases[] = {
+        {200, "OK"},
+        {201, "Created"},
+        {204, "No Content"},
+        {301, "Moved Permanently"},
+        {304, "Not Modified"},
+        {400, "Bad Request"},
+        {401, "Unauthorized"},
+        {403, "Forbidden"},
+        {404, "Not Found"},
+        {405, "Method Not Allowed"},
+        {409, "Conflict"},
+        {411, "Length Required"},
+        {413, "Content Too Large"},
+        {429, "Too Many Requests"},
+        {503, "Service Unavailable"},
+    };
+    for (size_t i = 0; i < COUNT_OF(phrases); i++) {
+        if (phrases[i].status == status)
+            return phrases[i].phrase;
+    }
+    return "Internal Server Error";
+}
+
+// True if a body should follow.
+static bool begin_response(http_connection *self, int status, const char *content_type,
+                           size_t size) {
+    buffer *out = &self->outgoing;
+    self->listener = NULL;
+    self->exchange->has_response = true;
+    buffer_printf(out, "HTTP/1.1 %d %s\r\n", status, phrase_of(status));
+    if (content_type)
+        buffer_printf(out,
+                      "Content-Type: %s\r\nContent-Length: %zu\r\n"
+                      "X-Content-Type-Options: nosniff\r\n",
+                      content_type, size);
+    if (self->exchange->closes_after)
+        buffer_append_string(out, "Connection: close\r\n");
+    buffer_append(out, self->headers.data, self->headers.size);
+    buffer_append_string(out, "\r\n");
+    buffer_fini(&self->headers);
+    if (!self->is_cut_off) {
+        lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, HTTP_STALL_SECONDS);
+        lws_callback_on_writable(self->wsi);
+    }
+    return content_type && self->exchange->request.method != HTTP_HEAD;
+}
+
+void http_respond(http_connection *self, int status, const char *content_type, um_text body) {
+    if (begin_response(self, status, content_type, body.size))
+        buffer_append(&self->outgoing, body.data, body.size);
+    connection_count_buffers(self);
+}
+
+void http_respond_text(http_connection *self, int status, const char *text) {
+    http_respond(self, status, "text/plain; charset=utf-8", um_text_of(text));
+}
+
+void http_respond_file(http_connection *self, const char *content_type, int fd, size_t size) {
+    self->exchange->file_fd = fd;
+    self->exchange->file_bytes_left = begin_response(self, 200, content_type, size) ? size : 0;
+}
+
+// False if the file has shrunk or failed.
+static bool read_file_piece(http_connection *self) {
+    http_exchange *exchange = self->exchange;
+    size_t wanted =
+        exchange->file_bytes_left < FILE_PIECE_BYTES ? exchange->file_bytes_left : FILE_PIECE_BYTES;
+    ssize_t size = read(exchange->file_fd, buffer_reserve(&self->outgoing, wanted), wanted);
+    if (size <= 0)
+        return false;
+    self->outgoing.size += size;
+    exchange->file_bytes_left -= size;
+    return true;
+}
+
+// Sends the next piece, and keeps the rest where it is counted.
+static bool write_piece(http_connection *self) {
+    size_t size = self->outgoing.size - self->outgoing_sent;
+    um_text piece = {self->outgoing.data + self->outgoing_sent,
+                     size < 2 * FILE_PIECE_BYTES ? size : 2 * FILE_PIECE_BYTES};
+    if (!connection_write(self, piece, LWS_WRITE_HTTP))
+        return false;
+    self->outgoing_sent += piece.size;
+    if (self->outgoing_sent == self->outgoing.size) {
+        buffer_fini(&self->outgoing);
+        self->outgoing_sent = 0;
+    }
+    return true;
+}
+
+int exchange_write(http_connection *self) {
+    http_exchange *exchange = self->exchange;
+    if (!exchange || !exchange->has_response)
+        return 0;
+    self->library_holds = 0;
+    if ((exchange->file_bytes_left > 0 && !read_file_piece(self)) ||
+        (self->outgoing.size > 0 && !write_piece(self)))
+        return -1;
+    connection_count_buffers(self);
+    if (exchange->file_bytes_left > 0 || self->outgoing.size > 0 || self->library_holds > 0) {
+        lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, HTTP_STALL_SECONDS);
+        lws_callback_on_writable(self->wsi);
+        watch_for_hangup(self);
+        return 0;
+    }
+    bool closes = exchange->closes_after;
+    stop_watching(self);
+    exchange_release(self);
+    return closes || lws_http_transaction_completed(self->wsi) ? -1 : 0;
+}

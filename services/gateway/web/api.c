@@ -1,0 +1,143 @@
+#include "api.h"
+
+#include "../core/identity.h"
+#include "codec/json.h"
+#include "credentials.h"
+#include "proto/codes/account.h"
+#include "proto/codes/core.h"
+#include "proto/handlers.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const char *path;
+    uint32_t handler_id; // 0 when the body is a whole request
+    int success_status;
+} api_route;
+
+static const api_route routes[] = {
+    {"/api/event", 0, 200},
+    {"/api/account/regist", HANDLER_REGISTER, 201},
+    {"/api/account/login", HANDLER_LOGIN, 200},
+    // One client sends this before each gameEnd, with no token. Anyone could, so it only pings.
+    {"/api/account/reset", HANDLER_PING, 200},
+};
+
+typedef struct {
+    gateway_peer peer;
+    web_site *site;
+    http_connection *connection;
+    const api_route *route;
+} api_call;
+
+// A game's own refusal is a request served, as far as HTTP is concerned.
+static int status_of(const api_route *served, const um_value *code) {
+    static const struct {
+        const char *code;
+        int status;
+    } statuses[] = {
+        {CODE_BAD_REQUEST, 400},
+        {CODE_INVALID_PAYLOAD, 400},
+        {CODE_UNAUTHORIZED, 401},
+        {CODE_INVALID_TOKEN, 401},
+        {CODE_TOKEN_EXPIRED, 401},
+        {CODE_TOKEN_REVOKED, 401},
+        {CODE_INVALID_CREDENTIALS, 401},
+        {CODE_BANNED, 403},
+        {CODE_USER_ID_TAKEN, 409},
+        {CODE_TOO_LARGE, 413},
+        {CODE_RATE_LIMITED, 429},
+        {CODE_INTERNAL_ERROR, 500},
+        {CODE_BUSY, 503},
+        {CODE_TIMEOUT, 503},
+        {CODE_UNAVAILABLE, 503},
+    };
+    for (size_t i = 0; i < COUNT_OF(statuses); i++) {
+        if (um_is(code, statuses[i].code))
+            return statuses[i].status;
+    }
+    return code && served->handler_id ? 400 : served->success_status;
+}
+
+// Adds the names that existing sign-in forms read to the object just printed.
+static void add_login_names(buffer *text, const um_value *reply) {
+    const um_value *token = um_get(reply, "token");
+    text->size--;
+    buffer_append_string(text, token ? ",\"isLogin\":true,\"accessToken\":" : ",\"isLogin\":false");
+    if (token) {
+        json_print(text, token);
+        buffer_append_string(text, ",\"UUID\":");
+        json_print(text, um_get(reply, "uuid"));
+    }
+    buffer_append_byte(text, '}');
+}
+
+static void on_gone(void *call) {
+    api_call *self = call;
+    site_remove_peer(self->site, &self->peer);
+    free(self);
+}
+
+static void send_reply(gateway_peer *peer, uint64_t tag, um_text message) {
+    (void)tag;
+    api_call *self = CONTAINER_OF(peer, api_call, peer);
+    const um_value *reply = site_decode(self->site, message);
+    buffer *text = site_text(self->site);
+    json_print(text, reply);
+    if (reply && self->route->handler_id == HANDLER_LOGIN)
+        add_login_names(text, reply);
+    buffer_append_byte(text, '\n');
+    const um_value *code = um_is(um_get(reply, "status"), "fail") ? um_get(reply, "code") : NULL;
+    http_add_header(self->connection, "Cache-Control", "no-store");
+    http_respond(self->connection, status_of(self->route, code), JSON_TYPE, buffer_text(text));
+    on_gone(self);
+}
+
+static void submit_event(api_call *self, const http_request *request) {
+    web_site *site = self->site;
+    gateway_peer *peer = &self->peer;
+    um_text token = credentials_bearer(request);
+    token_claims claims;
+    bool is_known = token.size > 0 ? identity_of_token(site->core, token, &claims, &peer->lapse)
+                                   : credentials_cookie_guest(site, request, &claims);
+    if (is_known)
+        audience_identify(&site->core->audience, peer, &claims, site->core->now.steady_ms);
+    site_submit_json(site, peer, 0, request->body);
+}
+
+static void submit_payload(api_call *self, um_text body) {
+    gateway *core = self->site->core;
+    uint32_t handler_id = self->route->handler_id;
+    problem why;
+    const um_value *payload = NULL;
+    if (!gateway_check_size(core, &self->peer, 0, body.size))
+        return;
+    if (handler_id == HANDLER_PING || (payload = site_parse(self->site, body, &why)) != NULL)
+        gateway_make_request(core, &self->peer, 0, handler_id, payload);
+    else
+        gateway_refuse(core, &self->peer, 0, CODE_BAD_REQUEST, why.text);
+}
+
+bool api_serve(web_site *site, http_connection *connection, const http_request *request) {
+    static const peer_transport transport = {.reply = send_reply};
+    static const http_listener listener = {.gone = on_gone};
+    const api_route *found = routes;
+    while (found < routes + COUNT_OF(routes) && strcmp(found->path, request->path) != 0)
+        found++;
+    if (found == routes + COUNT_OF(routes))
+        return false;
+    if (request->method != HTTP_POST) {
+        http_add_header(connection, "Allow", "POST");
+        http_respond_text(connection, 405, "This path takes a POST with a JSON body");
+        return true;
+    }
+    api_call *self = memory_new(1, sizeof *self);
+    *self = (api_call){.site = site, .connection = connection, .route = found};
+    site_add_peer(site, &self->peer, &transport, request);
+    http_hold(connection, &listener, self);
+    if (found->handler_id)
+        submit_payload(self, request->body);
+    else
+        submit_event(self, request);
+    return true;
+}

@@ -1,0 +1,403 @@
+#include "engine_io.h"
+
+#include "base/log.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdlib.h>
+
+enum {
+    PACKET_CLOSE = '1',
+    PACKET_PING = '2',
+    PACKET_PONG = '3',
+    PACKET_MESSAGE = '4',
+    PACKET_UPGRADE = '5',
+    PACKET_NOOP = '6',
+    PACKET_BINARY = 'b',
+    PACKET_SEPARATOR = 0x1e,
+};
+
+// Of all polling sessions' packets that no poll has fetched. Past it, a session gets far less.
+enum { UNFETCHED_BYTES_MAX = 128 * 1024 * 1024, UNFETCHED_BYTES_WHEN_SHORT = 16 * 1024 };
+
+// The protocol's own numbers for a refused request.
+typedef enum {
+    ERROR_TRANSPORT,
+    ERROR_SESSION,
+    ERROR_HANDSHAKE_METHOD,
+    ERROR_REQUEST,
+    ERROR_VERSION = 5,
+} engine_error;
+
+struct engine_session {
+    engine_io *engine;
+    void *owner;
+    engine_id id;
+    table_link link;
+
+    http_connection *socket; // once it has one, there is no more polling
+    http_connection *poll;
+    http_connection *candidate; // a WebSocket that may replace the polling
+    bool is_probed;
+    buffer unfetched;
+
+    bool is_ending;
+    list in_timers, in_pending;
+    int64_t due_ms;
+};
+
+struct engine_io {
+    web_site *site;
+    const engine_application *application;
+    table sessions;
+    // Each wait has one length, so appending keeps these in the order that they fall due.
+    list awaiting_ping, awaiting_pong;
+    list pending; // to be flushed or ended before the loop sleeps
+    size_t unfetched_bytes;
+    uint64_t cut_offs;
+};
+
+engine_id engine_io_new_id(void) {
+    engine_id id;
+    uint8_t random[(sizeof id.string - 1) * 3 / 4];
+    randombytes_buf(random, sizeof random);
+    sodium_bin2base64(id.string, sizeof id.string, random, sizeof random,
+                      sodium_base64_VARIANT_URLSAFE_NO_PADDING);
+    return id;
+}
+
+static void wait_in(engine_session *self, list *timers, int64_t wait_ms) {
+    self->due_ms = self->engine->site->core->now.steady_ms + wait_ms;
+    list_append(timers, &self->in_timers);
+}
+
+static void await_ping(engine_session *self) {
+    wait_in(self, &self->engine->awaiting_ping, self->engine->site->settings->ping_interval_ms);
+}
+
+void engine_io_end(engine_session *self) {
+    self->is_ending = true;
+    list_append(&self->engine->pending, &self->in_pending);
+}
+
+void engine_io_send(engine_session *self, um_text packet) {
+    engine_io *engine = self->engine;
+    if (self->is_ending)
+        return;
+    if (self->socket) {
+        http_send(self->socket, packet, false);
+        return;
+    }
+    bool is_short = engine->unfetched_bytes > UNFETCHED_BYTES_MAX;
+    if (self->unfetched.size > (is_short ? UNFETCHED_BYTES_WHEN_SHORT : HTTP_UNSENT_BYTES_MAX)) {
+        if (log_is_due(&engine->cut_offs))
+            log_warning("cutting off a client with %zu bytes unfetched", self->unfetched.size);
+        engine_io_end(self);
+        return;
+    }
+    buffer_append(&self->unfetched, packet.data, packet.size);
+    buffer_append_byte(&self->unfetched, PACKET_SEPARATOR);
+    engine->unfetched_bytes += packet.size + 1;
+    list_append(&engine->pending, &self->in_pending);
+}
+
+static void drop_unfetched(engine_session *self) {
+    self->engine->unfetched_bytes -= self->unfetched.size;
+    buffer_fini(&self->unfetched);
+}
+
+// With what is unfetched, or else with the packet `otherwise`, if there is one.
+static void answer_poll(engine_session *self, char otherwise) {
+    if (!self->poll || (self->unfetched.size == 0 && !otherwise))
+        return;
+    um_text body = self->unfetched.size > 0
+                       ? (um_text){self->unfetched.data, self->unfetched.size - 1}
+                       : (um_text){&otherwise, 1};
+    http_respond(self->poll, 200, "text/plain; charset=UTF-8", body);
+    self->poll = NULL;
+    drop_unfetched(self);
+}
+
+static void drop_candidate(engine_session *self) {
+    if (self->candidate)
+        http_close_socket(self->candidate, HTTP_CLOSE_NORMAL);
+    self->candidate = NULL;
+    self->is_probed = false;
+}
+
+static void destroy_session(engine_session *self) {
+    engine_io *engine = self->engine;
+    self->is_ending = true;
+    engine->application->ended(self->owner);
+    answer_poll(self, PACKET_CLOSE);
+    drop_unfetched(self);
+    drop_candidate(self);
+    if (self->socket)
+        http_close_socket(self->socket, HTTP_CLOSE_NORMAL);
+    table_remove(&engine->sessions, &self->link);
+    list_remove(&self->in_timers);
+    list_remove(&self->in_pending);
+    free(self);
+}
+
+static void take_packet(engine_session *self, um_text packet) {
+    switch (packet.size > 0 ? packet.data[0] : 0) {
+    case PACKET_MESSAGE:
+        self->engine->application->message(self->owner,
+                                           (um_text){packet.data + 1, packet.size - 1});
+        break;
+    case PACKET_PONG:
+        await_ping(self);
+        break;
+    case PACKET_NOOP:
+    case PACKET_BINARY:
+        break;
+    case PACKET_CLOSE:
+        answer_poll(self, PACKET_NOOP);
+        engine_io_end(self);
+        break;
+    default:
+        engine_io_end(self);
+    }
+}
+
+static void send_handshake(engine_session *self) {
+    web_site *site = self->engine->site;
+    buffer *text = site_text(site);
+    buffer_printf(text,
+                  "0{\"sid\":\"%s\",\"upgrades\":[%s],\"pingInterval\":%" PRId64
+                  ",\"pingTimeout\":%" PRId64 ",\"maxPayload\":%d}",
+                  self->id.string, self->socket ? "" : "\"websocket\"",
+                  site->settings->ping_interval_ms, site->settings->ping_timeout_ms,
+                  HTTP_MESSAGE_BYTES_MAX);
+    engine_io_send(self, buffer_text(text));
+}
+
+static engine_session *begin_session(engine_io *engine, http_connection *connection,
+                                     const http_request *request) {
+    engine_session *self = memory_new(1, sizeof *self);
+    self->engine = engine;
+    self->owner = engine->application->begin(engine->site, self, connection, request);
+    if (!self->owner) {
+        free(self);
+        return NULL;
+    }
+    self->id = engine_io_new_id();
+    table_insert(&engine->sessions, &self->link, self->id.string, strlen(self->id.string));
+    await_ping(self);
+    return self;
+}
+
+// --- WebSocket
+
+static void complete_upgrade(engine_session *self) {
+    self->socket = self->candidate;
+    self->candidate = NULL;
+    for (size_t at = 0; at < self->unfetched.size;) {
+        const char *start = self->unfetched.data + at;
+        const char *end = memchr(start, PACKET_SEPARATOR, self->unfetched.size - at);
+        http_send(self->socket, (um_text){start, end - start}, false);
+        at += end - start + 1;
+    }
+    drop_unfetched(self);
+    answer_poll(self, PACKET_NOOP);
+}
+
+static void take_candidate_packet(engine_session *self, um_text packet) {
+    if (um_text_equal(packet, um_text_of("2probe"))) {
+        http_send(self->candidate, um_text_of("3probe"), false);
+        // The client switches once its poll has come back.
+        self->is_probed = true;
+        answer_poll(self, PACKET_NOOP);
+    } else if (packet.size == 1 && packet.data[0] == PACKET_UPGRADE) {
+        complete_upgrade(self);
+    } else {
+        drop_candidate(self);
+    }
+}
+
+static void on_socket_opened(void *session) {
+    engine_session *self = session;
+    if (self->socket)
+        send_handshake(self);
+}
+
+static void on_socket_message(void *session, um_text packet, bool is_binary) {
+    engine_session *self = session;
+    if (self->is_ending || is_binary)
+        return;
+    if (self->socket)
+        take_packet(self, packet);
+    else
+        take_candidate_packet(self, packet);
+}
+
+static void on_socket_gone(void *session) {
+    engine_session *self = session;
+    if (self->socket)
+        engine_io_end(self);
+    self->socket = self->candidate = NULL;
+    self->is_probed = false;
+}
+
+// --- Requests
+
+static bool refuse(engine_io *engine, http_connection *connection, engine_error error) {
+    static const char *const messages[] = {
+        [ERROR_TRANSPORT] = "Transport unknown",           [ERROR_SESSION] = "Session ID unknown",
+        [ERROR_HANDSHAKE_METHOD] = "Bad handshake method", [ERROR_REQUEST] = "Bad request",
+        [ERROR_VERSION] = "Unsupported protocol version",
+    };
+    buffer *text = site_text(engine->site);
+    buffer_printf(text, "{\"code\":%d,\"message\":\"%s\"}", error, messages[error]);
+    http_respond(connection, 400, JSON_TYPE, buffer_text(text));
+    return false;
+}
+
+// False once it has refused. `session` stays NULL for a handshake.
+static bool find_session(engine_io *engine, http_connection *connection,
+                         const http_request *request, const char *transport,
+                         engine_session **session) {
+    const char *id = http_argument(request, "sid");
+    if (strcmp(http_argument(request, "transport"), transport) != 0)
+        return refuse(engine, connection, ERROR_TRANSPORT);
+    if (strcmp(http_argument(request, "EIO"), "4") != 0)
+        return refuse(engine, connection, ERROR_VERSION);
+    if (!*id)
+        return request->method == HTTP_GET || refuse(engine, connection, ERROR_HANDSHAKE_METHOD);
+    table_link *link = table_find(&engine->sessions, id, strlen(id));
+    *session = link ? CONTAINER_OF(link, engine_session, link) : NULL;
+    if (!*session || (*session)->is_ending)
+        return refuse(engine, connection, ERROR_SESSION);
+    return !(*session)->socket || refuse(engine, connection, ERROR_REQUEST);
+}
+
+void engine_io_upgrade(engine_io *self, http_connection *connection, const http_request *request) {
+    static const http_listener listener = {on_socket_opened, on_socket_message, on_socket_gone};
+    engine_session *session = NULL;
+    if (!find_session(self, connection, request, "websocket", &session))
+        return;
+    if (session && session->candidate) {
+        refuse(self, connection, ERROR_REQUEST);
+        return;
+    }
+    if (session)
+        session->candidate = connection;
+    else if ((session = begin_session(self, connection, request)) != NULL)
+        session->socket = connection;
+    if (session)
+        http_accept_socket(connection, &listener, session);
+}
+
+// Packets may have been lost with it, so the client must start again.
+static void on_poll_gone(void *session) {
+    engine_session *self = session;
+    self->poll = NULL;
+    engine_io_end(self);
+}
+
+static void take_poll(engine_session *self, http_connection *connection) {
+    static const http_listener listener = {.gone = on_poll_gone};
+    self->poll = connection;
+    answer_poll(self, self->is_probed ? PACKET_NOOP : 0);
+    if (self->poll)
+        http_hold(connection, &listener, self);
+}
+
+static void take_post(engine_session *self, http_connection *connection, um_text body) {
+    for (const char *start = body.data, *end = body.data + body.size; !self->is_ending;) {
+        const char *separator = memchr(start, PACKET_SEPARATOR, end - start);
+        take_packet(self, (um_text){start, (separator ? separator : end) - start});
+        if (!separator)
+            break;
+        start = separator + 1;
+    }
+    if (self->is_ending &&
+        (body.size == 0 || body.data[0] < PACKET_CLOSE || body.data[0] > PACKET_NOOP))
+        refuse(self->engine, connection, ERROR_REQUEST);
+    else
+        http_respond_text(connection, 200, "ok");
+}
+
+void engine_io_request(engine_io *self, http_connection *connection, const http_request *request) {
+    engine_session *session = NULL;
+    http_add_header(connection, "Cache-Control", "no-store");
+    if (!find_session(self, connection, request, "polling", &session))
+        return;
+    if (!session) {
+        session = begin_session(self, connection, request);
+        if (!session)
+            return;
+        send_handshake(session);
+    }
+    if (request->method == HTTP_POST) {
+        take_post(session, connection, request->body);
+    } else if (request->method == HTTP_GET && !session->poll) {
+        take_poll(session, connection);
+    } else {
+        refuse(self, connection, ERROR_REQUEST);
+        engine_io_end(session);
+    }
+}
+
+// --- Timers
+
+static engine_session *first_in(const list *timers) {
+    return list_is_empty(timers) ? NULL : CONTAINER_OF(timers->next, engine_session, in_timers);
+}
+
+static int64_t due_ms_of(const list *timers) {
+    return first_in(timers) ? first_in(timers)->due_ms : INT64_MAX;
+}
+
+static void ping(engine_session *self) {
+    engine_io *engine = self->engine;
+    if (!engine->application->is_wanted(self->owner))
+        engine_io_end(self);
+    engine_io_send(self, (um_text){&(char){PACKET_PING}, 1});
+    wait_in(self, &engine->awaiting_pong, engine->site->settings->ping_timeout_ms);
+}
+
+int64_t engine_io_work(engine_io *self) {
+    int64_t now_ms = self->site->core->now.steady_ms;
+    while (due_ms_of(&self->awaiting_ping) <= now_ms)
+        ping(first_in(&self->awaiting_ping));
+    while (due_ms_of(&self->awaiting_pong) <= now_ms) {
+        engine_session *silent = first_in(&self->awaiting_pong);
+        list_remove(&silent->in_timers);
+        engine_io_end(silent);
+    }
+    LIST_EACH (link, &self->pending) {
+        engine_session *session = CONTAINER_OF(link, engine_session, in_pending);
+        list_remove(link);
+        if (session->is_ending)
+            destroy_session(session);
+        else
+            answer_poll(session, 0);
+    }
+    int64_t ping_ms = due_ms_of(&self->awaiting_ping), pong_ms = due_ms_of(&self->awaiting_pong);
+    return (ping_ms < pong_ms ? ping_ms : pong_ms) - now_ms;
+}
+
+engine_io *engine_io_new(web_site *site, const engine_application *application) {
+    engine_io *self = memory_new(1, sizeof *self);
+    self->site = site;
+    self->application = application;
+    table_init(&self->sessions);
+    list_init(&self->awaiting_ping);
+    list_init(&self->awaiting_pong);
+    list_init(&self->pending);
+    return self;
+}
+
+static void release_session(table_link *link) {
+    destroy_session(CONTAINER_OF(link, engine_session, link));
+}
+
+void engine_io_destroy(engine_io **self) {
+    if (!*self)
+        return;
+    table_fini(&(*self)->sessions, release_session);
+    free(*self);
+    *self = NULL;
+}

@@ -1,0 +1,44 @@
+// Engine.IO 4: a session that carries text messages by long-polling or WebSocket, with the upgrade
+// from one to the other and heartbeats. It knows nothing of what the messages say.
+#ifndef GATEWAY_WEB_ENGINE_IO_H
+#define GATEWAY_WEB_ENGINE_IO_H
+
+#include "site.h"
+
+typedef struct engine_io engine_io;
+typedef struct engine_session engine_session;
+
+// The layer above. None of these is called from inside engine_io_send or engine_io_end.
+typedef struct {
+    // Returns the session's owner, or NULL after responding with a refusal. It may add headers.
+    void *(*begin)(web_site *site, engine_session *session, http_connection *connection,
+                   const http_request *request);
+    void (*message)(void *owner, um_text message);
+    // At each heartbeat. False ends the session.
+    bool (*is_wanted)(void *owner);
+    void (*ended)(void *owner);
+} engine_application;
+
+engine_io *engine_io_new(web_site *site, const engine_application *application);
+// Every connection must have gone.
+void engine_io_destroy(engine_io **self);
+
+void engine_io_request(engine_io *self, http_connection *connection, const http_request *request);
+void engine_io_upgrade(engine_io *self, http_connection *connection, const http_request *request);
+// Answers the polls that have something to carry, runs the timers, and returns the ms until the
+// next is due.
+int64_t engine_io_work(engine_io *self);
+
+// A message goes in a packet that starts with this.
+#define ENGINE_IO_MESSAGE "4"
+void engine_io_send(engine_session *session, um_text packet);
+// Nothing more is read from it, and `ended` follows soon.
+void engine_io_end(engine_session *session);
+
+typedef struct {
+    char string[21];
+} engine_id;
+
+engine_id engine_io_new_id(void);
+
+#endif

@@ -1,0 +1,243 @@
+#include "socket_io.h"
+
+#include "../core/identity.h"
+#include "codec/json.h"
+#include "credentials.h"
+#include "greeting.h"
+#include "proto/codes/retry.h"
+#include "proto/handlers.h"
+#include "socket_io_packet.h"
+
+#include <stdlib.h>
+
+// Any other tag is 0, or an ack's number plus one.
+#define RESUME_TAG (GREETING_TAG - 1)
+
+typedef enum { STATE_OUTSIDE, STATE_RESUMING, STATE_CONNECTED } client_state;
+
+typedef struct {
+    gateway_peer peer;
+    web_site *site;
+    engine_session *session;
+    client_state state;
+    bool was_outside;   // at the last heartbeat
+    token_claims guest; // who it is unless it brings a token
+} socket_io_client;
+
+static buffer *begin_packet(socket_io_client *self, socket_io_type type) {
+    buffer *text = site_text(self->site);
+    buffer_append(text, (char[]){ENGINE_IO_MESSAGE[0], (char)('0' + type)}, 2);
+    return text;
+}
+
+static buffer *begin_event(socket_io_client *self, um_text name) {
+    buffer *text = begin_packet(self, SOCKET_IO_EVENT);
+    buffer_append_byte(text, '[');
+    json_print_string(text, name);
+    buffer_append_byte(text, ',');
+    return text;
+}
+
+static void send_ending_with(socket_io_client *self, buffer *text, const char *end) {
+    buffer_append_string(text, end);
+    engine_io_send(self->session, buffer_text(text));
+}
+
+static void send_connected(socket_io_client *self) {
+    engine_id id = engine_io_new_id();
+    buffer *text = begin_packet(self, SOCKET_IO_CONNECT);
+    buffer_printf(text, "{\"sid\":\"%s\"", id.string);
+    send_ending_with(self, text, "}");
+    self->state = STATE_CONNECTED;
+}
+
+static void let_in(socket_io_client *self, const token_claims *claims) {
+    send_connected(self);
+    greeting_begin(self->site, &self->peer, claims);
+}
+
+// A client gives up after a CONNECT_ERROR, and one that sends a refresh token logs out on `stop`.
+// So an outage gets neither: the session ends, which makes it try again.
+static void turn_away(socket_io_client *self, const verdict *refusal, bool expects_stop) {
+    self->state = STATE_OUTSIDE;
+    if (code_is_retryable(refusal->code)) {
+        engine_io_end(self->session);
+        return;
+    }
+    if (expects_stop) {
+        send_connected(self);
+        self->peer.lapse =
+            verdict_failure(CODE_INVALID_TOKEN, "The connection's token was refused");
+    }
+    buffer *text = expects_stop ? begin_event(self, um_text_of("stop"))
+                                : begin_packet(self, SOCKET_IO_CONNECT_ERROR);
+    buffer_append_string(text, "{\"message\":");
+    json_print_string(text, gateway_wording(self->site->core, refusal));
+    buffer_append_string(text, ",\"data\":{\"code\":");
+    json_print_string(text, refusal->code);
+    send_ending_with(self, text, expects_stop ? "}}]" : "}}");
+}
+
+static void finish_resuming(socket_io_client *self, um_text encoded_reply) {
+    const um_value *reply = site_decode(self->site, encoded_reply);
+    verdict refusal = {um_string(um_get(reply, "code")), um_string(um_get(reply, "message")), {0}};
+    token_claims claims;
+    if (self->state != STATE_RESUMING)
+        return;
+    if (refusal.code.size == 0 &&
+        identity_of_token(self->site->core, um_string(um_get(reply, "token")), &claims, &refusal))
+        let_in(self, &claims);
+    else
+        turn_away(self, &refusal, true);
+}
+
+static void connect_with(socket_io_client *self, const um_value *auth) {
+    gateway *core = self->site->core;
+    const um_value *token = um_get(auth, "token");
+    bool has_token = token && !um_is(token, "");
+    bool expects_stop = false;
+    for (size_t i = 0; i < um_count(auth); i++)
+        expects_stop |= um_text_equal(um_key_at(auth, i), um_text_of("refreshToken"));
+
+    token_claims claims = self->guest;
+    verdict refusal;
+    if (has_token ? identity_of_token(core, um_string(token), &claims, &refusal)
+                  : identity_still_holds(core, &claims, &refusal)) {
+        let_in(self, &claims);
+    } else if (um_get(auth, "refreshToken") &&
+               um_text_equal(refusal.code, um_text_of(CODE_TOKEN_EXPIRED))) {
+        self->state = STATE_RESUMING;
+        gateway_make_request(core, &self->peer, RESUME_TAG, HANDLER_RESUME, auth);
+    } else {
+        turn_away(self, &refusal, expects_stop);
+    }
+}
+
+// Each of these returns false when the packet breaks the protocol.
+
+static bool take_connect(socket_io_client *self, const socket_io_packet *packet) {
+    if (packet->space.size > 0) {
+        buffer *text = begin_packet(self, SOCKET_IO_CONNECT_ERROR);
+        buffer_append(text, packet->space.data, packet->space.size);
+        send_ending_with(self, text, ",{\"message\":\"Invalid namespace\"}");
+        return true;
+    }
+    problem why;
+    const um_value *auth =
+        packet->json.size > 0 ? site_parse(self->site, packet->json, &why) : NULL;
+    if (self->state != STATE_OUTSIDE || (packet->json.size > 0 && um_type_of(auth) != UM_MAP))
+        return false;
+    connect_with(self, auth);
+    return true;
+}
+
+static bool take_event(socket_io_client *self, const socket_io_packet *packet) {
+    static const char request_start[] = "[\"event\"";
+    gateway *core = self->site->core;
+    uint64_t tag = packet->has_ack ? packet->ack + 1 : 0;
+    if (self->state != STATE_CONNECTED || packet->space.size > 0)
+        return false;
+    if (!gateway_check_size(core, &self->peer, tag, packet->json.size))
+        return true;
+    problem why;
+    const um_value *event = site_parse(self->site, packet->json, &why);
+    if (event && packet->type == SOCKET_IO_BINARY_EVENT) {
+        gateway_refuse(core, &self->peer, tag, CODE_BAD_REQUEST,
+                       "A request may hold no binary data");
+    } else if (event) {
+        if (um_type_of(event) != UM_ARRAY || um_count(event) == 0)
+            return false;
+        if (um_is(um_at(event, 0), "event"))
+            gateway_hear_request(core, &self->peer, tag, um_at(event, 1));
+    } else if (packet->json.size >= strlen(request_start) &&
+               memcmp(packet->json.data, request_start, strlen(request_start)) == 0) {
+        // An honest client can write JSON that we refuse, such as half a surrogate pair.
+        gateway_refuse(core, &self->peer, tag, CODE_BAD_REQUEST, why.text);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool take_packet(socket_io_client *self, const socket_io_packet *packet) {
+    gateway *core = self->site->core;
+    switch (packet->type) {
+    case SOCKET_IO_CONNECT:
+        return take_connect(self, packet);
+    case SOCKET_IO_DISCONNECT:
+        if (packet->space.size == 0) {
+            self->state = STATE_OUTSIDE;
+            audience_renew_peer(&core->audience, &self->peer, core->now.steady_ms);
+        }
+        return true;
+    case SOCKET_IO_EVENT:
+    case SOCKET_IO_BINARY_EVENT:
+        return take_event(self, packet);
+    default:
+        return packet->type != SOCKET_IO_CONNECT_ERROR;
+    }
+}
+
+static void on_message(void *client, um_text message) {
+    socket_io_client *self = client;
+    socket_io_packet packet;
+    if (!socket_io_packet_parse(message, &packet) || !take_packet(self, &packet))
+        engine_io_end(self->session);
+}
+
+static void send_push(gateway_peer *peer, const gateway_push *push, player_id player) {
+    (void)player;
+    socket_io_client *self = CONTAINER_OF(peer, socket_io_client, peer);
+    buffer *text = begin_event(self, push->event);
+    json_print(text, site_decode(self->site, push->data));
+    send_ending_with(self, text, "]");
+}
+
+static void send_reply(gateway_peer *peer, uint64_t tag, um_text message) {
+    socket_io_client *self = CONTAINER_OF(peer, socket_io_client, peer);
+    if (tag == GREETING_TAG) {
+        greeting_finish(self->site, peer, message);
+    } else if (tag == RESUME_TAG) {
+        finish_resuming(self, message);
+    } else if (tag == 0) {
+        send_push(peer, &(gateway_push){um_text_of("response"), message}, peer->claims.player);
+    } else {
+        buffer *text = begin_packet(self, SOCKET_IO_ACK);
+        buffer_append_int(text, (int64_t)tag - 1);
+        buffer_append_byte(text, '[');
+        json_print(text, site_decode(self->site, message));
+        send_ending_with(self, text, "]");
+    }
+}
+
+// The cookie has to be set now, before it is known whether the client will bring a token.
+static void *begin(web_site *site, engine_session *session, http_connection *connection,
+                   const http_request *request) {
+    static const peer_transport transport = {.reply = send_reply, .push = send_push};
+    token_claims guest;
+    verdict refusal;
+    if (!credentials_keep_guest(site, connection, request, &guest, &refusal)) {
+        http_respond_text(connection, 503, refusal.message.data);
+        return NULL;
+    }
+    socket_io_client *self = memory_new(1, sizeof *self);
+    *self = (socket_io_client){.site = site, .session = session, .guest = guest};
+    site_add_peer(site, &self->peer, &transport, request);
+    return self;
+}
+
+// A session may be outside the namespace for one heartbeat, and no longer.
+static bool is_wanted(void *client) {
+    socket_io_client *self = client;
+    bool was_outside = self->was_outside;
+    self->was_outside = self->state != STATE_CONNECTED;
+    return !(was_outside && self->was_outside);
+}
+
+static void on_ended(void *client) {
+    socket_io_client *self = client;
+    site_remove_peer(self->site, &self->peer);
+    free(self);
+}
+
+const engine_application socket_io_application = {begin, on_message, is_wanted, on_ended};

@@ -1,0 +1,124 @@
+#include "static_files.h"
+
+#include "base/buffer.h"
+#include "base/memory.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *content_type_of(const char *path) {
+    static const char *const types[][2] = {
+        {"html", "text/html; charset=utf-8"},
+        {"htm", "text/html; charset=utf-8"},
+        {"js", "text/javascript; charset=utf-8"},
+        {"mjs", "text/javascript; charset=utf-8"},
+        {"css", "text/css; charset=utf-8"},
+        {"txt", "text/plain; charset=utf-8"},
+        {"json", "application/json"},
+        {"map", "application/json"},
+        {"webmanifest", "application/manifest+json"},
+        {"xml", "application/xml"},
+        {"wasm", "application/wasm"},
+        {"svg", "image/svg+xml"},
+        {"png", "image/png"},
+        {"jpg", "image/jpeg"},
+        {"jpeg", "image/jpeg"},
+        {"gif", "image/gif"},
+        {"webp", "image/webp"},
+        {"avif", "image/avif"},
+        {"ico", "image/x-icon"},
+        {"mp3", "audio/mpeg"},
+        {"ogg", "audio/ogg"},
+        {"wav", "audio/wav"},
+        {"m4a", "audio/mp4"},
+        {"mp4", "video/mp4"},
+        {"webm", "video/webm"},
+        {"woff", "font/woff"},
+        {"woff2", "font/woff2"},
+        {"ttf", "font/ttf"},
+        {"otf", "font/otf"},
+    };
+    const char *dot = strrchr(path, '.');
+    for (size_t i = 0; dot && i < COUNT_OF(types); i++) {
+        if (strcasecmp(dot + 1, types[i][0]) == 0)
+            return types[i][1];
+    }
+    return "application/octet-stream";
+}
+
+// The folder is resolved every time, so that a deploy may swap a link to it.
+static int open_inside(const char *folder, const char *path) {
+    char root[PATH_MAX], real[PATH_MAX];
+    if (!realpath(folder, root) || !realpath(path, real))
+        return -1;
+    size_t root_size = strlen(root);
+    if (strncmp(real, root, root_size) != 0 || (real[root_size] != '/' && real[root_size]))
+        return -1;
+    // Without O_NONBLOCK a named pipe would hold up the whole gateway.
+    return open(real, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+// A page's relative links work only when its folder's address ends with a slash. The location is
+// relative, so that no path can turn it into another host.
+static void redirect_into_folder(http_connection *connection, const char *path) {
+    buffer location = {0};
+    buffer_append_string(&location, "./");
+    for (const char *c = strrchr(path, '/') + 1; *c; c++)
+        buffer_printf(&location, isalnum((unsigned char)*c) || *c == '-' ? "%c" : "%%%02X",
+                      (unsigned char)*c);
+    buffer_append_byte(&location, '/');
+    http_add_header(connection, "Location", buffer_string(&location));
+    http_respond_text(connection, 301, "Moved");
+    buffer_fini(&location);
+}
+
+// Takes the descriptor.
+static void send_file(http_connection *connection, const http_request *request, const char *path,
+                      int fd, const struct stat *about) {
+    char version[64];
+    snprintf(version, sizeof version, "\"%llx-%llx-%lx\"", (long long)about->st_size,
+             (long long)about->st_mtim.tv_sec, about->st_mtim.tv_nsec);
+    http_add_header(connection, "ETag", version);
+    http_add_header(connection, "Cache-Control", "no-cache");
+    if (strstr(request->if_none_match, version)) {
+        close(fd);
+        http_respond(connection, 304, NULL, um_text_of(""));
+    } else {
+        http_respond_file(connection, content_type_of(path), fd, about->st_size);
+    }
+}
+
+void static_files_serve(const char *folder, http_connection *connection,
+                        const http_request *request) {
+    const char *asked = request->path;
+    if (request->method != HTTP_GET && request->method != HTTP_HEAD) {
+        http_respond_text(connection, 404, "Not found");
+        return;
+    }
+    if (asked[0] != '/' || strstr(asked, "/.") || strchr(asked, '\\')) {
+        http_respond_text(connection, 403,
+                          "Hidden files, and paths that leave the folder, are not served");
+        return;
+    }
+    buffer path = {0};
+    buffer_printf(&path, "%s%s%s", folder, asked,
+                  asked[strlen(asked) - 1] == '/' ? "index.html" : "");
+    int fd = open_inside(folder, buffer_string(&path));
+    struct stat about = {0};
+    if (fd >= 0 && fstat(fd, &about) == 0 && S_ISREG(about.st_mode)) {
+        send_file(connection, request, path.data, fd, &about);
+    } else {
+        if (S_ISDIR(about.st_mode))
+            redirect_into_folder(connection, asked);
+        else
+            http_respond_text(connection, 404, "Not found");
+        if (fd >= 0)
+            close(fd);
+    }
+    buffer_fini(&path);
+}

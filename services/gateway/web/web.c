@@ -1,0 +1,118 @@
+#include "web.h"
+
+#include "api.h"
+#include "origins.h"
+#include "plain_socket.h"
+#include "socket_io.h"
+#include "static_files.h"
+
+#include <stdlib.h>
+
+struct web_port {
+    web_site site;
+    engine_io *engine;
+    http_server *http;
+};
+
+static bool is_socket_io(const char *path) {
+    return strcmp(path, "/socket.io/") == 0 || strcmp(path, "/socket.io") == 0;
+}
+
+// False once it has refused.
+static bool check_origin(web_port *self, http_connection *connection, const http_request *request) {
+    if (origins_allow(&self->site.settings->allowed_origins, request->origin, request->host))
+        return true;
+    http_respond_text(connection, 403, "This origin is not allowed; see --allow-origin");
+    return false;
+}
+
+// True if that was all that the request wanted.
+static bool answer_cors(http_connection *connection, const http_request *request) {
+    if (*request->origin) {
+        http_add_header(connection, "Access-Control-Allow-Origin", request->origin);
+        http_add_header(connection, "Access-Control-Allow-Credentials", "true");
+    }
+    http_add_header(connection, "Vary", "Origin");
+    if (request->method != HTTP_OPTIONS)
+        return false;
+    http_add_header(connection, "Access-Control-Allow-Methods", "GET, POST");
+    http_add_header(connection, "Access-Control-Allow-Headers", "Authorization, Content-Type");
+    http_add_header(connection, "Access-Control-Max-Age", "600");
+    http_respond(connection, 204, NULL, um_text_of(""));
+    return true;
+}
+
+static void serve_page(web_port *self, http_connection *connection, const http_request *request) {
+    const char *path = request->path;
+    if (strcmp(path, "/healthz") == 0) {
+        http_respond_text(connection, 200, "ok\n");
+    } else if (strcmp(path, "/readyz") == 0) {
+        bool is_ready = gateway_is_ready(self->site.core);
+        http_respond_text(connection, is_ready ? 200 : 503, is_ready ? "ready\n" : "not ready\n");
+    } else if (strcmp(path, "/ws") == 0) {
+        http_respond_text(connection, 400, "This path takes a WebSocket");
+    } else if (self->site.settings->folder) {
+        static_files_serve(self->site.settings->folder, connection, request);
+    } else {
+        http_respond_text(connection, 404, "Not found. Umpire serves pages when given --web DIR.");
+    }
+}
+
+static void on_request(void *port, http_connection *connection, const http_request *request) {
+    web_port *self = port;
+    gateway_read_clock(self->site.core);
+    if (!check_origin(self, connection, request) || answer_cors(connection, request))
+        return;
+    if (is_socket_io(request->path))
+        engine_io_request(self->engine, connection, request);
+    else if (!api_serve(&self->site, connection, request))
+        serve_page(self, connection, request);
+}
+
+static void on_upgrade(void *port, http_connection *connection, const http_request *request) {
+    web_port *self = port;
+    gateway_read_clock(self->site.core);
+    if (!check_origin(self, connection, request))
+        return;
+    if (is_socket_io(request->path))
+        engine_io_upgrade(self->engine, connection, request);
+    else if (strcmp(request->path, "/ws") == 0)
+        plain_socket_upgrade(&self->site, connection, request);
+    else
+        http_respond_text(connection, 404, "WebSockets are served at /ws and /socket.io/");
+}
+
+web_port *web_new(uv_loop_t *loop, gateway *core, const web_settings *settings, problem *why) {
+    web_port *self = memory_new(1, sizeof *self);
+    site_init(&self->site, core, &settings->options);
+    self->engine = engine_io_new(&self->site, &socket_io_application);
+    self->http = http_server_new(
+        loop, &(http_settings){settings->host, (int)settings->port, on_request, on_upgrade, self},
+        why);
+    if (!self->http)
+        web_destroy(&self);
+    return self;
+}
+
+void web_open(web_port *self) {
+    http_server_open(self->http);
+}
+
+int64_t web_work(web_port *self) {
+    return engine_io_work(self->engine);
+}
+
+void web_close(web_port *self) {
+    if (self)
+        http_server_close(self->http);
+}
+
+void web_destroy(web_port **self) {
+    if (!*self)
+        return;
+    engine_io_destroy(&(*self)->engine);
+    http_server_destroy(&(*self)->http);
+    site_fini(&(*self)->site);
+    free(*self);
+    *self = NULL;
+}
