@@ -1,0 +1,531 @@
+// Umpire's client for browsers and Node. A request keeps its requestId however often it is sent,
+// and is never sent on as a new guest once the server has refused the player who made it.
+
+/**
+ * @typedef {Record<string, any>} Reply The server's reply: `status` and the handler's fields.
+ * @typedef {'connecting' | 'connected' | 'reconnecting' | 'closed'} State
+ * @typedef {{uuid: string, token: string, refreshToken?: string, userId?: string}} Session
+ *
+ * @typedef {object} SessionStore The part of `localStorage` that the client uses.
+ * @property {(key: string) => string | null} getItem
+ * @property {(key: string, value: string) => void} setItem
+ * @property {(key: string) => void} removeItem
+ *
+ * @typedef {object} Options
+ * @property {string} [clientVersion] One that the content pack lists. Default `1.0.0`.
+ * @property {SessionStore} [storage] Keeps the player between visits.
+ * @property {Session} [session] The player to start as, in place of the stored one.
+ * @property {(new (url: string) => any) | null} [WebSocket] Default: the global one. Without one,
+ *   requests go by HTTP and there are no pushes.
+ * @property {number} [timeoutMs] How long a call may take, with its retries. Default 30,000.
+ * @property {number} [replyTimeoutMs] When one reply counts as lost. Default 10,000.
+ * @property {number} [heartbeatMs] How often the connection is checked. Default 10,000.
+ *
+ * @typedef {object} CallOptions
+ * @property {boolean} [readOnly] It changes nothing, so later calls need not wait for it.
+ * @property {string | number} [requestId] That of a call which ended in `gave_up`, to resume it.
+ * @property {number} [timeoutMs]
+ */
+
+export const handlers = Object.freeze({
+  ping: 1,
+  gameStart: 2,
+  gameEnd: 3,
+  getState: 6,
+  moveStage: 11,
+  pickUpItem: 12,
+  initTower: 21,
+  purchaseTower: 22,
+  upgradeTower: 23,
+  sellTower: 24,
+  getWave: 31,
+  killMonster: 32,
+  findPath: 41,
+  getDangers: 42,
+  getPathHistory: 43,
+  getLeaderboard: 51,
+  guestLogin: 60,
+  register: 61,
+  login: 62,
+  refresh: 63,
+  logout: 64,
+  changePassword: 65,
+});
+
+/** @type {(...names: (keyof typeof handlers)[]) => Set<number>} */
+const idsOf = (...names) => new Set(names.map((name) => handlers[name]));
+const READS = idsOf('ping', 'getState', 'getWave', 'getPathHistory', 'getLeaderboard');
+const SIGN_INS = idsOf('guestLogin', 'register', 'login', 'refresh', 'changePassword');
+const NEEDS_NO_PLAYER = idsOf('guestLogin', 'login', 'refresh');
+// These are throttled for longer than a person will wait, so `rate_limited` is passed on.
+const CHECKS_PASSWORD = idsOf('login', 'changePassword');
+
+const RETRY_CODES = new Set(['busy', 'rate_limited', 'timeout', 'unavailable']);
+const TOKEN_CODES = new Set(['invalid_token', 'token_expired', 'token_revoked', 'banned']);
+
+const CALLS_WAITING_MAX = 1024;
+const REQUEST_BYTES_MAX = 256 * 1024;
+const BACKOFF_FIRST_MS = 100;
+const BACKOFF_LONGEST_MS = 5000;
+const TIMER_LONGEST_MS = 2 ** 31 - 1;
+const CLOSE_TOO_LARGE = 1009;
+
+/** @type {(code: string, message: string) => Reply} */
+const failure = (code, message) => ({ status: 'fail', code, message });
+const LOST = failure('unavailable', 'The server did not answer');
+const TOO_LARGE = failure('too_large', 'The request is larger than the server accepts');
+
+/**
+ * Random, so that the clients of a restarted gateway do not all return at once.
+ * @param {number} failures
+ */
+function backoffMs(failures) {
+  return Math.min(BACKOFF_FIRST_MS * 2 ** failures, BACKOFF_LONGEST_MS) * (1 - Math.random() / 2);
+}
+
+/** It need only differ from this player's other clients, and Node 18 has no global `crypto`. */
+function randomPrefix() {
+  return Array.from({ length: 16 }, () => Math.floor(Math.random() * 36).toString(36)).join('');
+}
+
+/** @type {(text: string) => Reply | null} */
+function parseObject(text) {
+  try {
+    const value = JSON.parse(text);
+    return typeof value === 'object' ? value : null;
+  } catch {
+    return null;
+  }
+}
+
+/** A refusal by the server, or the client's own `gave_up`, `closed` or `too_many_calls`. */
+export class UmpireError extends Error {
+  /** @param {Reply} reply */
+  constructor(reply) {
+    super(reply.message);
+    this.name = 'UmpireError';
+    /** @type {string} */
+    this.code = reply.code;
+    /** @type {string | number | undefined} */
+    this.requestId = reply.requestId;
+  }
+}
+
+/** One WebSocket, from its opening to its end. Nothing here rejects: a lost reply is `LOST`. */
+class Link {
+  #socket;
+  #timeoutMs;
+  /** @type {Map<unknown, (reply: Reply) => void>} */
+  #waiting = new Map();
+  /** @type {((reason: Reply) => void) | null} */
+  #end = null;
+  /** The server has greeted it, and it has not ended. */
+  isReady = false;
+
+  /**
+   * @param {WebSocket} socket
+   * @param {number} timeoutMs
+   * @param {(push: Reply) => void} onPush
+   */
+  constructor(socket, timeoutMs, onPush) {
+    this.#socket = socket;
+    this.#timeoutMs = timeoutMs;
+    this.ended = new Promise((resolve) => (this.#end = resolve));
+    /** The `connection` push, or a refusal. */
+    this.greeting = this.#expect('greeting');
+    socket.onerror = () => this.close();
+    socket.onclose = ({ code }) => {
+      if (code === CLOSE_TOO_LARGE) this.#answer(TOO_LARGE);
+      this.close();
+    };
+    socket.onmessage = ({ data }) => {
+      const message = parseObject(data);
+      if (!message) this.close();
+      else if (message.status || this.#waiting.has('greeting')) this.#answer(message);
+      else if (this.#end) onPush(message);
+    };
+  }
+
+  /** @type {(request: Reply) => Promise<Reply>} */
+  async exchange(request) {
+    if (!this.#end) return LOST;
+    this.#socket.send(JSON.stringify(request));
+    return this.#expect(request.requestId);
+  }
+
+  /** Does not wait for the closing handshake, which a dead peer never completes. */
+  close() {
+    if (!this.#end) return;
+    this.#end(LOST);
+    this.#end = null;
+    this.isReady = false;
+    for (const settle of this.#waiting.values()) settle(LOST);
+    this.#socket.close();
+  }
+
+  /** @type {(key: unknown) => Promise<Reply>} */
+  #expect(key) {
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => this.close(), this.#timeoutMs);
+      this.#waiting.set(key, (reply) => {
+        clearTimeout(timer);
+        this.#waiting.delete(key);
+        resolve(reply);
+      });
+    });
+  }
+
+  /** @param {Reply} reply */
+  #answer(reply) {
+    // The greeting has no id, nor has the refusal of a request that the server could not read.
+    const [only] = this.#waiting.size === 1 ? this.#waiting.keys() : [];
+    this.#waiting.get(reply.requestId ?? only)?.(reply);
+  }
+}
+
+/** One player's client. It connects at once, and stays connected until `close`. */
+export class Umpire {
+  #base;
+  #options;
+  #prefix = randomPrefix();
+  #sequence = 0;
+  #callsWaiting = 0;
+  /** @type {Promise<unknown>} */
+  #lastChange = Promise.resolve();
+  /** @type {State} */
+  #state = 'connecting';
+  /** @type {Session | null} */
+  #session;
+  /** @type {Reply | null} Why the server last ended a session; a new object each time. */
+  #signOut = null;
+  /** @type {Promise<void> | null} */
+  #renewal = null;
+  /** @type {Reply | null} */
+  #refresh = null;
+  /** @type {Link | null} */
+  #link = null;
+  /** @type {Set<() => void>} Aborts the HTTP requests under way. */
+  #aborts = new Set();
+  /** @type {Map<string, Set<Function>>} */
+  #listeners = new Map();
+
+  /**
+   * @param {string | URL} [url] The gateway, such as `http://localhost:3000`. Default: the page's.
+   * @param {Options} [options]
+   */
+  constructor(url = globalThis.location?.origin, options = {}) {
+    if (!/^https?:\/\//.test(String(url))) {
+      throw new TypeError(`Umpire needs an http:// or https:// address, not '${url}'`);
+    }
+    this.#base = new URL(String(url).replace(/\/?$/, '/'));
+    const { clientVersion = '1.0.0', WebSocket = globalThis.WebSocket, storage } = options;
+    const { timeoutMs = 30_000, replyTimeoutMs = 10_000, heartbeatMs = 10_000 } = options;
+    this.#options = { clientVersion, WebSocket, storage, timeoutMs, replyTimeoutMs, heartbeatMs };
+    this.#session = this.#storedSession();
+    if (options.session) this.#setSession(options.session);
+    if (WebSocket) this.#stayConnected(WebSocket);
+  }
+
+  get state() {
+    return this.#state;
+  }
+
+  /** The player, or null until the server has named one. It holds secrets. */
+  get session() {
+    return this.#session;
+  }
+
+  /**
+   * Sends a request once every earlier change has been answered.
+   * @param {keyof typeof handlers | number} handler
+   * @param {object} [payload]
+   * @param {CallOptions} [options]
+   * @returns {Promise<Reply>} The successful reply. A refusal rejects with an `UmpireError`.
+   */
+  async call(handler, payload = {}, options = {}) {
+    const handlerId = typeof handler === 'number' ? handler : handlers[handler];
+    if (!Number.isInteger(handlerId)) throw new TypeError(`There is no handler '${handler}'`);
+    // A copy: a retry must carry the same payload even if the caller has changed theirs.
+    const text = JSON.stringify(this.#request(handlerId, payload, options.requestId));
+    if (new TextEncoder().encode(text).length > REQUEST_BYTES_MAX) throw new UmpireError(TOO_LARGE);
+    if (this.#callsWaiting >= CALLS_WAITING_MAX) {
+      throw new UmpireError(failure('too_many_calls', `${CALLS_WAITING_MAX} calls are waiting`));
+    }
+    const deadline = performance.now() + (options.timeoutMs ?? this.#options.timeoutMs);
+    const signOut = this.#signOut;
+    this.#callsWaiting++;
+    const reply = this.#lastChange.then(() => this.#deliver(JSON.parse(text), deadline, signOut));
+    if (!(options.readOnly ?? READS.has(handlerId))) this.#lastChange = reply.catch(() => {});
+    return reply.finally(() => this.#callsWaiting--);
+  }
+
+  /**
+   * Makes an account. A guest keeps their progress.
+   * @param {{userId: string, password: string}} credentials
+   */
+  register(credentials) {
+    return this.call('register', credentials);
+  }
+
+  /** @param {{userId: string, password: string} | {idToken: string}} credentials */
+  login(credentials) {
+    return this.call('login', credentials);
+  }
+
+  /** Voids this player's tokens on every device, and goes on as a new guest. */
+  async logout() {
+    await this.call('logout').catch((error) => {
+      // What the retry of a logout meets, if the first reply was lost.
+      if (error.code !== 'token_revoked') throw error;
+    });
+  }
+
+  /**
+   * Listens for a push. Like `onState` and `onSession`, it returns the function that stops it.
+   * @param {string} event
+   * @param {(data: any) => void} listener
+   */
+  on(event, listener) {
+    return this.#listen(`push:${event}`, listener);
+  }
+
+  /** @param {(state: State) => void} listener */
+  onState(listener) {
+    return this.#listen('state', listener);
+  }
+
+  /** @param {(session: Session | null, reason?: UmpireError) => void} listener */
+  onSession(listener) {
+    return this.#listen('session', listener);
+  }
+
+  /** Disconnects for good. Calls under way reject with `closed`. */
+  close() {
+    this.#setState('closed');
+    this.#link?.close();
+    for (const abort of this.#aborts) abort();
+  }
+
+  /** @type {(key: string, listener: Function) => () => void} */
+  #listen(key, listener) {
+    const listeners = this.#listeners.get(key) ?? new Set();
+    this.#listeners.set(key, listeners.add(listener));
+    return () => void listeners.delete(listener);
+  }
+
+  /** @type {(key: string, ...values: unknown[]) => void} */
+  #emit(key, ...values) {
+    // Each in a task of its own, where an exception is reported and cannot stop the client.
+    const listeners = this.#listeners.get(key) ?? new Set();
+    for (const each of listeners) queueMicrotask(() => listeners.has(each) && each(...values));
+  }
+
+  /** @param {State} state */
+  #setState(state) {
+    if (this.#state === state || this.#isClosed()) return;
+    this.#state = state;
+    this.#emit('state', state);
+  }
+
+  #isClosed() {
+    return this.#state === 'closed';
+  }
+
+  /** @type {(ms: number) => Promise<void>} Ends early when the state or session changes. */
+  async #pause(ms) {
+    if (this.#isClosed()) return;
+    await new Promise((resolve) => {
+      const timer = setTimeout(wake, Math.min(ms, TIMER_LONGEST_MS));
+      const stops = [this.onState(wake), this.onSession(wake)];
+      function wake() {
+        clearTimeout(timer);
+        for (const stop of stops) stop();
+        resolve(undefined);
+      }
+    });
+  }
+
+  /** @type {(handlerId: number, payload?: object, requestId?: string | number) => Reply} */
+  #request(handlerId, payload = {}, requestId = `${this.#prefix}-${++this.#sequence}`) {
+    return { handlerId, clientVersion: this.#options.clientVersion, payload, requestId };
+  }
+
+  /** @type {(request: Reply, deadline: number, signOut: Reply | null) => Promise<Reply>} */
+  async #deliver(request, deadline, signOut) {
+    const { handlerId, requestId } = request;
+    const needsPlayer = !NEEDS_NO_PLAYER.has(handlerId);
+    /** @type {(reply: Reply) => UmpireError} */
+    const refusal = (reply) => new UmpireError({ ...reply, requestId });
+    for (let failures = 0, reply = LOST; ; ) {
+      const leftMs = deadline - performance.now();
+      if (this.#isClosed()) throw refusal(failure('closed', 'The client is closed'));
+      if (needsPlayer && this.#signOut && this.#signOut !== signOut) throw refusal(this.#signOut);
+      if (leftMs <= 0) throw refusal(failure('gave_up', `Gave up: ${reply.message}`));
+      if (this.#options.WebSocket && !this.#link?.isReady) {
+        await this.#pause(leftMs);
+        continue;
+      }
+      const session = this.#session;
+      reply = await (this.#link?.exchange(request) ?? this.#postAsPlayer(request, needsPlayer));
+      if (reply.status === 'success') return this.#accept(handlerId, reply);
+      const isThrottled = reply.code === 'rate_limited' && CHECKS_PASSWORD.has(handlerId);
+      if (needsPlayer && TOKEN_CODES.has(reply.code)) await this.#recover(session, reply);
+      else if (isThrottled || !RETRY_CODES.has(reply.code)) throw refusal(reply);
+      await this.#pause(Math.min(backoffMs(failures++), leftMs));
+    }
+  }
+
+  /** @type {(handlerId: number, reply: Reply) => Reply} */
+  #accept(handlerId, reply) {
+    if (SIGN_INS.has(handlerId)) {
+      const { uuid, token, refreshToken, userId } = reply;
+      this.#setSession({ uuid, token, ...(refreshToken && { refreshToken, userId }) });
+    } else if (handlerId === handlers.logout) {
+      this.#setSession(null);
+      this.#link?.close();
+    }
+    return reply;
+  }
+
+  /** @type {(request: Reply, needsPlayer: boolean) => Promise<Reply>} */
+  async #postAsPlayer(request, needsPlayer) {
+    if (needsPlayer && !this.#session) {
+      const guest = await this.#post(this.#request(handlers.guestLogin));
+      if (guest.status !== 'success') return guest;
+      // Calls made together each get here, and all must be the same guest.
+      if (!this.#session) this.#accept(handlers.guestLogin, guest);
+    }
+    const reply = await this.#post(request, needsPlayer ? this.#session?.token : undefined);
+    if (reply !== LOST) this.#setState('connected');
+    else if (this.#state === 'connected') this.#setState('reconnecting');
+    return reply;
+  }
+
+  /** @type {(request: Reply, token?: string) => Promise<Reply>} */
+  async #post(request, token) {
+    if (this.#isClosed()) return LOST;
+    const control = new AbortController();
+    const abort = () => control.abort();
+    const timer = setTimeout(abort, this.#options.replyTimeoutMs);
+    this.#aborts.add(abort);
+    try {
+      const response = await fetch(new URL('api/event', this.#base), {
+        method: 'POST',
+        headers: {
+          'Content-Type': 'application/json',
+          ...(token && { Authorization: `Bearer ${token}` }),
+        },
+        body: JSON.stringify(request),
+        signal: control.signal,
+      });
+      const reply = parseObject(await response.text());
+      if (reply?.status === 'success' || reply?.status === 'fail') return reply;
+      if (response.status >= 500 || response.status === 429) return LOST;
+      return failure('bad_response', `${response.url} answered with HTTP ${response.status}`);
+    } catch {
+      return LOST;
+    } finally {
+      clearTimeout(timer);
+      this.#aborts.delete(abort);
+    }
+  }
+
+  /** @param {new (url: string) => WebSocket} Socket */
+  async #stayConnected(Socket) {
+    for (let failures = 0; !this.#isClosed(); await this.#pause(backoffMs(failures++))) {
+      this.#catchUp();
+      const session = this.#session;
+      const url = new URL('ws', this.#base.href.replace('http', 'ws'));
+      if (session) url.searchParams.set('token', session.token);
+      const link = new Link(new Socket(url.href), this.#options.replyTimeoutMs, (push) =>
+        this.#emit(`push:${push.event}`, push.data),
+      );
+      this.#link = link;
+      const greeting = await link.greeting;
+      if (greeting.event === 'connection') {
+        const since = performance.now();
+        await this.#serve(link, greeting.data);
+        // A server that accepts and then drops at once must still meet a growing wait.
+        if (performance.now() - since > BACKOFF_LONGEST_MS) failures = 0;
+      } else {
+        link.close();
+        if (TOKEN_CODES.has(greeting.code)) await this.#recover(session, greeting);
+      }
+    }
+  }
+
+  /** @type {(link: Link, greeting: Reply) => Promise<void>} */
+  async #serve(link, greeting) {
+    const { uuid, token } = greeting;
+    if (token !== this.#session?.token) this.#setSession({ ...this.#session, uuid, token });
+    link.isReady = true;
+    this.#setState('connected');
+    this.#emit('push:connection', greeting);
+    const beat = () => link.exchange(this.#request(handlers.ping));
+    const heartbeat = setInterval(beat, this.#options.heartbeatMs);
+    await link.ended;
+    clearInterval(heartbeat);
+    this.#setState('reconnecting');
+  }
+
+  /**
+   * Replaces a session whose token was refused, or ends it. A refresh token works once, so every
+   * caller shares one attempt.
+   * @type {(refused: Session | null, refusal: Reply) => Promise<void>}
+   */
+  async #recover(refused, refusal) {
+    if (refused !== this.#session) return;
+    await (this.#renewal ??= this.#renew(refusal).finally(() => (this.#renewal = null)));
+  }
+
+  /** @param {Reply} refusal */
+  async #renew(refusal) {
+    this.#link?.close();
+    if (this.#catchUp()) return;
+    const session = this.#session;
+    if (refusal.code === 'token_expired' && session?.refreshToken) {
+      const { refreshToken } = session;
+      // A retry of a refresh whose reply was lost must be known as one.
+      if (this.#refresh?.payload.refreshToken !== refreshToken) {
+        this.#refresh = this.#request(handlers.refresh, { refreshToken });
+      }
+      refusal = await this.#post(/** @type {Reply} */ (this.#refresh));
+      if (session !== this.#session) return;
+      if (refusal.status === 'success') return void this.#accept(handlers.refresh, refusal);
+      if (!TOKEN_CODES.has(refusal.code) || this.#catchUp()) return;
+    }
+    this.#signOut = { ...refusal };
+    this.#setSession(null, new UmpireError(refusal));
+  }
+
+  /** Takes over the tokens that another tab has stored for this player. */
+  #catchUp() {
+    const stored = this.#storedSession();
+    const current = this.#session;
+    if (!stored || stored.uuid !== current?.uuid || stored.token === current.token) return false;
+    this.#setSession(stored);
+    return true;
+  }
+
+  /** @returns {Session | null} */
+  #storedSession() {
+    const stored = parseObject(this.#options.storage?.getItem(`umpire:${this.#base}`) ?? '');
+    return typeof stored?.token === 'string' ? /** @type {Session} */ (stored) : null;
+  }
+
+  /** @type {(session: Session | null, reason?: UmpireError) => void} */
+  #setSession(session, reason) {
+    const key = `umpire:${this.#base}`;
+    const isOurs = this.#storedSession()?.uuid === this.#session?.uuid;
+    this.#session = session;
+    try {
+      if (session) this.#options.storage?.setItem(key, JSON.stringify(session));
+      else if (isOurs) this.#options.storage?.removeItem(key);
+    } catch (error) {
+      // What it still holds is out of date, and must not be taken for another tab's news.
+      this.#options.storage = undefined;
+      console.warn('Umpire cannot store the session, which will end with this page:', error);
+    }
+    this.#emit('session', session, reason);
+  }
+}
