@@ -24,7 +24,7 @@ x-health: &health
 
 x-worker: &worker
   <<: *container
-  environment:
+  environment: &worker-environment
     UMPIRE_REDIS: redis://redis:6379
     UMPIRE_GATEWAY: gateway:5556
     UMPIRE_HEALTH_FILE: /tmp/healthy
@@ -120,5 +120,20 @@ services:
     <<: *worker
     command: [umpire-pathfinder]
 
+  account:
+    <<: *worker
+    command: [umpire-account]
+    environment:
+      <<: *worker-environment
+      UMPIRE_RATE_LIMIT: ${UMPIRE_RATE_LIMIT:-}
+      UMPIRE_TOKEN_SECONDS: ${UMPIRE_TOKEN_SECONDS:-}
+      UMPIRE_REFRESH_SECONDS: ${UMPIRE_REFRESH_SECONDS:-}
+      UMPIRE_PROVIDER_KEYS: ${UMPIRE_PROVIDER_KEYS:+/provider/${UMPIRE_PROVIDER_KEYS:-}}
+      UMPIRE_PROVIDER_ISSUER: ${UMPIRE_PROVIDER_ISSUER:-}
+      UMPIRE_PROVIDER_AUDIENCE: ${UMPIRE_PROVIDER_AUDIENCE:-}
+    # The folder and not the file, since a mounted file stays the old one when it is replaced.
+    volumes: ["${UMPIRE_PROVIDER_FOLDER:-no-provider}:/provider:ro"]
+
 volumes:
   redis-data:
+  no-provider:

@@ -18,6 +18,8 @@ static const subcommand subcommands[] = {
     {"call", "Send one request and print the reply", command_call},
     {"status", "Show a cluster's processes, queues and handlers", command_status},
     {"load", "Stream trades at a cluster, and report rate and latency", command_load},
+    {"ban", "Shut a player out", command_ban},
+    {"unban", "Let a banned player back in", command_unban},
     {"content seed", "Give Redis the pack that a cluster starts with", command_content_seed},
 };
 

@@ -11,6 +11,8 @@ int command_up(int argc, char **argv);
 int command_call(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_load(int argc, char **argv);
+int command_ban(int argc, char **argv);
+int command_unban(int argc, char **argv);
 int command_content_seed(int argc, char **argv);
 
 int commands_run(int argc, char **argv);

@@ -1,9 +1,11 @@
 // From a command line and a table of handlers to a running worker.
-#include "umpire/umpire.h"
+#include "worker/worker_main.h"
 
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/process.h"
+#include "worker/call_state.h"
+#include "worker/job.h"
 #include "worker/runtime.h"
 
 #include <errno.h>
@@ -11,6 +13,8 @@
 #include <stdio.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
+
+enum { OPTIONS_MAX = 32 };
 
 static bool check_service(const um_service *service, problem *why) {
     for (const um_handler *each = service->handlers; each->name; each++) {
@@ -39,20 +43,37 @@ static int watch_stop_signals(void) {
     return fd;
 }
 
+// `options` has room for OPTIONS_MAX, and is zeroed past its last.
+static void add_options(option *options, const option *more) {
+    for (size_t at = 0; more && more->name; at++) {
+        ENSURE(at + 1 < OPTIONS_MAX);
+        if (!options[at].name)
+            options[at] = *more++;
+    }
+}
+
+const um_value *worker_request_id(const um_call *call) {
+    return CONTAINER_OF(call->input, const worker_job, input)->request_id;
+}
+
 int um_worker_main(const um_service *service, int argc, char **argv) {
+    return worker_main(service, &(worker_extras){0}, argc, argv);
+}
+
+int worker_main(const um_service *service, const worker_extras *extras, int argc, char **argv) {
     runtime_settings settings = {.service = service, .stop_fd = watch_stop_signals()};
     option_list gateways = {0};
     const char *redis_url = STORE_DEFAULT_URL;
     int64_t cache_mib = 64;
-    const option options[] = {
+    option options[OPTIONS_MAX] = {
         {"gateway", "HOST:PORT", "a gateway's worker port; repeatable (default 127.0.0.1:5556)",
          .list = &gateways},
         {"redis", "URL", "where the state is kept", .text = &redis_url},
         {"cache-mib", "N", "memory for players' records", .integer = &cache_mib, .max = 1 << 20},
         {"health-file", "PATH", "a file to touch while the worker can serve",
          .text = &settings.health_file},
-        {0},
     };
+    add_options(options, extras->options);
     char usage[128], summary[128];
     snprintf(usage, sizeof usage, "%s [options]", program_invocation_short_name);
     snprintf(summary, sizeof summary, "Runs one worker of the %s service.", service->name);
@@ -63,7 +84,7 @@ int um_worker_main(const um_service *service, int argc, char **argv) {
 
     process_init();
     problem why;
-    if (check_service(service, &why))
+    if (check_service(service, &why) && (!extras->prepare || extras->prepare(&why)))
         settings.redis = store_new(redis_url, &why);
     if (settings.redis)
         settings.links = links_new(&gateways, &why);

@@ -79,6 +79,8 @@ void play_both_games(cluster *owner) {
     assert_matches(gamer_await_push(player, "newHighScore"), "{\"uuid\":\"%s\",\"score\":700}",
                    player->uuid);
     play_defense(player);
+    assert_success(gamer_call(player, HANDLER_REGISTER,
+                              "{\"userId\":\"%s\",\"password\":\"secret\"}", player->uuid));
     for (const char *const *service = cluster_services; *service; service++)
         wait_until(cluster_count(owner, 0, *service, "served") > 0);
 }

@@ -7,7 +7,7 @@
 // Each plays from gameStart to gameEnd, and finds the score on the leaderboard.
 void play_runner(gamer *player);
 void play_defense(gamer *player);
-// Plays both, and checks that each of the five services took part.
+// Plays both, and checks that each service took part.
 void play_both_games(cluster *owner);
 
 #endif

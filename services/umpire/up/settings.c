@@ -10,7 +10,7 @@
 enum { DEFAULT_HTTP_PORT = 3000, DEFAULT_RATE_LIMIT = 200, RATE_LIMIT_MAX = 1000000 };
 
 static const char *const worker_names[] = {
-    "stage-validator", "score", "monster-spawner", "tower-economy", "pathfinder",
+    "stage-validator", "score", "monster-spawner", "tower-economy", "pathfinder", "account",
 };
 
 _Static_assert(COUNT_OF(worker_names) <= UP_SERVICES_MAX, "raise UP_SERVICES_MAX");
@@ -92,6 +92,7 @@ bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
                           .zmq_bind = "127.0.0.1",
                           .data = "./data",
                           .fsync = "always"};
+    self->accounts = ACCOUNT_DEFAULTS;
     option_list scales = {0};
     const option options[] = {
         {"port", "PORT", "The HTTP port", .integer = &self->http_port, .max = UINT16_MAX},
@@ -111,6 +112,7 @@ bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
         {"scale", "NAME=N", "Run N of a worker instead of one; may repeat", .list = &scales},
         {"rate-limit", "N", "Requests a second per player; 0 turns off every rate limit",
          .integer = &self->rate_limit, .max = RATE_LIMIT_MAX},
+        ACCOUNT_OPTIONS(&self->accounts),
         {0},
     };
     options_parse_or_exit(
@@ -119,5 +121,6 @@ bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
                         "interrupted, and restarts any\nthat dies. Port 0 is any free one.",
                         options, NULL},
         argc, argv);
-    return choose_services(self, &scales, why) && check_redis(self, why) && check_ports(self, why);
+    return choose_services(self, &scales, why) && check_redis(self, why) &&
+           check_ports(self, why) && account_options_check(&self->accounts, why);
 }

@@ -2,6 +2,7 @@
 #ifndef UMPIRE_UP_SETTINGS_H
 #define UMPIRE_UP_SETTINGS_H
 
+#include "auth/account_options.h"
 #include "base/problem.h"
 #include "settings/web_options.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     const char *data, *content, *redis_url, *fsync;
     up_service services[UP_SERVICES_MAX];
     size_t service_count;
+    account_options accounts;
 } up_settings;
 
 // Exits on --help, and on an option that cannot be read. False for options that make no sense.

@@ -115,6 +115,7 @@ static bool start_gateway(local_cluster *self, problem *why) {
 static bool start_workers(local_cluster *self, problem *why) {
     file_path program;
     const char *const arguments[] = {program.string, "--gateway", self->workers.dial_address, NULL};
+    account_options_export(&self->settings.accounts, self->settings.rate_limit);
     for (size_t i = 0; i < self->settings.service_count; i++) {
         const up_service *service = &self->settings.services[i];
         for (int copy = 0; copy < service->count; copy++) {

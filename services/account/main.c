@@ -1,0 +1,5 @@
+#include "service.h"
+
+int main(int argc, char **argv) {
+    return account_main(argc, argv);
+}

@@ -1,0 +1,31 @@
+// Checks an identity provider's ID tokens: RS256 JWTs from one issuer, for one audience.
+#ifndef ACCOUNT_PROVIDER_H
+#define ACCOUNT_PROVIDER_H
+
+#include "auth/account_options.h"
+
+enum {
+    PROVIDER_TOKEN_BYTES_MAX = 16 * 1024,
+    PROVIDER_SUBJECT_BYTES_MAX = 255,
+    // How far the provider's clock may be ahead of ours.
+    PROVIDER_CLOCK_LEAD_SECONDS = 60,
+};
+
+typedef struct identity_provider identity_provider;
+
+// The options are borrowed. NULL if the key file is unusable.
+identity_provider *provider_new(const account_options *options, problem *why) UM_MUST_USE;
+void provider_destroy(identity_provider **self);
+
+typedef enum { PROVIDER_ACCEPTED, PROVIDER_EXPIRED, PROVIDER_INVALID } provider_verdict;
+
+// Valid until the next check.
+typedef struct {
+    um_text subject, name;
+} provider_identity;
+
+// Reads the key file again first, if it has changed. The problem quotes nothing from the token.
+provider_verdict provider_check(identity_provider *self, um_text token, int64_t now_ms,
+                                provider_identity *out, problem *why) UM_MUST_USE;
+
+#endif

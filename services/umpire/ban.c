@@ -1,0 +1,54 @@
+// `umpire ban` and `umpire unban`.
+#include "auth/bans.h"
+#include "base/options.h"
+#include "commands.h"
+#include "redis_target.h"
+
+#include <stdio.h>
+
+static int apply(store *redis, player_id player, bool is_banned) {
+    arena *memory = arena_new();
+    bool has_changed = false;
+    bool is_done = bans_set(redis, memory, player, is_banned, &has_changed);
+    arena_destroy(&memory);
+    if (!is_done) {
+        command_say("%s. Run the command again to be sure of its effect",
+                    store_last_problem(redis));
+        return COMMAND_FAILED;
+    }
+    player_uuid uuid = player_id_format(player);
+    if (has_changed)
+        printf("%s %s\n", is_banned ? "banned" : "unbanned", uuid.string);
+    else
+        printf("%s was %s banned\n", uuid.string, is_banned ? "already" : "not");
+    return COMMAND_SUCCEEDED;
+}
+
+static int run(bool is_banned, const char *usage, const char *summary, int argc, char **argv) {
+    redis_target target = REDIS_TARGET_DEFAULTS;
+    option_list operands = {0};
+    const option options[] = {REDIS_TARGET_OPTIONS(&target), {0}};
+    options_parse_or_exit(&(command_line){usage, summary, options, &operands}, argc, argv);
+    player_id player;
+    if (operands.count != 1 || !player_id_parse(operands.values[0], &player)) {
+        command_say("name one player by their uuid, as the leaderboard shows it: %s", usage);
+        return COMMAND_MISUSED;
+    }
+    problem why;
+    store *redis = redis_target_open(&target, &why);
+    if (!redis)
+        return command_end(COMMAND_FAILED, &why);
+    int status = apply(redis, player, is_banned);
+    store_destroy(&redis);
+    return status;
+}
+
+int command_ban(int argc, char **argv) {
+    return run(true, "umpire ban UUID [OPTIONS]",
+               "Refuses a guest's or an account's requests and sign-ins on every gateway.", argc,
+               argv);
+}
+
+int command_unban(int argc, char **argv) {
+    return run(false, "umpire unban UUID [OPTIONS]", "Lifts a ban.", argc, argv);
+}

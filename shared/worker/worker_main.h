@@ -1,0 +1,19 @@
+// um_worker_main for a service that needs more than its handlers.
+#ifndef WORKER_WORKER_MAIN_H
+#define WORKER_WORKER_MAIN_H
+
+#include "base/options.h"
+
+typedef struct {
+    const option *options; // added to every worker's; ends with {0}
+    // Called once the options are read. False ends the program with the problem.
+    bool (*prepare)(problem *why);
+} worker_extras;
+
+int worker_main(const um_service *service, const worker_extras *extras, int argc, char **argv);
+
+// The client's requestId, or NULL. A UM_SHARED handler has no receipt, so this is how it tells a
+// retry from a new request. Only for calls that a worker serves: a rig's have no request.
+const um_value *worker_request_id(const um_call *call);
+
+#endif

@@ -1,0 +1,272 @@
+// The account handlers run in this process against a real Redis, so that a test can run one
+// request twice, break one off half way, and choose its time and address.
+#include "auth/bans.h"
+#include "auth/revocations.h"
+#include "codec/decode.h"
+#include "proto/codes/account.h"
+#include "proto/codes/core.h"
+#include "proto/handlers.h"
+#include "services/account/service.h"
+#include "services/account/throttle.h"
+#include "store/keys.h"
+#include "support/cluster.h"
+#include "worker/job.h"
+
+#define ANN "{\"userId\":\"ann01\",\"password\":\"first secret\"}"
+#define GUESS "{\"userId\":\"ann01\",\"password\":\"a guess\"}"
+#define CHANGE "{\"password\":\"first secret\",\"newPassword\":\"second secret\"}"
+
+static void start(cluster *c) {
+    cluster_start_redis(c);
+    problem why;
+    keyring keys;
+    store *redis = store_new(c->redis_url, &why);
+    bool is_loaded = keyring_load(redis, c->memory, &keys, &why);
+    store_destroy(&redis);
+    assert_true(is_loaded);
+}
+
+static worker_job *request(cluster *c, uint32_t handler_id, const char *payload) {
+    worker_job *job = arena_alloc(c->memory, 1, sizeof *job);
+    job->input = (call_input){.handler = account_service()->handlers,
+                              .uid = {.sequence = (int64_t)(intptr_t)job},
+                              .payload = cluster_parse(c, um_text_of(payload)),
+                              .now_ms = clock_wall_ms(),
+                              .address = um_text_of("")};
+    while (job->input.handler->id != handler_id)
+        job->input.handler++;
+    return job;
+}
+
+static worker_job *as(player_id player, bool is_signed_in, worker_job *job) {
+    job->input.has_player = true;
+    job->input.player = player;
+    job->input.is_signed_in = is_signed_in;
+    return job;
+}
+
+static worker_job *from(const char *address, worker_job *job) {
+    job->input.address = um_text_of(address);
+    return job;
+}
+
+// "ok", or the refusal's code.
+static const char *run(cluster *c, worker_job *job) {
+    problem why;
+    call_host host = {.memory = c->memory, .redis = store_new(c->redis_url, &why)};
+    um_call *call = call_new(&host);
+    call_run(call, &job->input, &job->result);
+    call_destroy(&call);
+    store_destroy(&host.redis);
+    assert_int_not_equal(job->result.outcome, CALL_UNREACHABLE);
+    return job->result.outcome == CALL_SUCCEEDED ? "ok" : job->result.code;
+}
+
+#define assert_runs(job, outcome) assert_string_equal(run(c, job), outcome)
+
+static const char *replied(cluster *c, const worker_job *job, const char *name) {
+    problem why;
+    um_text text = um_string(um_get(decode(c->memory, job->result.reply, &why), name));
+    assert_true(text.size > 0);
+    return arena_copy(c->memory, text).data;
+}
+
+static worker_job *refresh_of(cluster *c, const worker_job *job) {
+    return request(c, HANDLER_REFRESH,
+                   cluster_text(c, "{\"refreshToken\":\"%s\"}", replied(c, job, "refreshToken")));
+}
+
+// The epoch below which gateways are told to refuse the player's tokens.
+static uint32_t published_epoch(cluster *c, player_id player, revocation_kind kind) {
+    problem why;
+    store *redis = store_new(c->redis_url, &why);
+    arena *memory = arena_new();
+    buffer found = {0};
+    bool is_read = revocations_read(redis, memory, &(revocation_cursor){0}, &found);
+    uint32_t epoch = 0;
+    for (size_t at = 0; at < found.size; at += sizeof(revocation)) {
+        revocation each;
+        memcpy(&each, found.data + at, sizeof each);
+        if (each.kind == kind && memcmp(&each.player, &player, sizeof player) == 0)
+            epoch = each.epoch > epoch ? each.epoch : epoch;
+    }
+    buffer_fini(&found);
+    arena_destroy(&memory);
+    store_destroy(&redis);
+    assert_true(is_read);
+    return epoch;
+}
+
+// With a key of the wrong type, the request ends after its change and before its revocation.
+static void break_off(cluster *c, worker_job *job, const char *stream) {
+    cluster_redis(c, "SET %s in-the-way", stream);
+    assert_runs(job, CODE_INTERNAL_ERROR);
+    cluster_redis(c, "DEL %s", stream);
+}
+
+static player_id register_ann(cluster *c, worker_job **job) {
+    player_id ann = player_id_new();
+    *job = from("192.0.2.1", as(ann, false, request(c, HANDLER_REGISTER, ANN)));
+    assert_runs(*job, "ok");
+    return ann;
+}
+
+static void a_request_run_twice_gives_the_same_session(cluster *c) {
+    start(c);
+    worker_job *made;
+    player_id ann = register_ann(c, &made);
+    worker_job *jobs[] = {
+        request(c, HANDLER_REGISTER, "{\"userId\":\"b\",\"password\":\"secret\"}"),
+        request(c, HANDLER_LOGIN, ANN), refresh_of(c, made),
+        as(ann, true, request(c, HANDLER_CHANGE_PASSWORD, CHANGE))};
+    for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++) {
+        assert_runs(jobs[i], "ok");
+        const char *first = replied(c, jobs[i], "refreshToken");
+        assert_runs(jobs[i], "ok");
+        assert_string_equal(replied(c, jobs[i], "refreshToken"), first);
+        assert_runs(refresh_of(c, jobs[i]), "ok");
+    }
+    assert_int_equal(published_epoch(c, ann, REVOKE_ACCOUNT_TOKENS), 2);
+}
+
+static void a_broken_off_registration_is_finished_by_its_retry(cluster *c) {
+    start(c);
+    player_id ann = player_id_new();
+    worker_job *first = as(ann, false, request(c, HANDLER_REGISTER, ANN));
+    worker_job *retry = request(c, HANDLER_REGISTER, ANN);
+    first->request_id = retry->request_id = cluster_parse(c, um_text_of("7"));
+    break_off(c, first, KEY_LASTING_REVOCATIONS);
+    assert_runs(retry, "ok");
+    player_uuid uuid = player_id_format(ann);
+    assert_string_equal(replied(c, retry, "uuid"), uuid.string);
+    assert_int_equal(published_epoch(c, ann, REVOKE_GUEST_TOKENS), 1);
+}
+
+static void a_broken_off_change_of_password_is_finished_by_its_retry(cluster *c) {
+    start(c);
+    worker_job *made;
+    player_id ann = register_ann(c, &made);
+    worker_job *first = as(ann, true, request(c, HANDLER_CHANGE_PASSWORD, CHANGE));
+    worker_job *retry = as(ann, true, request(c, HANDLER_CHANGE_PASSWORD, CHANGE));
+    first->request_id = retry->request_id = cluster_parse(c, um_text_of("\"change\""));
+    break_off(c, first, KEY_REVOCATIONS);
+    assert_runs(refresh_of(c, made), CODE_TOKEN_REVOKED);
+    assert_runs(retry, "ok");
+    assert_int_equal(published_epoch(c, ann, REVOKE_ACCOUNT_TOKENS), 2);
+    assert_runs(as(ann, true, request(c, HANDLER_CHANGE_PASSWORD, CHANGE)),
+                CODE_INVALID_CREDENTIALS);
+}
+
+static void a_broken_off_logout_is_finished_by_the_next_login_and_spares_it(cluster *c) {
+    start(c);
+    worker_job *made;
+    player_id ann = register_ann(c, &made);
+    worker_job *logout = as(ann, true, request(c, HANDLER_LOGOUT, "{}"));
+    break_off(c, logout, KEY_REVOCATIONS);
+    worker_job *login = request(c, HANDLER_LOGIN, ANN);
+    assert_runs(login, "ok");
+    assert_int_equal(published_epoch(c, ann, REVOKE_ACCOUNT_TOKENS), 2);
+    assert_runs(logout, "ok");
+    assert_runs(refresh_of(c, login), "ok");
+    assert_runs(refresh_of(c, made), CODE_TOKEN_REVOKED);
+}
+
+static void a_frozen_login_cannot_bring_a_session_back(cluster *c) {
+    start(c);
+    worker_job *made;
+    player_id ann = register_ann(c, &made);
+    worker_job *login = request(c, HANDLER_LOGIN, ANN);
+    assert_runs(login, "ok");
+    worker_job *refresh = refresh_of(c, login);
+    assert_runs(as(ann, true, request(c, HANDLER_LOGOUT, "{}")), "ok");
+    assert_runs(login, CODE_BUSY);
+    login->input.now_ms -= LIMIT_DEADLINE_MS;
+    assert_runs(login, CODE_TIMEOUT);
+    assert_runs(refresh, CODE_TOKEN_REVOKED);
+}
+
+static void a_guest_token_that_gateways_have_yet_to_refuse_takes_nothing_over(cluster *c) {
+    start(c);
+    worker_job *made;
+    player_id former_guests[] = {register_ann(c, &made), player_id_new()};
+    assert_runs(as(former_guests[1], false, request(c, HANDLER_LOGOUT, "{}")), "ok");
+    for (int i = 0; i < 2; i++) {
+        const char *payload = cluster_text(c, "{\"userId\":\"new%d\",\"password\":\"secret\"}", i);
+        worker_job *job = as(former_guests[i], false, request(c, HANDLER_REGISTER, payload));
+        assert_runs(job, "ok");
+        player_uuid uuid = player_id_format(former_guests[i]);
+        assert_string_not_equal(replied(c, job, "uuid"), uuid.string);
+        assert_int_equal(published_epoch(c, former_guests[i], REVOKE_GUEST_TOKENS), 1);
+    }
+}
+
+static void resuming_rotates_nothing_and_needs_a_current_token(cluster *c) {
+    start(c);
+    worker_job *made;
+    register_ann(c, &made);
+    worker_job *resume = request(c, HANDLER_RESUME, "{}"), *refresh = refresh_of(c, made);
+    resume->input.payload = refresh->input.payload;
+    assert_runs(resume, "ok");
+    assert_int_equal(strlen(replied(c, resume, "token")), TOKEN_CHARACTERS);
+    cluster_redis(c, "SADD " KEY_BANS " %s", replied(c, made, "uuid"));
+    assert_runs(resume, CODE_BANNED);
+    cluster_redis(c, "DEL " KEY_BANS);
+    assert_runs(refresh, "ok");
+    assert_runs(resume, CODE_TOKEN_REVOKED);
+    assert_runs(refresh_of(c, refresh), "ok");
+}
+
+static void guess_until_stopped(cluster *c, const char *address) {
+    for (int i = 0; i < THROTTLE_PAIR_FAILURES; i++) {
+        worker_job *guess = from(address, request(c, HANDLER_LOGIN, GUESS));
+        assert_runs(guess, CODE_INVALID_CREDENTIALS);
+        assert_runs(guess, CODE_INVALID_CREDENTIALS);
+    }
+    assert_runs(from(address, request(c, HANDLER_LOGIN, ANN)), CODE_RATE_LIMITED);
+}
+
+static void strangers_cannot_lock_the_owner_out_of_a_known_address(cluster *c) {
+    start(c);
+    worker_job *made;
+    register_ann(c, &made);
+    guess_until_stopped(c, "2001:db8::1");
+    assert_runs(from("2001:db8::2", request(c, HANDLER_LOGIN, ANN)), CODE_RATE_LIMITED);
+    assert_runs(from("192.0.2.2", request(c, HANDLER_LOGIN, ANN)), "ok");
+    guess_until_stopped(c, "198.51.100.1");
+    assert_runs(from("192.0.2.3", request(c, HANDLER_LOGIN, ANN)), CODE_RATE_LIMITED);
+    assert_runs(from("192.0.2.1", request(c, HANDLER_LOGIN, ANN)), "ok");
+
+    const um_value *counts = cluster_redis(c, "KEYS um:{throttle}:account:*");
+    um_text key = um_string(um_at(counts, 0));
+    assert_in_range(um_int(cluster_redis(c, "PTTL %b", key.data, key.size), 0), 1,
+                    THROTTLE_WINDOW_MS);
+}
+
+static void one_address_cannot_try_many_accounts(cluster *c) {
+    start(c);
+    for (int i = 0; i <= THROTTLE_ADDRESS_FAILURES; i++) {
+        const char *payload = cluster_text(c, "{\"userId\":\"u%d\",\"password\":\"secret\"}", i);
+        assert_runs(from("198.51.100.1", request(c, HANDLER_LOGIN, payload)),
+                    i < THROTTLE_ADDRESS_FAILURES ? CODE_INVALID_CREDENTIALS : CODE_RATE_LIMITED);
+    }
+    worker_job *made;
+    register_ann(c, &made);
+    for (int i = 0; i <= THROTTLE_ADDRESS_REGISTRATIONS; i++)
+        assert_runs(from("198.51.100.1", request(c, HANDLER_REGISTER, ANN)),
+                    i < THROTTLE_ADDRESS_REGISTRATIONS ? CODE_USER_ID_TAKEN : CODE_RATE_LIMITED);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cluster_test(a_request_run_twice_gives_the_same_session),
+        cluster_test(a_broken_off_registration_is_finished_by_its_retry),
+        cluster_test(a_broken_off_change_of_password_is_finished_by_its_retry),
+        cluster_test(a_broken_off_logout_is_finished_by_the_next_login_and_spares_it),
+        cluster_test(a_frozen_login_cannot_bring_a_session_back),
+        cluster_test(a_guest_token_that_gateways_have_yet_to_refuse_takes_nothing_over),
+        cluster_test(resuming_rotates_nothing_and_needs_a_current_token),
+        cluster_test(strangers_cannot_lock_the_owner_out_of_a_known_address),
+        cluster_test(one_address_cannot_try_many_accounts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
