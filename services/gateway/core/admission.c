@@ -19,7 +19,8 @@ typedef struct {
     gateway *gateway;
     gateway_peer *peer;
     const um_value *message, *payload;
-    bool is_own; // made by the gateway, and so with no message
+    bool is_own;                // made by the gateway, and so with no message
+    const handler_alias *alias; // what the pack makes of the message's id, or NULL
     gateway_request draft;
     token_claims claims;
     verdict outcome;
@@ -86,10 +87,16 @@ static bool check_form(applicant *self) {
            check_type(self, "token", UM_STRING, "a string");
 }
 
+static bool asks_for_guest_login(const applicant *self) {
+    if (self->alias)
+        return self->alias->route && self->alias->route->id == HANDLER_GUEST_LOGIN;
+    return self->draft.reply_to.handler_id == HANDLER_GUEST_LOGIN;
+}
+
 static bool check_token(applicant *self) {
     gateway *front = self->gateway;
     const um_value *token = um_get(self->message, "token");
-    if (!token || self->draft.reply_to.handler_id == HANDLER_GUEST_LOGIN) {
+    if (!token || asks_for_guest_login(self)) {
         self->draft.player = self->peer->player;
         self->claims = self->peer->claims;
         return true;
@@ -123,7 +130,18 @@ static bool check_version(applicant *self) {
     return !known->content || refuse(self, REFUSAL_CLIENT_VERSION);
 }
 
+// The one way for a client to reach an internal handler.
+static bool follow_alias(applicant *self) {
+    self->draft.route = self->alias->route;
+    if (!self->draft.route)
+        return refuse(self, CODE_UNAVAILABLE, "No worker is serving %.*s",
+                      UM_PRINT(self->alias->name));
+    return self->draft.route->kind != UM_QUESTION || refuse(self, REFUSAL_HANDLER_NOT_FOUND);
+}
+
 static bool find_route(applicant *self) {
+    if (self->alias)
+        return follow_alias(self);
     const gateway *front = self->gateway;
     const roster *known = &front->dispatch.roster;
     route *found = roster_find_route(known, self->draft.reply_to.handler_id);
@@ -207,6 +225,10 @@ static void answer_guest_login(applicant *self) {
 // These return true if the request has been dispatched. Otherwise its outcome is ready.
 
 static bool route_or_answer(applicant *self) {
+    if (self->alias && self->alias->is_notice) {
+        self->outcome.fields = writer_finish(open_fields(self));
+        return false;
+    }
     if (!find_route(self) || !check_lapse(self))
         return false;
     if (self->draft.route->id == HANDLER_PING)
@@ -226,6 +248,8 @@ static bool decide_for_client(applicant *self) {
         return false;
     }
     self->gateway->requests++;
+    self->alias =
+        aliases_find(&self->gateway->dispatch.roster.aliases, self->draft.reply_to.handler_id);
     return check_form(self) && check_token(self) && check_rate(self) && check_version(self) &&
            route_or_answer(self);
 }

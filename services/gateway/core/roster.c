@@ -79,6 +79,7 @@ void roster_fini(roster *self) {
         free(each->name);
         free(each);
     }
+    aliases_fini(&self->aliases);
     arena_destroy(&self->content_memory);
 }
 
@@ -226,6 +227,15 @@ static void learn_content(roster *self, roster_worker *worker, const um_value *c
     writer_fini(&copy);
 }
 
+// Either the pack or the handler that it names may be the later to be heard of.
+static void learn_aliases(roster *self) {
+    aliases_read(&self->aliases, um_get(self->content, "settings"));
+    for (size_t i = 0; i < self->aliases.count; i++) {
+        handler_alias *each = &self->aliases.entries[i];
+        each->route = roster_find_route_named(self, each->name);
+    }
+}
+
 roster_worker *roster_enrol(roster *self, um_text address, const um_value *hello, problem *why) {
     roster_worker *worker = roster_find_worker(self, address);
     if (!check_hello(self, worker, hello, why))
@@ -235,6 +245,7 @@ roster_worker *roster_enrol(roster *self, um_text address, const um_value *hello
         worker = add_worker(self, address, about);
     learn_routes(self, worker, um_get(about, "handlers"));
     learn_content(self, worker, um_get(about, "content"));
+    learn_aliases(self);
     return worker;
 }
 

@@ -3,6 +3,7 @@
 #ifndef GATEWAY_ROSTER_H
 #define GATEWAY_ROSTER_H
 
+#include "aliases.h"
 #include "base/arena.h"
 #include "base/problem.h"
 #include "base/table.h"
@@ -60,6 +61,7 @@ typedef struct {
 
     arena *content_memory;
     const um_value *content; // {id, activatedMs, settings}, or NULL until a worker has said
+    alias_list aliases;      // the content's
 } roster;
 
 void roster_init(roster *self);
