@@ -46,7 +46,10 @@ static inline void list_append(list *head, list *link) {
 
 static inline void list_prepend(list *head, list *link) {
     list_remove(link);
-    list_append(head->next, link);
+    link->previous = head;
+    link->next = head->next;
+    head->next->previous = link;
+    head->next = link;
 }
 
 #endif
