@@ -7,11 +7,12 @@
 --       the version expected of each record ('' for none); each write's record and receipt
 --
 -- Returns the time, if that deadline has passed and nothing was done. Otherwise returns the
--- position and stored record of each mismatch.
+-- position and stored record of each mismatch, with 0 for the record if its list is damaged.
 --
--- A script that fails keeps its earlier writes, so everything is read and checked first.
-local STAMP_BYTES = 8
-local call, sub = redis.call, string.sub
+-- A script that fails keeps its earlier writes, and a change without its receipt could be made
+-- twice. So a key of the wrong type, the one thing that can fail RPUSH, stops only its own player.
+local STAMP_BYTES, DAMAGED = 8, 0
+local call, try, sub = redis.call, redis.pcall, string.sub
 
 local time = call('TIME')
 local now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -26,32 +27,38 @@ local versions_at, writes_at = 3, 3 + record_count
 local extras = cmsgpack.unpack(ARGV[3])
 
 local stored = call('MGET', unpack(KEYS, 1, record_count))
-local mismatches, is_stale, swaps, swap_count = {}, {}, {}, 0
+local mismatches, is_left_out, swaps, swap_count = {}, {}, {}, 0
+local function leave_out(i, found)
+  is_left_out[i] = true
+  mismatches[#mismatches + 1] = i
+  mismatches[#mismatches + 1] = found
+end
+
 for i = 1, record_count do
   local record = stored[i] or ''
   if sub(record, 1, STAMP_BYTES) ~= ARGV[versions_at + i] then
-    is_stale[i] = true
-    mismatches[#mismatches + 1] = i
-    mismatches[#mismatches + 1] = record
+    leave_out(i, record)
   elseif i <= write_count then
-    swaps[swap_count + 1] = KEYS[i]
-    swaps[swap_count + 2] = ARGV[writes_at + 2 * i - 1]
-    swap_count = swap_count + 2
+    local receipt = ARGV[writes_at + 2 * i]
+    if receipt ~= '' and type(try('RPUSH', KEYS[record_count + i], receipt)) == 'table' then
+      leave_out(i, DAMAGED)
+    else
+      swaps[swap_count + 1] = KEYS[i]
+      swaps[swap_count + 2] = ARGV[writes_at + 2 * i - 1]
+      swap_count = swap_count + 2
+    end
   end
 end
 
 if swap_count > 0 then
   call('MSET', unpack(swaps, 1, swap_count))
 end
-for i = 1, write_count do
-  local receipt = ARGV[writes_at + 2 * i]
-  if receipt ~= '' and not is_stale[i] then
-    call('RPUSH', KEYS[record_count + i], receipt)
-  end
-end
+-- One damaged outbox must not cost the other buckets their entries, so its error comes last.
+local failure
 for _, extra in ipairs(extras) do
-  if not is_stale[extra[1]] then
-    call(unpack(extra, 2))
+  local reply = not is_left_out[extra[1]] and try(unpack(extra, 2))
+  if type(reply) == 'table' and reply.err then
+    failure = reply
   end
 end
-return mismatches
+return failure or mismatches

@@ -4,6 +4,8 @@
 #include "proto/limits.h"
 #include "store/keys.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 // Trimming now and then, and not with every receipt, saves a command per request.
@@ -59,14 +61,21 @@ static void open_extra(um_writer *out, size_t position, const char *command, sto
     um_put_text(out, NULL, key_text(&key));
 }
 
+// As digits, since Redis may print a round Lua number with an exponent, which no command takes.
+static void put_digits(um_writer *out, int64_t number) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRId64, number);
+    um_put_string(out, NULL, digits);
+}
+
 static void put_extras(um_writer *out, const commit_item *item, size_t position) {
     if (item->record_expires_ms) {
         open_extra(out, position, "PEXPIREAT", key_of_player(KEY_RECORD, item->player));
-        um_put_int(out, NULL, item->record_expires_ms);
+        put_digits(out, item->record_expires_ms);
     }
     if (item->list_expires_ms) {
         open_extra(out, position, "PEXPIREAT", list_key(item->player, item->list));
-        um_put_int(out, NULL, item->list_expires_ms);
+        put_digits(out, item->list_expires_ms);
     }
     if (item->list_count > LIMIT_RECEIPTS && item->list_count % RECEIPTS_BETWEEN_TRIMS == 0) {
         open_extra(out, position, "LTRIM", list_key(item->player, item->list));
@@ -144,8 +153,9 @@ static void note_mismatches(const commit_group *group, const um_value *mismatche
     for (size_t at = 0; at < um_count(mismatches); at += 2) {
         size_t index = um_int(um_at(mismatches, at), 0) - 1;
         if (index < group->count) {
-            group->items[index]->outcome = COMMIT_STALE;
-            group->items[index]->stored = um_string(um_at(mismatches, at + 1));
+            const um_value *stored = um_at(mismatches, at + 1);
+            group->items[index]->outcome = um_is_int(stored) ? COMMIT_DAMAGED : COMMIT_STALE;
+            group->items[index]->stored = um_string(stored);
         }
     }
 }

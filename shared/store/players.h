@@ -19,9 +19,10 @@ typedef enum {
     COMMIT_NOT_DONE, // the store failed, and this certainly changed nothing
     COMMIT_UNSURE,   // the store failed, and this may have been written
     COMMIT_DONE,
-    COMMIT_STALE, // the version has changed
-    COMMIT_LATE,  // the deadline has passed
-    COMMIT_FULL,  // the store has no room
+    COMMIT_STALE,   // the version has changed
+    COMMIT_LATE,    // the deadline has passed
+    COMMIT_FULL,    // the store has no room
+    COMMIT_DAMAGED, // the receipt has nowhere to go, so nothing was written
 } commit_outcome;
 
 typedef struct {

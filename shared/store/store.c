@@ -95,7 +95,7 @@ static store_failure failure_of(const char *error) {
         {"OOM", STORE_FULL},
         {"MISCONF", STORE_FULL},
         {"LOADING", STORE_UNREACHABLE},
-        {"BUSY", STORE_UNREACHABLE},
+        {"BUSY ", STORE_UNREACHABLE},
         {"READONLY", STORE_UNREACHABLE},
         {"MASTERDOWN", STORE_UNREACHABLE},
         {"NOAUTH", STORE_UNREACHABLE},

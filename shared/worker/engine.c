@@ -1,5 +1,6 @@
 #include "worker/engine.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/table.h"
 #include "proto/codes/core.h"
@@ -169,6 +170,9 @@ static bool rule_on_round(engine *self, const task_list *round, task_list *commi
         made = ruling_make(&self->ruling, each->job, each->record, &each->commit);
         if (made == RULING_PROVISIONAL && (each->commit.record.size > 0 || !each->is_record_fresh))
             committing->tasks[committing->count++] = each;
+        // No version check follows this outcome, so a retry must not meet the same cached record.
+        if (each->job->outcome == OUTCOME_TRANSIENT && each->has_record)
+            cache_put(self->cache, each->job->input.player, um_text_of(""));
         spent_us = settings->step_us(settings->context) - started_us;
         self->run_count++;
         self->reply_bytes += each->job->result.reply.size;
@@ -196,6 +200,11 @@ static void settle(engine *self, task *each) {
         break;
     case COMMIT_FULL:
         job_refuse(each->job, CODE_UNAVAILABLE, "The store is full");
+        break;
+    case COMMIT_DAMAGED:
+        log_error("cannot add to player %s's receipts: the key holds something else",
+                  player_id_format(item->player).string);
+        job_refuse(each->job, CODE_UNAVAILABLE, "The player's stored data cannot be read");
         break;
     case COMMIT_UNSURE:
         each->job->outcome = OUTCOME_UNSURE;

@@ -175,7 +175,9 @@ static ruling plan_commit(const hearing *self, commit_item *item) {
     if (handler->kind != UM_CHANGE)
         return RULING_PROVISIONAL;
     // A refusal that the client can send again is recorded, so that it cannot succeed later.
-    bool may_be_retried = job->request_id && !(handler->flags & UM_LARGE_REPLY);
+    // A success whose reply is not kept, and that changed nothing, has nothing to record.
+    bool may_be_retried =
+        job->request_id && (job->outcome == OUTCOME_REFUSED || !(handler->flags & UM_LARGE_REPLY));
     // A frozen worker may hold a copy, and the fence is what stops it when it wakes.
     bool needs_fence = job->flags & JOB_RESENT;
     bool needs_receipt =
