@@ -12,6 +12,8 @@ enum { DISPATCH_LAST_CHANCE_MS = LIMIT_DEADLINE_MS + LIMIT_CLOCK_SKEW_MS + 1 };
 void dispatch_requeue(gateway_request *request);
 // Likewise, when a worker that held it may yet commit it, or may have done.
 void dispatch_resend(dispatcher *self, gateway_request *request);
+// Moves waiting requests to the services that now have their handlers.
+void dispatch_follow_routes(dispatcher *self);
 // Acts on one result from a worker.
 void dispatch_take_result(dispatcher *self, gateway_request *request, const um_value *result);
 void dispatch_expire_requests(dispatcher *self);

@@ -54,10 +54,32 @@ void dispatch_requeue(gateway_request *request) {
     request_prepend_to(request, common_queue(request));
 }
 
+// Time spent with a worker, or on a question, must not look like a queue that has fallen behind.
+static void requeue_afresh(const dispatcher *self, gateway_request *request) {
+    request->queued_ms = self->now->steady_ms;
+    dispatch_requeue(request);
+}
+
 void dispatch_resend(dispatcher *self, gateway_request *request) {
     request->flags |= JOB_RESENT;
     self->resends++;
-    dispatch_requeue(request);
+    requeue_afresh(self, request);
+}
+
+static void move_strays(request_queue *queue) {
+    LIST_EACH (link, &queue->requests) {
+        gateway_request *request = CONTAINER_OF(link, gateway_request, in_queue);
+        if (common_queue(request) != queue)
+            request_append_to(request, common_queue(request));
+    }
+}
+
+void dispatch_follow_routes(dispatcher *self) {
+    LIST_EACH (link, &self->roster.services) {
+        service *each = CONTAINER_OF(link, service, in_roster);
+        move_strays(&each->questions);
+        move_strays(&each->queue);
+    }
 }
 
 static bool check_room(const dispatcher *self, const gateway_request *draft, problem *why) {
@@ -159,7 +181,7 @@ static void attach_answer(dispatcher *self, gateway_request *question, const ver
     buffer_append(&asker->answers, answer.data, answer.size);
     asker->answer_count++;
     request_destroy(&asker->question);
-    dispatch_requeue(asker);
+    requeue_afresh(self, asker);
 }
 
 static void conclude(dispatcher *self, gateway_request *request, verdict outcome) {
@@ -193,6 +215,15 @@ static void ask(dispatcher *self, gateway_request *asker, const um_value *result
     }
 }
 
+// Transports copy and convert the fields without looking, so they are checked here.
+static verdict verdict_of_fields(um_text fields) {
+    problem why;
+    scan_header header;
+    if (scan_check(fields, &why) && scan_read_header(fields, &header) && header.is_map)
+        return (verdict){.fields = fields};
+    return verdict_failure(CODE_INTERNAL_ERROR, "The worker's reply is not a msgpack map");
+}
+
 void dispatch_take_result(dispatcher *self, gateway_request *request, const um_value *result) {
     um_text first = um_string(um_at(result, 2)), second = um_string(um_at(result, 3));
     switch (um_int(um_at(result, 1), OUTCOME_UNSURE)) {
@@ -200,7 +231,7 @@ void dispatch_take_result(dispatcher *self, gateway_request *request, const um_v
         dispatch_requeue(request);
         break;
     case OUTCOME_SUCCESS:
-        conclude(self, request, (verdict){.fields = first});
+        conclude(self, request, verdict_of_fields(first));
         break;
     case OUTCOME_REFUSED:
         conclude(self, request,

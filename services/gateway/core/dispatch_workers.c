@@ -92,7 +92,9 @@ static void hear_hello(dispatcher *self, um_text address, const um_value *messag
     }
     worker->heard_ms = self->now->steady_ms;
     set_credit(worker, um_at(message, 2));
-    give_back(&self->roster.unclaimed->queue);
+    // Its handlers may have changed, and may have been another service's.
+    give_back(&worker->queue);
+    dispatch_follow_routes(self);
 }
 
 // Last first, so that those sent back keep their order at the front of the queue.

@@ -84,9 +84,11 @@ void pushes_accept(push_schedule *self, audience *to, const um_value *pushes, in
         const um_value *items = um_at(pushes, i);
         int64_t delay_ms = um_int(um_at(items, 2), 0);
         delayed_push draft = {.push = {um_string(um_at(items, 1)), um_string(um_at(items, 3))}};
-        draft.is_broadcast = !player_id_read(um_string(um_at(items, 0)), &draft.player);
+        draft.is_broadcast = um_type_of(um_at(items, 0)) == UM_NIL;
+        bool is_addressed =
+            draft.is_broadcast || player_id_read(um_string(um_at(items, 0)), &draft.player);
         problem why;
-        if (!scan_check(draft.push.data, &why) || delay_ms > LIMIT_PUSH_DELAY_MS)
+        if (!is_addressed || !scan_check(draft.push.data, &why) || delay_ms > LIMIT_PUSH_DELAY_MS)
             continue;
         if (delay_ms <= 0) {
             deliver(to, &draft);
