@@ -1,0 +1,39 @@
+// A player_store in memory that keeps the commit script's rules, and fails when told to. Nothing in
+// it expires, and its effects are counted but not applied.
+#ifndef SUPPORT_FAKE_STORE_H
+#define SUPPORT_FAKE_STORE_H
+
+#include "base/table.h"
+#include "store/players.h"
+#include "support/fake_clock.h"
+
+typedef enum {
+    FAKE_STORE_WELL,
+    FAKE_STORE_DOWN,         // every call fails, and changes nothing
+    FAKE_STORE_FULL,         // reads work, and writes are refused
+    FAKE_STORE_LOSES_COMMIT, // a commit is neither made nor answered
+    FAKE_STORE_LOSES_ANSWER, // a commit is made, and not answered
+} fake_store_health;
+
+typedef struct {
+    player_store interface;
+    const fake_clock *clock;
+    table players;
+
+    // For tests to set. The hook runs before each commit, and is where another worker gets ahead.
+    fake_store_health health;
+    void (*before_commit)(void *context);
+    void *context;
+
+    size_t loads, receipt_reads, commits; // calls
+    size_t writes, effects;               // that were made
+} fake_store;
+
+// The clock is borrowed.
+void fake_store_init(fake_store *self, const fake_clock *clock);
+void fake_store_fini(fake_store *self);
+// Empty for a player who has none. Valid until the next change.
+um_text fake_store_record(const fake_store *self, player_id player);
+void fake_store_set_record(fake_store *self, player_id player, um_text bytes);
+
+#endif

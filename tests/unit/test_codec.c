@@ -1,0 +1,203 @@
+// msgpack and JSON, in and out, on good bytes and bad.
+#include "base/memory.h"
+#include "base/utf8.h"
+#include "codec/decode.h"
+#include "codec/json.h"
+#include "codec/scan.h"
+#include "proto/limits.h"
+#include "support/check.h"
+
+#include <math.h>
+
+#define BYTES(literal) \
+    { literal, sizeof(literal) - 1 }
+
+static int set_up(void **state) {
+    *state = arena_new();
+    return 0;
+}
+
+static int tear_down(void **state) {
+    arena_destroy(&(arena *){*state});
+    return 0;
+}
+
+static const um_value *parse(arena *memory, const char *json) {
+    problem why;
+    const um_value *value = json_parse(memory, um_text_of(json), &why);
+    if (!value)
+        fail_msg("%s: %s", json, why.text);
+    return value;
+}
+
+static const char *print(arena *memory, const um_value *value) {
+    buffer json = {0};
+    json_print(&json, value);
+    um_text kept = arena_copy(memory, buffer_text(&json));
+    buffer_fini(&json);
+    return kept.data;
+}
+
+static void json_comes_back_as_it_went_in(void **state) {
+    static const char *const texts[] = {
+        "null",
+        "[true,false,[],{}]",
+        "[0,-1,9223372036854775807,-9223372036854775808]",
+        "[0.1,-2.5,1e+300,0.30000000000000004]",
+        "{\"b\":{\"\":1},\"a\":null}",
+        "\"\\\"\\\\\\n\\u0000\\u001f자동차😀\"",
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        assert_string_equal(print(*state, parse(*state, texts[i])), texts[i]);
+}
+
+static void bad_json_is_refused_with_its_cause(void **state) {
+    static const char *const cases[][2] = {
+        {"", "line 1"},
+        {"{\n\"a\":}", "line 2"},
+        {"{\"a\":1,\"a\":2}", "duplicate"},
+        {"\"\xff\"", "0xff"},
+        {"1e999", "overflow"},
+        {"[[[[[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]]]]]", "nested"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        problem why;
+        assert_null(json_parse(*state, um_text_of(cases[i][0]), &why));
+        assert_contains(um_text_of(why.text), cases[i][1]);
+    }
+}
+
+static void what_json_cannot_hold_is_still_printed_as_json(void **state) {
+    um_writer out = {0};
+    um_open_array(&out, NULL);
+    um_put_number(&out, NULL, NAN);
+    um_put_bytes(&out, NULL, "\0\xff", 2);
+    um_put_string(&out, NULL, "a\xc3");
+    assert_string_equal(print(*state, decode_own(*state, writer_finish(&out))),
+                        "[null,\"AP8=\",\"a\\ufffd\"]");
+    writer_fini(&out);
+}
+
+static void containers_of_every_header_size_keep_their_items(void **state) {
+    static const size_t counts[] = {0, 15, 16, 65535, 65536};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        um_writer out = {0};
+        um_open_map(&out, NULL);
+        um_open_array(&out, "items");
+        for (size_t item = 0; item < counts[i]; item++)
+            um_put_int(&out, NULL, (int64_t)item);
+        um_close(&out);
+        writer_put_entries(&out, (um_text)BYTES("\x81\xa1z\x07"));
+        const um_value *map = decode_own(*state, writer_finish(&out));
+        assert_int_equal(um_count(um_get(map, "items")), counts[i]);
+        for (size_t item = 0; item < counts[i]; item++)
+            assert_int_equal(um_int(um_at(um_get(map, "items"), item), -1), item);
+        assert_matches(map, "{\"z\":7}");
+        writer_fini(&out);
+    }
+}
+
+static void bytes_that_no_client_should_send_are_refused_with_their_cause(void **state) {
+    static const struct {
+        um_text bytes;
+        const char *cause;
+    } cases[] = {
+        {BYTES(""), "cut short"},
+        {BYTES("\xc1"), "unknown"},
+        {BYTES("\xdb\xff\xff\xff\xff"), "cut short"},
+        {BYTES("\xdd\xff\xff\xff\xff"), "more items are declared"},
+        {BYTES("\xdf\xff\xff\xff\xff"), "more items are declared"},
+        {BYTES("\x01\x01"), "follow the first value"},
+        {BYTES("\x81\xa1x\xca\x7f\xc0\0\0"), "'x' is NaN"},
+        {BYTES("\x81\xa1x\x91\xa1\xff"), "'x' is not valid UTF-8"},
+        {BYTES("\xd4\x01\x01"), "extension"},
+        {BYTES("\x81\x01\x01"), "key is not"},
+        {BYTES("\x82\xa1x\x01\xa1x\x02"), "'x' is repeated"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        problem why;
+        const um_value *value = decode(*state, cases[i].bytes, &why);
+        assert_false(value && decode_check_plain(value, &why));
+        assert_contains(um_text_of(why.text), cases[i].cause);
+    }
+}
+
+static void nesting_is_allowed_up_to_the_limit_and_no_further(void **state) {
+    char bytes[100];
+    for (size_t depth = 1; depth < sizeof bytes; depth++) {
+        memset(bytes, 0x91, depth);
+        bytes[depth] = 1;
+        problem why;
+        const um_value *value = decode(*state, (um_text){bytes, depth + 1}, &why);
+        assert_int_equal(value && decode_check_plain(value, &why), depth <= LIMIT_REQUEST_DEPTH);
+    }
+}
+
+static void the_scan_passes_only_what_the_library_can_decode(void **state) {
+    uint64_t seed = 1;
+    size_t passed = 0;
+    for (int turn = 0; turn < 200000; turn++) {
+        char bytes[12];
+        um_text text = {bytes, 1 + check_random(&seed, sizeof bytes)};
+        for (size_t i = 0; i < text.size; i++)
+            bytes[i] = (char)check_random(&seed, i > 0 && check_random(&seed, 2) ? 4 : 256);
+        problem why;
+        if (!scan_check(text, &why))
+            continue;
+        passed++;
+        const um_value *value = decode(*state, text, &why);
+        assert_non_null(value);
+        assert_true(utf8_is_valid(um_text_of(print(*state, value))));
+        assert_false(scan_check((um_text){bytes, text.size - 1}, &why));
+    }
+    assert_true(passed > 10000);
+}
+
+static void a_whole_float_is_an_integer_and_a_huge_number_is_not(void **state) {
+    assert_int_equal(um_int(parse(*state, "3.0"), -1), 3);
+    assert_int_equal(um_int(parse(*state, "3.5"), -1), -1);
+    assert_false(um_is_int(parse(*state, "1e19")));
+    assert_false(um_is_int(decode_own(*state, (um_text)BYTES("\xcf\x80\0\0\0\0\0\0\0"))));
+    assert_int_equal(um_int(um_at(um_get(parse(*state, "[1]"), "a"), 3), 9), 9);
+}
+
+static void fingerprints_ignore_key_order_and_number_encoding_only(void **state) {
+    assert_int_equal(decode_fingerprint(parse(*state, "{\"a\":1,\"b\":[2.0]}")),
+                     decode_fingerprint(parse(*state, "{\"b\":[2],\"a\":1.0}")));
+    static const char *const distinct[] = {
+        "null",
+        "false",
+        "true",
+        "0",
+        "1",
+        "1.5",
+        "\"1\"",
+        "[]",
+        "{}",
+        "[1,2]",
+        "[2,1]",
+        "[[1],2]",
+        "{\"x\":1,\"y\":2}",
+        "{\"x\":2,\"y\":1}",
+    };
+    for (size_t i = 0; i < COUNT_OF(distinct); i++) {
+        for (size_t other = 0; other < i; other++)
+            assert_int_not_equal(decode_fingerprint(parse(*state, distinct[i])),
+                                 decode_fingerprint(parse(*state, distinct[other])));
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(json_comes_back_as_it_went_in),
+        cmocka_unit_test(bad_json_is_refused_with_its_cause),
+        cmocka_unit_test(what_json_cannot_hold_is_still_printed_as_json),
+        cmocka_unit_test(containers_of_every_header_size_keep_their_items),
+        cmocka_unit_test(bytes_that_no_client_should_send_are_refused_with_their_cause),
+        cmocka_unit_test(nesting_is_allowed_up_to_the_limit_and_no_further),
+        cmocka_unit_test(the_scan_passes_only_what_the_library_can_decode),
+        cmocka_unit_test(a_whole_float_is_an_integer_and_a_huge_number_is_not),
+        cmocka_unit_test(fingerprints_ignore_key_order_and_number_encoding_only),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}

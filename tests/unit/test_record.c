@@ -1,0 +1,134 @@
+// The stored format: records, their receipt index and fences, receipts and keys.
+#include "codec/decode.h"
+#include "codec/json.h"
+#include "proto/limits.h"
+#include "store/keys.h"
+#include "store/receipt.h"
+#include "support/check.h"
+
+static int set_up(void **state) {
+    *state = arena_new();
+    return 0;
+}
+
+static int tear_down(void **state) {
+    arena_destroy(&(arena *){*state});
+    return 0;
+}
+
+static um_text encode(arena *memory, const record *self) {
+    um_writer out = {0};
+    um_text bytes = arena_copy(memory, record_encode(self, &out));
+    writer_fini(&out);
+    return bytes;
+}
+
+static record sample(arena *memory) {
+    record made = {.stamp = um_text_of("12345678"), .time_ms = 5, .expires_ms = 6};
+    record_set_document(
+        &made, memory,
+        &(record_document){um_text_of("run"), 2, um_text_of("p"), um_text_of("\x80")});
+    record_add_receipt(&made, memory, RECEIPTS_OF_CHANGES, um_text_of("\x07"));
+    record_raise_fence(&made, memory, (request_uid){-3, 4}, 5);
+    return made;
+}
+
+static void a_record_reads_back_whole_and_not_when_cut(void **state) {
+    record made = sample(*state), read;
+    um_text bytes = encode(*state, &made);
+    problem why;
+    assert_true(record_decode(*state, bytes, &read, &why));
+    assert_true(um_text_equal(encode(*state, &read), bytes));
+    assert_int_equal(record_find(&read, um_text_of("run"))->format, 2);
+    assert_true(record_may_have_receipt(&read, RECEIPTS_OF_CHANGES, um_text_of("\x07")));
+    while (--bytes.size > 0)
+        assert_false(record_decode(*state, bytes, &read, &why));
+}
+
+static void a_record_of_a_later_format_is_refused(void **state) {
+    record read;
+    problem why;
+    assert_false(record_decode(*state, um_text_of("12345678\x91\x02"), &read, &why));
+    assert_contains(um_text_of(why.text), "format");
+}
+
+static void changing_a_record_leaves_an_earlier_copy_true(void **state) {
+    record before = sample(*state), after = before;
+    um_text bytes = encode(*state, &before);
+    record_set_document(&after, *state, &(record_document){.name = um_text_of("run")});
+    record_add_receipt(&after, *state, RECEIPTS_OF_CHANGES, um_text_of("\x08"));
+    record_raise_fence(&after, *state, (request_uid){-3, 9}, 5);
+    assert_null(record_find(&after, um_text_of("run")));
+    assert_true(um_text_equal(encode(*state, &before), bytes));
+}
+
+static void the_index_holds_the_newest_receipts_and_stops_growing(void **state) {
+    record made = {0};
+    for (int key = 0; key < 2 * LIMIT_RECEIPTS; key++)
+        record_add_receipt(&made, *state, RECEIPTS_OF_CHANGES, (um_text){&(char){(char)key}, 1});
+    for (int key = 0; key < 2 * LIMIT_RECEIPTS; key++) {
+        um_text text = {&(char){(char)key}, 1};
+        assert_int_equal(record_may_have_receipt(&made, RECEIPTS_OF_CHANGES, text),
+                         key >= LIMIT_RECEIPTS);
+        assert_false(record_may_have_receipt(&made, RECEIPTS_OF_REFUSALS, text));
+    }
+}
+
+static void a_fence_stops_one_gateways_earlier_requests_until_their_deadline(void **state) {
+    record made = {0};
+    record_raise_fence(&made, *state, (request_uid){1, 5}, 0);
+    assert_false(record_is_fenced(&made, (request_uid){1, 6}));
+    assert_false(record_is_fenced(&made, (request_uid){2, 5}));
+    record_raise_fence(&made, *state, (request_uid){2, 1}, LIMIT_DEADLINE_MS + LIMIT_CLOCK_SKEW_MS);
+    assert_true(record_is_fenced(&made, (request_uid){1, 4}));
+    assert_true(record_is_fenced(&made, (request_uid){1, 5}));
+    record_raise_fence(&made, *state, (request_uid){2, 2}, 2 * LIMIT_DEADLINE_MS);
+    assert_int_equal(made.fence_count, 1);
+}
+
+static um_text key_of(arena *memory, const char *json) {
+    um_writer out = {0};
+    problem why;
+    const um_value *id = json ? json_parse(memory, um_text_of(json), &why) : NULL;
+    um_text key = arena_copy(memory, receipt_key(id, (request_uid){1, 1}, &out));
+    writer_fini(&out);
+    return key;
+}
+
+static void a_receipt_is_found_by_its_own_key_and_no_other(void **state) {
+    static const char *const ids[] = {NULL, "1", "256", "\"1\"", "\"11\"", "\"\""};
+    um_writer out = {0};
+    for (size_t i = 0; i < sizeof ids / sizeof *ids; i++) {
+        receipt read,
+            made = {.key = key_of(*state, ids[i]), .fingerprint = -9, .code = um_text_of("no")};
+        um_text bytes = receipt_encode(&made, &out);
+        for (size_t other = 0; other < sizeof ids / sizeof *ids; other++)
+            assert_int_equal(receipt_has_key(bytes, key_of(*state, ids[other])), other == i);
+        problem why;
+        assert_true(receipt_decode(*state, bytes, &read, &why));
+        assert_true(read.fingerprint == -9 && um_text_equal(read.code, made.code));
+    }
+    writer_fini(&out);
+}
+
+static void a_players_keys_share_their_buckets_hash_tag(void **state) {
+    (void)state;
+    player_id player = {{0x47}};
+    store_key journal = key_of_player(KEY_JOURNAL, player),
+              outbox = key_of_outbox(key_bucket(player));
+    assert_string_equal(journal.data, "um:{07}:j:47000000-0000-0000-0000-000000000000");
+    assert_string_equal(outbox.data, "um:{07}:outbox");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_record_reads_back_whole_and_not_when_cut),
+        cmocka_unit_test(a_record_of_a_later_format_is_refused),
+        cmocka_unit_test(changing_a_record_leaves_an_earlier_copy_true),
+        cmocka_unit_test(the_index_holds_the_newest_receipts_and_stops_growing),
+        cmocka_unit_test(a_fence_stops_one_gateways_earlier_requests_until_their_deadline),
+        cmocka_unit_test(a_receipt_is_found_by_its_own_key_and_no_other),
+        cmocka_unit_test(a_players_keys_share_their_buckets_hash_tag),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}
