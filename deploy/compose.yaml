@@ -128,11 +128,12 @@ services:
       UMPIRE_RATE_LIMIT: ${UMPIRE_RATE_LIMIT:-}
       UMPIRE_TOKEN_SECONDS: ${UMPIRE_TOKEN_SECONDS:-}
       UMPIRE_REFRESH_SECONDS: ${UMPIRE_REFRESH_SECONDS:-}
-      UMPIRE_PROVIDER_KEYS: ${UMPIRE_PROVIDER_KEYS:+/provider/${UMPIRE_PROVIDER_KEYS:-}}
+      UMPIRE_PROVIDER_KEYS: ${UMPIRE_PROVIDER_KEYS:-}
       UMPIRE_PROVIDER_ISSUER: ${UMPIRE_PROVIDER_ISSUER:-}
       UMPIRE_PROVIDER_AUDIENCE: ${UMPIRE_PROVIDER_AUDIENCE:-}
     # The folder and not the file, since a mounted file stays the old one when it is replaced.
     volumes: ["${UMPIRE_PROVIDER_FOLDER:-no-provider}:/provider:ro"]
+    working_dir: /provider
 
 volumes:
   redis-data:

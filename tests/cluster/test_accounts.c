@@ -1,4 +1,5 @@
 // Accounts as a client and an operator meet them, through a gateway's ZeroMQ port.
+#include "base/memory.h"
 #include "proto/codes/account.h"
 #include "proto/codes/core.h"
 #include "services/account/accounts.h"
@@ -212,6 +213,50 @@ static void a_banned_account_gets_no_token_until_the_ban_is_lifted(cluster *c) {
     assert_contains(subprocess_errors(ban), "none/redis.url");
 }
 
+// Waits until both gateways give the player this code, or serve them if it is NULL.
+static void await_everywhere(const gamer *player, const char *code) {
+    for (size_t gateway = 0; gateway < 2; gateway++) {
+        gamer *there = gamer_reconnect(player, gateway);
+        wait_until(um_is(um_get(gamer_call(there, HANDLER_PING, "{}"), code ? "code" : "status"),
+                         code ? code : "success"));
+    }
+}
+
+static void voided_tokens_are_refused_by_every_gateway(cluster *c) {
+    cluster_start(c, (cluster_plan){.gateways = 2, .workers = WORDS("account")});
+    gamer *guest = gamer_new(c, 0), *leaver = gamer_new(c, 0);
+    assert_success(gamer_call(leaver, HANDLER_LOGOUT, "{}"));
+    gamer *before = player_of(c, gamer_call(guest, HANDLER_REGISTER, ANN));
+    await_everywhere(leaver, CODE_TOKEN_REVOKED);
+    await_everywhere(guest, CODE_TOKEN_REVOKED);
+    await_everywhere(before, NULL);
+
+    const um_value *changed = gamer_call(before, HANDLER_CHANGE_PASSWORD, CHANGE);
+    gamer *after = player_of(c, changed);
+    await_everywhere(before, CODE_TOKEN_REVOKED);
+    await_everywhere(after, NULL);
+
+    assert_success(gamer_call(after, HANDLER_LOGOUT, "{}"));
+    await_everywhere(after, CODE_TOKEN_REVOKED);
+    assert_refused(refresh(nobody(c), changed), CODE_TOKEN_REVOKED);
+    await_everywhere(
+        player_of(c, gamer_call(nobody(c), HANDLER_LOGIN, CREDENTIALS, "ann01", "second secret")),
+        NULL);
+}
+
+static void a_ban_holds_on_every_gateway_for_guests_and_accounts(cluster *c) {
+    cluster_start(c, (cluster_plan){.gateways = 2, .workers = WORDS("account")});
+    gamer *players[] = {gamer_new(c, 0),
+                        player_of(c, gamer_call(nobody(c), HANDLER_REGISTER, ANN))};
+    for (size_t i = 0; i < 2; i++) {
+        operate(c, "ban", players[i]->uuid);
+        await_everywhere(players[i], CODE_BANNED);
+        await_everywhere(players[1 - i], NULL);
+        operate(c, "unban", players[i]->uuid);
+        await_everywhere(players[i], NULL);
+    }
+}
+
 static const um_value *log_in_after_many_guesses(cluster *c) {
     gamer *door = nobody(c);
     assert_success(gamer_call(door, HANDLER_REGISTER, ANN));
@@ -254,7 +299,7 @@ static void no_password_or_token_reaches_a_log_or_the_store(cluster *c) {
     assert_true(is_on_disk(c, "$argon2id$") && is_on_disk(c, "serving with pack"));
     const char *const *secrets =
         WORDS("first secret", "second secret", "wrong secret", "misplaced secret", guest->token);
-    for (size_t i = 0; i < sizeof replies / sizeof *replies; i++)
+    for (size_t i = 0; i < COUNT_OF(replies); i++)
         secrets = cluster_join(
             c, secrets, WORDS(field(c, replies[i], "token"), field(c, replies[i], "refreshToken")));
     for (; *secrets; secrets++)
@@ -274,6 +319,8 @@ int main(void) {
         cluster_test(a_retry_with_its_request_id_succeeds_again),
         cluster_test(a_new_password_ends_every_other_session),
         cluster_test(a_banned_account_gets_no_token_until_the_ban_is_lifted),
+        cluster_test(voided_tokens_are_refused_by_every_gateway),
+        cluster_test(a_ban_holds_on_every_gateway_for_guests_and_accounts),
         cluster_test(guessing_is_throttled_unless_rate_limits_are_off),
         cluster_test(no_password_or_token_reaches_a_log_or_the_store),
     };

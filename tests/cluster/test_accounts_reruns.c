@@ -2,6 +2,7 @@
 // request twice, break one off half way, and choose its time and address.
 #include "auth/bans.h"
 #include "auth/revocations.h"
+#include "base/memory.h"
 #include "codec/decode.h"
 #include "proto/codes/account.h"
 #include "proto/codes/core.h"
@@ -119,7 +120,7 @@ static void a_request_run_twice_gives_the_same_session(cluster *c) {
         request(c, HANDLER_REGISTER, "{\"userId\":\"b\",\"password\":\"secret\"}"),
         request(c, HANDLER_LOGIN, ANN), refresh_of(c, made),
         as(ann, true, request(c, HANDLER_CHANGE_PASSWORD, CHANGE))};
-    for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++) {
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
         assert_runs(jobs[i], "ok");
         const char *first = replied(c, jobs[i], "refreshToken");
         assert_runs(jobs[i], "ok");

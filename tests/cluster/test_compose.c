@@ -38,8 +38,8 @@ static size_t healthy_containers(cluster *c) {
 
 static void bring_up(cluster *c) {
     compose(c, WORDS("up", "--detach", "--scale", "tower-economy=3"));
-    // Redis, the gateway, four single workers and three of tower-economy.
-    wait_until_within(DOCKER_TIMEOUT_MS, healthy_containers(c) == 9);
+    // Redis, the gateway, five single workers and three of tower-economy.
+    wait_until_within(DOCKER_TIMEOUT_MS, healthy_containers(c) == 10);
     cluster_await_ready(c);
 }
 

@@ -1,4 +1,4 @@
-// Whole games through `umpire up`, touching all five workers.
+// Whole games through `umpire up`, touching every worker.
 #include "support/play.h"
 
 static void a_runner_game_and_a_defense_game_are_played_through(cluster *c) {
