@@ -9,6 +9,8 @@
 // Adds one JSON value to the writer. Repeated keys, invalid UTF-8 and deep nesting are refused,
 // and a syntax error is given with its line and column. On failure, clear the writer.
 bool json_to_msgpack(um_text json, um_writer *out, const char *key, problem *why) UM_MUST_USE;
+// The same by jansson alone: what json_quick_convert falls back on, and is tested against.
+bool json_thorough_convert(um_text json, um_writer *out, const char *key, problem *why) UM_MUST_USE;
 // Likewise, as a value that lives wholly in the arena.
 const um_value *json_parse(arena *memory, um_text json, problem *why) UM_MUST_USE;
 // Appends compact JSON. Bytes become base64, NaN becomes null, and bad UTF-8 becomes U+FFFD.

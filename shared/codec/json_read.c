@@ -1,6 +1,7 @@
 #include "codec/json.h"
 
 #include "codec/decode.h"
+#include "codec/json_quick.h"
 #include "proto/limits.h"
 
 #include <jansson.h>
@@ -33,7 +34,7 @@ static bool convert(json_t *json, um_writer *out, const char *key, int depth, pr
     return true;
 }
 
-bool json_to_msgpack(um_text json, um_writer *out, const char *key, problem *why) {
+bool json_thorough_convert(um_text json, um_writer *out, const char *key, problem *why) {
     json_error_t error;
     json_t *root = json_loadb(json.data, json.size,
                               JSON_REJECT_DUPLICATES | JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
@@ -43,6 +44,10 @@ bool json_to_msgpack(um_text json, um_writer *out, const char *key, problem *why
     bool converted = convert(root, out, key, 0, why);
     json_decref(root);
     return converted;
+}
+
+bool json_to_msgpack(um_text json, um_writer *out, const char *key, problem *why) {
+    return json_quick_convert(json, out, key) || json_thorough_convert(json, out, key, why);
 }
 
 const um_value *json_parse(arena *memory, um_text json, problem *why) {
