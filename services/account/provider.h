@@ -2,7 +2,7 @@
 #ifndef ACCOUNT_PROVIDER_H
 #define ACCOUNT_PROVIDER_H
 
-#include "auth/account_options.h"
+#include "settings/account_options.h"
 
 enum {
     PROVIDER_TOKEN_BYTES_MAX = 16 * 1024,

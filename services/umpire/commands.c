@@ -20,6 +20,7 @@ static const subcommand subcommands[] = {
     {"load", "Stream trades at a cluster, and report rate and latency", command_load},
     {"ban", "Shut a player out", command_ban},
     {"unban", "Let a banned player back in", command_unban},
+    {"operator-key", "Print the key that marks a load test's players", command_operator_key},
     {"content seed", "Give Redis the pack that a cluster starts with", command_content_seed},
 };
 

@@ -8,14 +8,17 @@
 // "signing" holds the keys end to end, each as its id (four bytes, high first) and its bytes.
 enum { ID_BYTES = 4, STORED_KEY_BYTES = ID_BYTES + KEYRING_KEY_BYTES };
 
-#define READ_SECRETS "HMGET " KEY_SECRETS " signing random"
+#define READ_SECRETS "HMGET " KEY_SECRETS " signing random operator"
 
 static bool parse(const um_value *reply, keyring *out) {
     um_text signing = um_string(um_at(reply, 0)), random = um_string(um_at(reply, 1));
+    um_text operator_key = um_string(um_at(reply, 2));
     *out = (keyring){.key_count = signing.size / STORED_KEY_BYTES};
     if (out->key_count == 0 || out->key_count > KEYRING_KEYS_MAX ||
-        random.size != sizeof out->random_secret)
+        random.size != sizeof out->random_secret || operator_key.size != KEYRING_KEY_BYTES)
         return false;
+    sodium_bin2hex(out->operator_key, sizeof out->operator_key, (const uint8_t *)operator_key.data,
+                   operator_key.size);
     memcpy(out->random_secret, random.data, random.size);
     for (size_t i = 0; i < out->key_count; i++) {
         const uint8_t *stored = (const uint8_t *)signing.data + i * STORED_KEY_BYTES;
@@ -36,7 +39,8 @@ bool keyring_load(store *redis, arena *memory, keyring *out, problem *why) {
     const um_value *reply = store_command(redis, memory, READ_SECRETS);
     if (reply && !parse(reply, out)) {
         bool created = create(redis, memory, "signing", STORED_KEY_BYTES) &&
-                       create(redis, memory, "random", KEYRING_KEY_BYTES);
+                       create(redis, memory, "random", KEYRING_KEY_BYTES) &&
+                       create(redis, memory, "operator", KEYRING_KEY_BYTES);
         reply = created ? store_command(redis, memory, READ_SECRETS) : NULL;
     }
     if (!reply)
@@ -49,4 +53,9 @@ bool keyring_load_in(um_call *call, keyring *out) {
         return true;
     um_fail(call, CODE_UNAVAILABLE, "The signing key is not in the store");
     return false;
+}
+
+bool keyring_is_operator_key(const keyring *self, um_text key) {
+    return key.size == sizeof self->operator_key - 1 && self->operator_key[0] &&
+           sodium_memcmp(key.data, self->operator_key, key.size) == 0;
 }

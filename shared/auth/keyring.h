@@ -16,10 +16,13 @@ typedef struct {
     signing_key keys[KEYRING_KEYS_MAX];
     size_t key_count;
     uint8_t random_secret[KEYRING_KEY_BYTES];
+    char operator_key[2 * KEYRING_KEY_BYTES + 1]; // in hex
 } keyring;
 
 bool keyring_load(store *redis, arena *memory, keyring *out, problem *why) UM_MUST_USE;
 // For a UM_SHARED handler. False means "return UM_STOP".
 bool keyring_load_in(um_call *call, keyring *out) UM_MUST_USE;
+// In constant time.
+bool keyring_is_operator_key(const keyring *self, um_text key);
 
 #endif

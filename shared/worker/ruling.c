@@ -7,8 +7,6 @@
 #include "store/outbox.h"
 #include "store/receipt.h"
 
-enum { TEST_PLAYER_LIFE_MS = 24 * 60 * 60 * 1000 };
-
 // What is known about one job on its way to a ruling.
 typedef struct {
     ruling_context *context;
@@ -152,7 +150,7 @@ static void plan_write(const hearing *self, bool with_receipt, commit_item *item
     next.stamp = (um_text){(const char *)&stamp, sizeof stamp};
     next.time_ms = job->input.now_ms;
     if (job->flags & JOB_TEST_PLAYER && next.expires_ms == 0)
-        next.expires_ms = next.time_ms + TEST_PLAYER_LIFE_MS;
+        next.expires_ms = next.time_ms + LIMIT_TEST_PLAYER_LIFE_MS;
     record_raise_fence(&next, context->memory, job->input.uid, job->arrived_ms);
     if (with_receipt)
         add_receipt(self, &next, item);

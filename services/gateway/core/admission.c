@@ -211,7 +211,9 @@ static void answer_ping(applicant *self) {
 
 static void answer_guest_login(applicant *self) {
     gateway *front = self->gateway;
-    if (!identity_new_guest(front, &self->claims, &self->outcome))
+    const um_value *key = um_get(self->payload, "operatorKey");
+    if (key ? !identity_new_test_player(front, um_string(key), &self->claims, &self->outcome)
+            : !identity_new_guest(front, &self->claims, &self->outcome))
         return;
     self->draft.player = identity_adopt(front, self->peer, &self->claims);
     player_uuid uuid = player_id_format(self->claims.player);

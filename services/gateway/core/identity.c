@@ -2,6 +2,7 @@
 
 #include "codec/decode.h"
 #include "proto/codes/core.h"
+#include "proto/limits.h"
 
 static bool refuse(verdict *refusal, const char *code, const char *message) {
     *refusal = verdict_failure(code, message);
@@ -53,6 +54,16 @@ bool identity_new_guest(const gateway *self, token_claims *claims, verdict *refu
         .expires_ms = self->now.wall_ms + TOKEN_GUEST_LIFE_MS,
     };
     return has_keys(self, refusal);
+}
+
+bool identity_new_test_player(const gateway *self, um_text operator_key, token_claims *claims,
+                              verdict *refusal) {
+    if (!identity_new_guest(self, claims, refusal))
+        return false;
+    claims->is_test_player = true;
+    claims->expires_ms = self->now.wall_ms + LIMIT_TEST_PLAYER_LIFE_MS;
+    return keyring_is_operator_key(&self->keys, operator_key) ||
+           refuse(refusal, CODE_UNAUTHORIZED, "That is not this cluster's operator key");
 }
 
 bool identity_renew(const gateway *self, token_claims *claims) {

@@ -12,6 +12,9 @@ bool identity_still_holds(const gateway *self, const token_claims *claims,
                           verdict *refusal) UM_MUST_USE;
 // Nothing is stored: a guest exists only in their token until they play.
 bool identity_new_guest(const gateway *self, token_claims *claims, verdict *refusal) UM_MUST_USE;
+// A guest for a load test: never ranked, and gone in a day.
+bool identity_new_test_player(const gateway *self, um_text operator_key, token_claims *claims,
+                              verdict *refusal) UM_MUST_USE;
 
 // Whether this cluster signed the token and it has not expired. It may still be revoked.
 bool identity_is_genuine(const gateway *self, um_text token, token_claims *claims);

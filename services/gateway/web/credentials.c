@@ -51,6 +51,9 @@ bool credentials_cookie_guest(web_site *site, const http_request *request, token
 bool credentials_keep_guest(web_site *site, http_connection *connection,
                             const http_request *request, token_claims *guest, verdict *refusal) {
     gateway *core = site->core;
+    // A load test says so in its handshake, where the limits on an address apply.
+    if (identity_is_genuine(core, credentials_bearer(request), guest) && guest->is_test_player)
+        return true;
     // A banned guest keeps their cookie, to be refused when they connect and let back in later.
     bool is_known = identity_is_genuine(core, find_cookie(site, request), guest) &&
                     !guest->is_signed_in && !identity_is_revoked(core, guest);

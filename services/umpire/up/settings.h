@@ -2,8 +2,8 @@
 #ifndef UMPIRE_UP_SETTINGS_H
 #define UMPIRE_UP_SETTINGS_H
 
-#include "auth/account_options.h"
 #include "base/problem.h"
+#include "settings/account_options.h"
 #include "settings/web_options.h"
 
 enum { UP_SERVICES_MAX = 16, UP_SCALE_MAX = 32 };

@@ -92,9 +92,11 @@ static bool start_redis(local_cluster *self, problem *why) {
 
 static bool start_gateway(local_cluster *self, problem *why) {
     file_path program;
-    options_export((const option[]){WEB_OPTIONS(&self->settings.web), {0}});
-    char rate_limit[24];
-    snprintf(rate_limit, sizeof rate_limit, "%" PRId64, self->settings.rate_limit);
+    // By environment, which the workers inherit too.
+    options_export((const option[]){WEB_OPTIONS(&self->settings.web),
+                                    ACCOUNT_OPTIONS(&self->settings.accounts),
+                                    {"rate-limit", .integer = &self->settings.rate_limit},
+                                    {0}});
     // clang-format off
     const char *const arguments[] = {
         program.string,
@@ -103,7 +105,6 @@ static bool start_gateway(local_cluster *self, problem *why) {
         "--zmq-bind", self->zmq.bind_address,
         "--zmq-port", self->zmq.port_text,
         "--worker-port", self->workers.port_text,
-        "--rate-limit", rate_limit,
         self->settings.trusts_network ? "--trust-network" : NULL,
         NULL,
     };
@@ -115,7 +116,6 @@ static bool start_gateway(local_cluster *self, problem *why) {
 static bool start_workers(local_cluster *self, problem *why) {
     file_path program;
     const char *const arguments[] = {program.string, "--gateway", self->workers.dial_address, NULL};
-    account_options_export(&self->settings.accounts, self->settings.rate_limit);
     for (size_t i = 0; i < self->settings.service_count; i++) {
         const up_service *service = &self->settings.services[i];
         for (int copy = 0; copy < service->count; copy++) {

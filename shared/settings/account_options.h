@@ -1,6 +1,6 @@
 // The account worker's settings, which `umpire up` also takes and hands on.
-#ifndef AUTH_ACCOUNT_OPTIONS_H
-#define AUTH_ACCOUNT_OPTIONS_H
+#ifndef SETTINGS_ACCOUNT_OPTIONS_H
+#define SETTINGS_ACCOUNT_OPTIONS_H
 
 #include "auth/token.h"
 #include "base/options.h"
@@ -31,7 +31,5 @@ typedef struct {
 // clang-format on
 
 bool account_options_check(const account_options *self, problem *why) UM_MUST_USE;
-// Sets the UMPIRE_* variables from which child processes will read the same settings.
-void account_options_export(const account_options *self, int64_t rate_limit);
 
 #endif
