@@ -149,6 +149,9 @@ int exchange_begin(http_connection *self, const char *path) {
         return -1;
     http_exchange *exchange = read_request(self, path);
     const char *length = copy_header(self->wsi, &exchange->texts, WSI_TOKEN_HTTP_CONTENT_LENGTH);
+    // Some clients ask for this and still reuse the connection, unless the response says it too.
+    exchange->closes_after =
+        strcasestr(copy_header(self->wsi, &exchange->texts, WSI_TOKEN_CONNECTION), "close") != NULL;
     // The library does not decode chunks (its issue 724).
     if (lws_hdr_total_length(self->wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0)
         return refuse(self, 411, "Send the body with a Content-Length, not in chunks");
@@ -160,7 +163,7 @@ int exchange_begin(http_connection *self, const char *path) {
     if (body_bytes == 0) {
         // With no length, the library takes all that follows a POST for its body.
         http_method method = exchange->request.method;
-        exchange->closes_after = !*length && (method == HTTP_POST || method == HTTP_OTHER);
+        exchange->closes_after |= !*length && (method == HTTP_POST || method == HTTP_OTHER);
         return serve(self);
     }
     exchange->awaits_body = true;

@@ -3,6 +3,8 @@
 
 #include "base/log.h"
 
+enum { CLOSE_FRAME_START = 0x88 };
+
 // Comes before each message that waits in `outgoing`.
 typedef struct {
     size_t size;
@@ -31,14 +33,22 @@ int socket_open(http_connection *self) {
     return self->is_socket ? 0 : -1;
 }
 
+// On libuv, Debian's libwebsockets 4.1 drops the connection without sending the frame that
+// lws_close_reason asks for. So it is written here, as raw bytes.
+static int close_with(http_connection *self, http_close_code code) {
+    const uint8_t frame[] = {CLOSE_FRAME_START, sizeof(uint16_t), (uint8_t)(code >> 8),
+                             (uint8_t)code};
+    if (!lws_partial_buffered(self->wsi))
+        connection_write(self, (um_text){(const char *)frame, sizeof frame}, LWS_WRITE_HTTP);
+    return -1;
+}
+
 // Messages come in pieces. One that is whole at once is passed on without a copy.
 int socket_take(http_connection *self, um_text piece) {
     if (!self->listener || self->is_cut_off)
         return 0;
-    if (self->incoming.size + piece.size > HTTP_MESSAGE_BYTES_MAX) {
-        lws_close_reason(self->wsi, (enum lws_close_status)HTTP_CLOSE_TOO_LARGE, NULL, 0);
-        return -1;
-    }
+    if (self->incoming.size + piece.size > HTTP_MESSAGE_BYTES_MAX)
+        return close_with(self, HTTP_CLOSE_TOO_LARGE);
     bool is_last = lws_is_final_fragment(self->wsi) && !lws_remaining_packet_payload(self->wsi);
     if (!is_last || self->incoming.size > 0 || piece.size == 0) {
         buffer_append(&self->incoming, piece.data, piece.size);
@@ -102,8 +112,7 @@ int socket_write(http_connection *self) {
     if (self->library_holds > 0) {
         lws_callback_on_writable(self->wsi);
     } else if (self->close_code) {
-        lws_close_reason(self->wsi, (enum lws_close_status)self->close_code, NULL, 0);
-        return -1;
+        return close_with(self, self->close_code);
     } else {
         buffer_fini(&self->outgoing);
         self->outgoing_sent = 0;

@@ -269,7 +269,15 @@ static bool find_session(engine_io *engine, http_connection *connection,
     *session = link ? CONTAINER_OF(link, engine_session, link) : NULL;
     if (!*session || (*session)->is_ending)
         return refuse(engine, connection, ERROR_SESSION);
-    return !(*session)->socket || refuse(engine, connection, ERROR_REQUEST);
+    return true;
+}
+
+static void close_at_once(void *connection) {
+    http_close_socket(connection, HTTP_CLOSE_REFUSED);
+}
+
+static void ignore_loss(void *connection) {
+    (void)connection;
 }
 
 void engine_io_upgrade(engine_io *self, http_connection *connection, const http_request *request) {
@@ -277,8 +285,10 @@ void engine_io_upgrade(engine_io *self, http_connection *connection, const http_
     engine_session *session = NULL;
     if (!find_session(self, connection, request, "websocket", &session))
         return;
-    if (session && session->candidate) {
-        refuse(self, connection, ERROR_REQUEST);
+    if (session && (session->socket || session->candidate)) {
+        // The protocol has a second WebSocket closed, where a poll would be refused.
+        static const http_listener surplus = {.opened = close_at_once, .gone = ignore_loss};
+        http_accept_socket(connection, &surplus, connection);
         return;
     }
     if (session)
@@ -324,6 +334,10 @@ void engine_io_request(engine_io *self, http_connection *connection, const http_
     http_add_header(connection, "Cache-Control", "no-store");
     if (!find_session(self, connection, request, "polling", &session))
         return;
+    if (session && session->socket) {
+        refuse(self, connection, ERROR_REQUEST);
+        return;
+    }
     if (!session) {
         session = begin_session(self, connection, request);
         if (!session)

@@ -13,6 +13,9 @@
 // Any other tag is 0, or an ack's number plus one.
 #define RESUME_TAG (GREETING_TAG - 1)
 
+// How long a session may stay outside the namespace. It is checked at heartbeats.
+enum { OUTSIDE_MS_MAX = 45 * 1000 };
+
 typedef enum { STATE_OUTSIDE, STATE_RESUMING, STATE_CONNECTED } client_state;
 
 typedef struct {
@@ -20,7 +23,7 @@ typedef struct {
     web_site *site;
     engine_session *session;
     client_state state;
-    bool was_outside;   // at the last heartbeat
+    int64_t inside_ms;  // the last heartbeat that found it connected, or its beginning
     token_claims guest; // who it is unless it brings a token
 } socket_io_client;
 
@@ -222,16 +225,17 @@ static void *begin(web_site *site, engine_session *session, http_connection *con
     }
     socket_io_client *self = memory_new(1, sizeof *self);
     *self = (socket_io_client){.site = site, .session = session, .guest = guest};
+    self->inside_ms = site->core->now.steady_ms;
     site_add_peer(site, &self->peer, &transport, request);
     return self;
 }
 
-// A session may be outside the namespace for one heartbeat, and no longer.
 static bool is_wanted(void *client) {
     socket_io_client *self = client;
-    bool was_outside = self->was_outside;
-    self->was_outside = self->state != STATE_CONNECTED;
-    return !(was_outside && self->was_outside);
+    int64_t now_ms = self->site->core->now.steady_ms;
+    if (self->state == STATE_CONNECTED)
+        self->inside_ms = now_ms;
+    return now_ms - self->inside_ms < OUTSIDE_MS_MAX;
 }
 
 static void on_ended(void *client) {
