@@ -516,11 +516,14 @@ export class Umpire {
   /** @type {(session: Session | null, reason?: UmpireError) => void} */
   #setSession(session, reason) {
     const key = `umpire:${this.#base}`;
-    const isOurs = this.#storedSession()?.uuid === this.#session?.uuid;
+    const stored = this.#storedSession();
+    // A guest does not displace the account that another tab has signed in to.
+    const mayStore = !stored?.refreshToken || stored.uuid === this.#session?.uuid;
     this.#session = session;
     try {
-      if (session) this.#options.storage?.setItem(key, JSON.stringify(session));
-      else if (isOurs) this.#options.storage?.removeItem(key);
+      const { storage } = this.#options;
+      if (!session && mayStore) storage?.removeItem(key);
+      else if (mayStore || session?.refreshToken) storage?.setItem(key, JSON.stringify(session));
     } catch (error) {
       // What it still holds is out of date, and must not be taken for another tab's news.
       this.#options.storage = undefined;
