@@ -21,6 +21,15 @@ foreach(level unit cluster)
   endforeach()
 endforeach()
 
+# Each browser/NAME.test.js is the test browser_NAME.
+file(GLOB scripts CONFIGURE_DEPENDS browser/*.test.js)
+foreach(script ${scripts})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME browser_${name}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/run ${script} ${PROJECT_BINARY_DIR})
+  set_tests_properties(browser_${name} PROPERTIES LABELS browser TIMEOUT 300 SKIP_RETURN_CODE 77)
+endforeach()
+
 # Programs that tests and benchmarks start: each LEVEL/NAME.c is build/tests/LEVEL_NAME.
 foreach(level fixtures bench)
   file(GLOB programs CONFIGURE_DEPENDS ${level}/*.c)

@@ -1,0 +1,206 @@
+// The JavaScript client against a real cluster, over a network that fails.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { describe, it } from 'node:test';
+import WebSocket from 'ws';
+import { Umpire, handlers } from '../../proto/js/umpire.js';
+import { SOURCE_DIR, useCluster } from './support/cluster.js';
+import { playDefense } from './support/play.js';
+import { openRelay } from './support/relay.js';
+import { Inbox, until } from './support/wait.js';
+import { assertHas, post, request } from './support/wire.js';
+
+const password = 'correct horse';
+const TOWER = { type: 1, x: 0, y: 0 };
+
+function open(t, { url }, options) {
+  const client = new Umpire(url, { WebSocket, ...options });
+  t.after(() => client.close());
+  return client;
+}
+
+function memoryStorage() {
+  const items = new Map();
+  return {
+    items,
+    getItem: (key) => items.get(key) ?? null,
+    setItem: (key, value) => items.set(key, value),
+    removeItem: (key) => items.delete(key),
+  };
+}
+
+/** A WebSocket class that records the requests and replies that pass, in order. */
+function recorder(log) {
+  return class extends WebSocket {
+    constructor(url) {
+      super(url);
+      this.on('message', (text) => log.push(JSON.parse(text)));
+    }
+    send(text) {
+      log.push(JSON.parse(text));
+      super.send(text);
+    }
+  };
+}
+
+describe('client', { concurrency: true }, () => {
+  const cluster = useCluster();
+
+  it('names every handler of the contract', () => {
+    const header = readFileSync(`${SOURCE_DIR}proto/handlers.h`, 'utf8');
+    const rows = [...header.matchAll(/X\(\w+, (\d+), "(\w+)"\)/g)];
+    assert.deepEqual(handlers, Object.fromEntries(rows.map(([, id, name]) => [name, Number(id)])));
+  });
+
+  it('plays a game and hears its pushes', async (t) => {
+    const client = open(t, cluster);
+    const inbox = new Inbox();
+    for (const event of ['connection', 'getGold', 'moveStage']) {
+      client.on(event, (data) => inbox.put({ event, data }));
+    }
+    const call = (name, payload) => client.call(name, payload).catch((error) => error);
+    await playDefense({ call, inbox }, (await inbox.push('connection')).uuid);
+  });
+
+  it('keeps one change in flight and a read sees the changes before it', async (t) => {
+    const log = [];
+    const client = open(t, cluster, { WebSocket: recorder(log) });
+    const tower = { ...TOWER };
+    client.call('gameStart', { game: 'defense' });
+    for (; tower.x < 3; tower.x++) client.call(22, tower);
+    assertHas((await client.call('getState')).run, { gold: 700 });
+    const order = log.filter(({ handlerId }) => handlerId).map(({ status }) => status ?? 'sent');
+    assert.deepEqual(order, Array(5).fill(['sent', 'success']).flat());
+  });
+
+  it('notices a silent connection and returns as the same player', async (t) => {
+    const relay = await openRelay(t, cluster);
+    const client = open(t, relay, { heartbeatMs: 50, replyTimeoutMs: 1000 });
+    await client.call('ping');
+    const { uuid } = client.session;
+    const states = [];
+    client.onState((state) => states.push(state));
+    relay.silence();
+    await until(() => states.length >= 2);
+    assert.deepEqual(states.slice(0, 2), ['reconnecting', 'connected']);
+    assert.equal(client.session.uuid, uuid);
+  });
+
+  it('two tabs share one account through storage', async (t) => {
+    const storage = memoryStorage();
+    const first = open(t, cluster, { storage });
+    const { uuid } = await first.register({ userId: 'twotabs', password });
+    const second = open(t, cluster, { storage, WebSocket: null });
+    const { token } = second.session;
+    await first.call('changePassword', { password, newPassword: 'battery staple' });
+    await until(async () => (await post(cluster, request('getState'), token)).code);
+    await second.call('getState');
+    assert.equal(second.session.uuid, uuid);
+  });
+
+  it('a guest in one tab does not displace the account of another', async (t) => {
+    const storage = memoryStorage();
+    const guest = open(t, cluster, { storage, WebSocket: null });
+    const { uuid } = await open(t, cluster, { storage }).register({ userId: 'kept1', password });
+    await guest.call('getState');
+    assert.notEqual(guest.session.uuid, uuid);
+    await guest.logout();
+    assert.equal(open(t, cluster, { storage }).session.uuid, uuid);
+  });
+
+  for (const [way, options] of [['WebSocket', {}], ['HTTP', { WebSocket: null }]]) {
+    const userId = (name) => name + way.toLowerCase();
+
+    it(`a purchase whose reply is lost is made once over ${way}`, async (t) => {
+      const relay = await openRelay(t, cluster);
+      const client = open(t, relay, options);
+      await client.call('gameStart', { game: 'defense' });
+      relay.loseReplyWith = 'towerId';
+      assertHas(await client.call('purchaseTower', TOWER), { gold: 900 });
+      assert.equal(relay.loseReplyWith, null);
+      assertHas((await client.call('getState')).run, { gold: 900 });
+    });
+
+    it(`a call that gave up can be resumed over ${way}`, async (t) => {
+      const relay = await openRelay(t, cluster);
+      const client = open(t, relay, options);
+      await client.call('gameStart', { game: 'defense' });
+      Object.assign(relay, { loseReplyWith: 'towerId', isDown: true });
+      const error = await client.call('purchaseTower', TOWER, { timeoutMs: 300 }).catch((e) => e);
+      assert.equal(error.code, 'gave_up');
+      relay.isDown = false;
+      assertHas(await client.call('purchaseTower', TOWER, { requestId: error.requestId }),
+        { gold: 900 });
+    });
+
+    it(`final refusals reject and block nothing over ${way}`, async (t) => {
+      const client = open(t, cluster, options);
+      const deep = JSON.parse(`${'{"a":'.repeat(40)}0${'}'.repeat(40)}`);
+      await assert.rejects(client.call('gameEnd', { score: 1 }), { code: 'no_run' });
+      await assert.rejects(client.call('gameStart', deep), { code: 'bad_request' });
+      await assert.rejects(client.call(2, { text: 'x'.repeat(300_000) }), { code: 'too_large' });
+      await assert.rejects(client.call('gameStrat'), /no handler 'gameStrat'/);
+      await client.call('gameStart');
+      const pending = client.call('getState');
+      client.close();
+      await assert.rejects(pending, { name: 'UmpireError', code: 'closed' });
+    });
+
+    it(`a guest registers, logs out and logs in again over ${way}`, async (t) => {
+      const client = open(t, cluster, options);
+      await client.call('gameStart', { game: 'defense' });
+      const { uuid } = client.session;
+      const credentials = { userId: userId('cycle'), password };
+      assertHas(await client.register(credentials), { uuid });
+      await client.logout();
+      assertHas(await client.call('getState'), { run: null });
+      assert.notEqual(client.session.uuid, uuid);
+      await assert.rejects(client.login({ ...credentials, password: 'wrong horse' }),
+        { code: 'invalid_credentials' });
+      await client.login(credentials);
+      assertHas((await client.call('getState')).run, { gold: 1000 });
+      assertHas(client.session, { uuid, userId: credentials.userId });
+    });
+
+    it(`an expired token is refreshed and stored over ${way}`, async (t) => {
+      const account = await post(cluster, request('register', { userId: userId('old'), password }));
+      const session = { ...account, token: await cluster.expire(account.token) };
+      const storage = memoryStorage();
+      const client = open(t, cluster, { ...options, session, storage });
+      await Promise.all([client.call('getState'), client.call('getState'), client.call(2)]);
+      assert.equal(client.session.uuid, account.uuid);
+      assert.notEqual(client.session.refreshToken, account.refreshToken);
+      assert.deepEqual([...storage.items.values()].map((text) => JSON.parse(text)),
+        [client.session]);
+    });
+
+    it(`calls of a player who was logged out are not made as another over ${way}`, async (t) => {
+      const client = open(t, cluster, options);
+      await client.call('getState');
+      const { uuid, token } = client.session;
+      const reasons = [];
+      client.onSession((_, reason) => reason && reasons.push(reason.code));
+      await post(cluster, request('logout'), token);
+      await until(async () => (await post(cluster, request('getState'), token)).code);
+      const calls = [client.call('gameStart'), client.call('gameStart')];
+      await Promise.all(calls.map((call) => assert.rejects(call, { code: 'token_revoked' })));
+      assert.deepEqual(reasons, ['token_revoked']);
+      assertHas(await client.call('getState'), { run: null });
+      assert.notEqual(client.session.uuid, uuid);
+    });
+  }
+});
+
+describe('client under a rate limit', () => {
+  const cluster = useCluster(['--rate-limit', '3']);
+
+  it('sends a limited request again with the same id', async (t) => {
+    const log = [];
+    const client = open(t, cluster, { WebSocket: recorder(log) });
+    const limited = () => log.find(({ code }) => code === 'rate_limited');
+    await until(async () => (await client.call('gameStart')) && limited());
+    const attempts = log.filter(({ requestId }) => requestId === limited().requestId);
+    assert.equal(attempts.at(-1).status, 'success');
+    assert.match(limited().requestId, /^[a-z0-9]{16}-\d+$/);
+  });
+});

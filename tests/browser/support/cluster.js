@@ -1,0 +1,82 @@
+// A real cluster for a group of tests: `umpire up` on free ports, with the quick pack.
+import assert from 'node:assert/strict';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { after, before } from 'node:test';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { until } from './wait.js';
+
+export const SOURCE_DIR = fileURLToPath(new URL('../../..', import.meta.url));
+const BINARY_DIR = resolve(process.env.BINARY_DIR ?? join(SOURCE_DIR, 'build'));
+const UMPIRE = join(BINARY_DIR, 'bin/umpire');
+const QUICK_PACK = join(SOURCE_DIR, 'tests/fixtures/quick-pack');
+
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !name.startsWith('UMPIRE_')),
+);
+
+/** Resolves with a program's output, and rejects unless it exits with 0. */
+export async function run(program, ...words) {
+  return (await promisify(execFile)(program, words, { env, timeout: 60_000 })).stdout;
+}
+
+export class Cluster {
+  log = '';
+  #up;
+  #exit;
+  #zmqPort;
+
+  /** `options` may be a function, which is given a folder to put files in. */
+  async start(options = []) {
+    this.folder = mkdtempSync(join(tmpdir(), 'umpire-'));
+    const words = ['up', '--port', '0', '--zmq-port', '0', '--content', QUICK_PACK];
+    words.push('--data', join(this.folder, 'data'));
+    words.push(...(Array.isArray(options) ? options : options(this.folder)));
+    this.#up = spawn(UMPIRE, words, { env, stdio: ['ignore', 'pipe', 'pipe'] });
+    this.#exit = once(this.#up, 'close');
+    process.once('exit', () => this.#up.kill());
+    let output = '';
+    this.#up.stdout.on('data', (text) => (output += text));
+    this.#up.stderr.on('data', (text) => (this.log += text));
+    await until(() => output.includes('\n') || this.#up.exitCode !== null);
+    const ready = /^ready http=\S+:(\d+) zmq=\S+:(\d+)/.exec(output);
+    assert.ok(ready, `the cluster did not start:\n${this.log}`);
+    this.port = Number(ready[1]);
+    this.url = `http://127.0.0.1:${this.port}`;
+    this.#zmqPort = ready[2];
+    this.gatewayPid = (await this.status()).gateway.pid;
+  }
+
+  async status() {
+    return JSON.parse(await run(UMPIRE, 'status', '--json', '--zmq-port', this.#zmqPort));
+  }
+
+  /** The same token, properly signed, but a second past its expiry. */
+  async expire(token) {
+    const redis = readFileSync(join(this.folder, 'data/redis.url'), 'utf8').trim();
+    return (await run(join(BINARY_DIR, 'tests/fixtures_expire_token'), redis, token)).trim();
+  }
+
+  /** Fails if the gateway has crashed, which `umpire up` would hide by restarting it. */
+  async stop() {
+    const status = await this.status().catch(() => null);
+    this.#up.kill();
+    const [code] = await this.#exit;
+    rmSync(this.folder, { recursive: true });
+    assert.equal(status?.gateway.pid, this.gatewayPid, `the gateway died:\n${this.log}`);
+    assert.equal(code, 0, this.log);
+    assert.ok(!/Sanitizer|: runtime error: /.test(this.log), this.log);
+  }
+}
+
+/** A cluster that runs for as long as the enclosing `describe`. */
+export function useCluster(options) {
+  const cluster = new Cluster();
+  before(() => cluster.start(options));
+  after(() => cluster.stop());
+  return cluster;
+}
