@@ -3,6 +3,7 @@
 #include "codec/decode.h"
 #include "codec/writer.h"
 #include "content/defense.h"
+#include "content/dialect.h"
 #include "content/maps.h"
 #include "content/runner.h"
 #include "content/table.h"
@@ -22,7 +23,9 @@ enum {
 typedef struct {
     const char *folder;
     content_row settings; // pack.json, which is empty when there is none
+    content_row fields;   // its section of that name
     bool has_runner, has_defense;
+    content_path runner_folder, defense_folder;
 } source;
 
 typedef struct {
@@ -33,27 +36,71 @@ typedef struct {
     problem *why;
 } compiler;
 
+// Which game a stage.json at the top of the folder belongs to, going by the files beside it.
+static bool identify_flat_game(const source *self, bool *is_defense, problem *why) {
+    static const char *const games[] = {"runner", "defense", NULL};
+    bool has_towers = content_exists(self->folder, "tower.json");
+    bool has_monsters = content_exists(self->folder, "monster.json");
+    bool has_unlocks = content_exists(self->folder, "item_unlock.json");
+    int named = -1;
+    if (!content_choice(&self->settings, "defaultGame", games, &named, why))
+        return false;
+    if (self->has_runner && self->has_defense)
+        return problem_set(why, "stage.json is beside a runner and a defense folder: remove it");
+    if (self->has_runner || self->has_defense)
+        *is_defense = self->has_runner;
+    else if (named >= 0)
+        *is_defense = named == 1;
+    else if (has_towers && has_unlocks)
+        return problem_set(why, "stage.json could belong with tower.json or with item_unlock.json: "
+                                "say which game this is, with \"defaultGame\" in pack.json");
+    else
+        *is_defense = has_towers || (has_monsters && !has_unlocks);
+    if (self->has_runner && !has_towers && !has_monsters)
+        return problem_set(why, "stage.json and runner/stage.json are both a runner's: keep one");
+    return true;
+}
+
+static bool has_game_files(const char *folder) {
+    return content_exists(folder, "stage.json") || content_exists(folder, "item_unlock.json") ||
+           content_exists(folder, "tower.json");
+}
+
+static bool find_games(source *self, problem *why) {
+    self->runner_folder = content_join(self->folder, "runner");
+    self->defense_folder = content_join(self->folder, "defense");
+    if (!has_game_files(self->folder)) {
+        self->has_runner = content_exists(self->folder, "runner");
+        self->has_defense = content_exists(self->folder, "defense");
+        return true;
+    }
+    // Among a page's assets, a folder of either name may hold only pictures.
+    self->has_runner = has_game_files(self->runner_folder.text);
+    self->has_defense = has_game_files(self->defense_folder.text);
+    bool is_defense = false;
+    if (!identify_flat_game(self, &is_defense, why))
+        return false;
+    *(is_defense ? &self->has_defense : &self->has_runner) = true;
+    *(is_defense ? &self->defense_folder : &self->runner_folder) = content_join(self->folder, ".");
+    return true;
+}
+
 static bool open_source(arena *memory, const char *folder, source *out, problem *why) {
     struct stat status;
     if (stat(folder, &status) != 0)
         return problem_set(why, "%s: %s", folder, strerror(errno));
     if (!S_ISDIR(status.st_mode))
         return problem_set(why, "%s is not a folder", folder);
-    *out = (source){
-        .folder = folder,
-        .settings = {.place = "pack.json"},
-        .has_runner = content_exists(folder, "runner"),
-        .has_defense = content_exists(folder, "defense"),
-    };
-    // Serving the default pack in place of a misplaced one would hide the mistake.
-    if (!out->has_runner && !out->has_defense && content_exists(folder, "stage.json"))
-        return problem_set(why, "%s: stage.json belongs in a folder named runner or defense",
-                           folder);
-    if (content_exists(folder, "pack.json"))
-        return content_read_object(memory, folder, "pack.json", &out->settings, why);
-    if (!out->has_runner && !out->has_defense && !content_exists(folder, "maps"))
-        return problem_set(why, "%s is not a pack: it has no pack.json, runner, defense or maps",
-                           folder);
+    *out = (source){.folder = folder, .settings = {.place = "pack.json"}};
+    bool has_settings = content_exists(folder, "pack.json");
+    if ((has_settings && !content_read_object(memory, folder, "pack.json", &out->settings, why)) ||
+        !content_section(&out->settings, "fields", CONTENT_OPTIONAL, &out->fields, why) ||
+        !find_games(out, why))
+        return false;
+    if (!has_settings && !out->has_runner && !out->has_defense && !content_exists(folder, "maps"))
+        return problem_set(
+            why, "%s is not a pack: it has no stage.json, pack.json, runner, defense or maps",
+            folder);
     return true;
 }
 
@@ -116,11 +163,23 @@ static bool put_messages(compiler *self) {
     return true;
 }
 
+static const dialect_alias *usual_aliases(const source *own) {
+    static const dialect_alias lone_runner[] = {{21, "pickUpItem"}, {0}};
+    return own->has_runner && !own->has_defense ? lone_runner : NULL;
+}
+
 static bool put_settings(compiler *self) {
     content_warn_unknown(&self->own.settings,
-                         "name|version|clientVersions|defaultGame|messages|runner", self->warnings);
+                         "name|version|clientVersions|defaultGame|messages|runner|"
+                         "handlers|notices|connection|fields",
+                         self->warnings);
+    content_warn_unknown(&self->own.fields,
+                         "stage.json|item.json|item_unlock.json|tower.json|monster.json",
+                         self->warnings);
     um_open_map(&self->out, "settings");
-    if (!put_client_versions(self) || !put_default_game(self) || !put_messages(self))
+    if (!put_client_versions(self) || !put_default_game(self) || !put_messages(self) ||
+        !dialect_put_settings(&self->own.settings, usual_aliases(&self->own), &self->out,
+                              self->warnings, self->why))
         return false;
     um_close(&self->out);
     return true;
@@ -130,15 +189,16 @@ static bool put_runner(compiler *self) {
     const source *from = self->own.has_runner ? &self->own : &self->fallback;
     if (!self->own.has_runner && content_find(&self->own.settings, "runner"))
         content_warn(&self->own.settings, self->warnings,
-                     "\"runner\" is ignored, since the pack has no runner folder");
+                     "\"runner\" is ignored, since the pack has no runner");
     if (!from->has_runner)
         return true;
-    content_path folder = content_join(from->folder, "runner");
+    const char *folder = from->runner_folder.text;
     content_row settings;
     if (!content_section(&from->settings, "runner", CONTENT_OPTIONAL, &settings, self->why))
         return false;
-    return runner_compile(folder.text, &settings, &self->out, self->warnings, self->why) ||
-           problem_set(self->why, "runner: %s", self->why->text);
+    if (!runner_compile(folder, &settings, &from->fields, &self->out, self->warnings, self->why))
+        return problem_set(self->why, "runner: %s", self->why->text);
+    return dialect_put_assets(self->memory, &self->own.settings, folder, &self->out, self->why);
 }
 
 // Returns the maps by name, for the games that are played on them.
@@ -159,8 +219,8 @@ static bool put_defense(compiler *self, const um_value *maps) {
     const source *from = self->own.has_defense ? &self->own : &self->fallback;
     if (!from->has_defense)
         return true;
-    content_path folder = content_join(from->folder, "defense");
-    return defense_compile(folder.text, maps, &self->out, self->warnings, self->why) ||
+    return defense_compile(from->defense_folder.text, maps, &self->out, self->warnings,
+                           self->why) ||
            problem_set(self->why, "defense: %s", self->why->text);
 }
 

@@ -1,7 +1,8 @@
 // Turns a pack's folder into the one msgpack map that workers read. docs/content.md describes the
 // folder. The same content always gives the same bytes, so their hash can name the pack.
 //
-//   {format, settings: {clientVersions, defaultGame, messages}, runner, maps, defense}
+//   {format, settings: {clientVersions, defaultGame, messages, aliases, notices, connection},
+//    runner, assets, maps, defense}
 #ifndef CONTENT_COMPILE_H
 #define CONTENT_COMPILE_H
 

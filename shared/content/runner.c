@@ -5,8 +5,11 @@
 
 #include <inttypes.h>
 
-enum { ID_MAX = INT32_MAX, UNLOCK_ROWS_MAX = 4096, MINUTE_MS = 60 * 1000 };
+enum { ID_MAX = INT32_MAX, UNLOCK_ROWS_MAX = 4096, MINUTE_MS = 60 * 1000, MILLIONTHS = 1000000 };
 
+#define SCORE "score|scoreLimit"
+#define GOAL "goalScore"
+#define RATE "scorePerSecond|upScore"
 #define UNLOCKED_ITEMS "itemIds|itemId"
 
 typedef struct {
@@ -17,6 +20,7 @@ typedef struct {
 
 typedef struct {
     const char *folder;
+    const content_row *settings, *fields;
     arena *memory;
     buffer *warnings;
     problem *why;
@@ -42,39 +46,134 @@ static const runner_item *find_item(const reader *self, int64_t id) {
     return NULL;
 }
 
+static bool read_table(reader *self, const char *file, size_t rows_max, content_table *rows) {
+    return content_read_table(self->memory, self->folder, file, rows_max, rows, self->why) &&
+           content_rename(self->memory, self->fields, file, rows, self->why);
+}
+
 // --- stage.json
 
 static bool read_stage(reader *self, const content_row *row) {
     stage_row *stage = &self->stages[self->stage_count];
-    const stage_row *previous = self->stage_count ? stage - 1 : NULL;
     stage->rate = 1000;
-    if (!content_int(row, "id", CONTENT_REQUIRED, 0, ID_MAX, &stage->id, self->why) ||
-        !content_int(row, "score|scoreLimit", previous ? CONTENT_REQUIRED : CONTENT_OPTIONAL, 0,
-                     RUNNER_POINTS_MAX, &stage->threshold, self->why) ||
-        !content_thousandths(row, "scorePerSecond|upScore", CONTENT_OPTIONAL, 0, RUNNER_RATE_MAX,
-                             &stage->rate, self->why))
+    if (!content_int(row, "id|stageId", CONTENT_REQUIRED, 0, ID_MAX, &stage->id, self->why) ||
+        !content_thousandths(row, RATE, CONTENT_OPTIONAL, 0, RUNNER_RATE_MAX, &stage->rate,
+                             self->why))
         return false;
     if (find_stage(self, stage->id))
         return content_fail(row, self->why, "the id %" PRId64 " is used twice", stage->id);
-    if (previous && stage->threshold <= previous->threshold)
+    if (self->stage_count > 0 && stage->rate < stage[-1].rate)
+        content_warn(row, self->warnings, "pays less than the stage before, so moving late gains");
+    self->stage_count++;
+    return true;
+}
+
+// What the number in a stage's row stands for. The first two are the words of "thresholds".
+typedef enum { TO_ENTER, TO_LEAVE, SECONDS_TO_LAST } threshold_kind;
+
+static bool identify_thresholds(reader *self, const content_table *rows, threshold_kind *kind) {
+    static const char *const words[] = {"enter", "leave", NULL};
+    content_row first = content_row_at(rows, 0);
+    content_row second = content_row_at(rows, rows->count > 1);
+    int stated = -1;
+    if (!content_choice(self->settings, "thresholds", words, &stated, self->why))
+        return false;
+    bool has_score = content_find(&first, SCORE) || content_find(&second, SCORE);
+    if (stated >= 0) {
+        *kind = (threshold_kind)stated;
+    } else if (!has_score && content_find(&first, GOAL)) {
+        *kind = TO_LEAVE;
+    } else if (!has_score && content_find(&first, "elapsed")) {
+        *kind = SECONDS_TO_LAST;
+        content_warn(&first, self->warnings,
+                     "\"elapsed\" is read as the seconds that each stage lasts, so a move is due "
+                     "at the score that this time earns");
+    } else if (um_number(content_find(&first, SCORE), 0) > 0) {
+        *kind = TO_LEAVE;
+        content_warn(&first, self->warnings,
+                     "the first threshold is not 0, so each is read as the total to leave its "
+                     "stage. In pack.json, {\"runner\": {\"thresholds\": \"leave\"}} confirms "
+                     "that, and \"enter\" changes it");
+    } else {
+        *kind = TO_ENTER;
+    }
+    return true;
+}
+
+static bool read_lasting(reader *self, const content_row *row, stage_row *next) {
+    int64_t lasts_ms = 0;
+    if (!content_thousandths(row, "elapsed", CONTENT_REQUIRED, 1, RUNNER_RUN_MS_MAX, &lasts_ms,
+                             self->why))
+        return false;
+    // Rounding down at each stage can only make a move due sooner.
+    int64_t earned = lasts_ms * next[-1].rate / MILLIONTHS;
+    if (earned == 0 || earned > RUNNER_POINTS_MAX - next[-1].threshold)
+        return content_fail(row, self->why,
+                            "\"elapsed\" must earn at least a point, and at most %" PRId64
+                            " in all",
+                            RUNNER_POINTS_MAX);
+    next->threshold = next[-1].threshold + earned;
+    return true;
+}
+
+static bool read_threshold(reader *self, const content_row *row, const char *spellings,
+                           stage_row *next) {
+    if (!content_find(row, spellings))
+        return content_fail(row, self->why,
+                            "\"score\" is missing. If it has another name, give that in pack.json: "
+                            "{\"fields\": {\"stage.json\": {\"NAME\": \"score\"}}}");
+    if (!content_int(row, spellings, CONTENT_REQUIRED, 0, RUNNER_POINTS_MAX, &next->threshold,
+                     self->why))
+        return false;
+    if (next->threshold <= next[-1].threshold)
         return content_fail(row, self->why,
                             "\"score\" must be above the previous stage's %" PRId64
                             ", not %" PRId64,
-                            previous->threshold, stage->threshold);
-    if (previous && stage->rate < previous->rate)
-        content_warn(row, self->warnings, "pays less than the stage before, so moving late gains");
-    if (!previous && stage->threshold != 0) {
-        content_warn(row, self->warnings, "\"score\" is ignored, since a run starts here with 0");
-        stage->threshold = 0;
+                            next[-1].threshold, next->threshold);
+    return true;
+}
+
+// A file may give both ends of each stage, and then they must meet.
+static bool check_goal(reader *self, const content_row *row, const stage_row *next) {
+    int64_t goal = next->threshold;
+    if (content_find(self->settings, "thresholds"))
+        return true;
+    if (!content_int(row, GOAL, CONTENT_OPTIONAL, 0, RUNNER_POINTS_MAX, &goal, self->why))
+        return false;
+    return goal == next->threshold ||
+           content_fail(row, self->why,
+                        "\"goalScore\" ends the stage at %" PRId64 ", but \"score\" at %" PRId64
+                        ": make them agree, or set \"thresholds\" in pack.json",
+                        goal, next->threshold);
+}
+
+// The last stage is never left, so a number for leaving it is not read.
+static bool read_thresholds(reader *self, const content_table *rows) {
+    threshold_kind kind = TO_ENTER;
+    if (!identify_thresholds(self, rows, &kind))
+        return false;
+    if (kind == SECONDS_TO_LAST && content_find(self->settings, "maxLateSeconds"))
+        return content_fail(self->settings, self->why,
+                            "\"maxLateSeconds\" cannot be used with \"elapsed\", since an item "
+                            "would make a punctual move late");
+    bool is_stated = content_find(self->settings, "thresholds") != NULL;
+    const char *to_leave = is_stated ? GOAL "|" SCORE : SCORE "|" GOAL;
+    for (size_t i = 1; i < rows->count; i++) {
+        content_row left = content_row_at(rows, i - 1);
+        content_row entered = content_row_at(rows, i);
+        stage_row *next = &self->stages[i];
+        bool is_read = kind == SECONDS_TO_LAST ? read_lasting(self, &left, next)
+                       : kind == TO_LEAVE      ? read_threshold(self, &left, to_leave, next)
+                                          : read_threshold(self, &entered, SCORE "|" GOAL, next);
+        if (!is_read || !check_goal(self, &left, next))
+            return false;
     }
-    self->stage_count++;
     return true;
 }
 
 static bool read_stages(reader *self) {
     content_table rows;
-    if (!content_read_table(self->memory, self->folder, "stage.json", RUNNER_STAGES_MAX, &rows,
-                            self->why))
+    if (!read_table(self, "stage.json", RUNNER_STAGES_MAX, &rows))
         return false;
     if (rows.count == 0)
         return content_fail(&rows, self->why, "needs at least one stage");
@@ -84,14 +183,14 @@ static bool read_stages(reader *self) {
         if (!read_stage(self, &row))
             return false;
     }
-    return true;
+    return read_thresholds(self, &rows);
 }
 
 // --- item.json
 
 static bool read_item(reader *self, const content_row *row) {
     runner_item item;
-    if (!content_int(row, "id", CONTENT_REQUIRED, 0, ID_MAX, &item.id, self->why) ||
+    if (!content_int(row, "id|itemId", CONTENT_REQUIRED, 0, ID_MAX, &item.id, self->why) ||
         !content_int(row, "score", CONTENT_REQUIRED, 0, RUNNER_POINTS_MAX, &item.points, self->why))
         return false;
     const runner_item *earlier = find_item(self, item.id);
@@ -109,8 +208,7 @@ static bool read_items(reader *self) {
     content_table rows;
     if (!content_exists(self->folder, "item.json"))
         return true;
-    if (!content_read_table(self->memory, self->folder, "item.json", RUNNER_ITEMS_MAX, &rows,
-                            self->why))
+    if (!read_table(self, "item.json", RUNNER_ITEMS_MAX, &rows))
         return false;
     for (size_t i = 0; i < rows.count; i++) {
         content_row row = content_row_at(&rows, i);
@@ -171,7 +269,7 @@ static bool read_unlocks(reader *self) {
     content_table rows;
     if (self->item_count == 0 && !content_exists(self->folder, name))
         return true;
-    if (!content_read_table(self->memory, self->folder, name, UNLOCK_ROWS_MAX, &rows, self->why))
+    if (!read_table(self, name, UNLOCK_ROWS_MAX, &rows))
         return false;
     for (size_t i = 0; i < rows.count; i++) {
         content_row row = content_row_at(&rows, i);
@@ -206,6 +304,7 @@ static const setting settings_table[] = {
 
 static bool put_settings(const content_row *row, um_writer *out, buffer *warnings, problem *why) {
     buffer names = {0};
+    buffer_append_string(&names, "thresholds|");
     for (size_t i = 0; i < COUNT_OF(settings_table); i++)
         buffer_printf(&names, "%s|", settings_table[i].name);
     content_warn_unknown(row, buffer_string(&names), warnings);
@@ -251,9 +350,14 @@ static void put_items(const reader *self, um_writer *out) {
     um_close(out);
 }
 
-bool runner_compile(const char *folder, const content_row *settings, um_writer *out,
-                    buffer *warnings, problem *why) {
-    reader self = {.folder = folder, .memory = arena_new(), .warnings = warnings, .why = why};
+bool runner_compile(const char *folder, const content_row *settings, const content_row *fields,
+                    um_writer *out, buffer *warnings, problem *why) {
+    reader self = {.folder = folder,
+                   .settings = settings,
+                   .fields = fields,
+                   .memory = arena_new(),
+                   .warnings = warnings,
+                   .why = why};
     um_open_map(out, "runner");
     bool compiled = read_stages(&self) && read_items(&self) && read_unlocks(&self) &&
                     put_settings(settings, out, warnings, why);

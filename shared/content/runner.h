@@ -5,8 +5,8 @@
 #include "content/table.h"
 
 // Adds the key "runner" to the open map, in the form that game/runner_rules.h reads. `folder` holds
-// the runner's files, and `settings` is its section of pack.json.
-bool runner_compile(const char *folder, const content_row *settings, um_writer *out,
-                    buffer *warnings, problem *why) UM_MUST_USE;
+// the runner's files, and `settings` and `fields` are pack.json's sections "runner" and "fields".
+bool runner_compile(const char *folder, const content_row *settings, const content_row *fields,
+                    um_writer *out, buffer *warnings, problem *why) UM_MUST_USE;
 
 #endif

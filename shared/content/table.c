@@ -5,11 +5,9 @@
 #include "codec/json.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 // --- Messages
 
@@ -31,8 +29,7 @@ void content_warn(const content_row *row, buffer *warnings, const char *format, 
     buffer_append_byte(warnings, '\n');
 }
 
-UM_PRINTF(2, 3)
-static void set_place(char place[CONTENT_PLACE_BYTES_MAX], const char *format, ...) {
+void content_set_place(char place[CONTENT_PLACE_BYTES_MAX], const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(place, CONTENT_PLACE_BYTES_MAX, format, arguments);
@@ -43,12 +40,12 @@ static void set_place(char place[CONTENT_PLACE_BYTES_MAX], const char *format, .
 // --- Spellings
 
 static size_t skip_separators(um_text name, size_t at) {
-    while (at < name.size && (name.data[at] == '_' || name.data[at] == '-' || name.data[at] == ' '))
+    while (at < name.size && name.data[at] && strchr("_-. ", name.data[at]))
         at++;
     return at;
 }
 
-static bool same_name(um_text a, um_text b) {
+bool content_same_name(um_text a, um_text b) {
     size_t i = skip_separators(a, 0);
     size_t j = skip_separators(b, 0);
     while (i < a.size && j < b.size &&
@@ -79,7 +76,7 @@ static field look_up(const content_row *row, const char *spellings) {
         for (size_t i = 0; i < um_count(row->fields); i++) {
             um_text key = um_key_at(row->fields, i);
             const um_value *value = um_at(row->fields, i);
-            if (um_type_of(value) == UM_NIL || !same_name(key, spelling))
+            if (um_type_of(value) == UM_NIL || !content_same_name(key, spelling))
                 continue;
             if (found.value)
                 found.rival = key;
@@ -99,7 +96,7 @@ void content_warn_unknown(const content_row *row, const char *spellings, buffer 
         um_text key = um_key_at(row->fields, i);
         bool known = false;
         for (const char *rest = spellings; *rest && !known;)
-            known = same_name(key, next_spelling(&rest));
+            known = content_same_name(key, next_spelling(&rest));
         if (known)
             continue;
         buffer quoted = {0};
@@ -192,6 +189,25 @@ bool content_string(const content_row *row, const char *spellings, content_need 
     return true;
 }
 
+bool content_choice(const content_row *row, const char *spellings, const char *const *words,
+                    int *out, problem *why) {
+    field found;
+    if (!take(row, spellings, CONTENT_OPTIONAL, UM_STRING, &found, why))
+        return false;
+    if (!found.value)
+        return true;
+    for (int i = 0; words[i]; i++) {
+        if (content_same_name(um_string(found.value), um_text_of(words[i]))) {
+            *out = i;
+            return true;
+        }
+    }
+    content_describe(row->place, why, "\"%.*s\" must be \"%s\"", UM_PRINT(found.name), words[0]);
+    for (int i = 1; words[i]; i++)
+        problem_describe(why, "%s%s \"%s\"", why->text, words[i + 1] ? "," : " or", words[i]);
+    return false;
+}
+
 bool content_ints(const content_row *row, const char *spellings, content_need need,
                   size_t count_max, int64_t min, int64_t max, const um_value **out, problem *why) {
     field found;
@@ -218,7 +234,7 @@ bool content_section(const content_row *row, const char *spellings, content_need
     if (!take(row, spellings, need, UM_MAP, &found, why))
         return false;
     out->fields = found.value;
-    set_place(out->place, "%s, \"%.*s\"", row->place, UM_PRINT(found.name));
+    content_set_place(out->place, "%s, \"%.*s\"", row->place, UM_PRINT(found.name));
     return true;
 }
 
@@ -226,7 +242,7 @@ bool content_section(const content_row *row, const char *spellings, content_need
 
 content_row content_row_at(const content_table *rows, size_t index) {
     content_row row = {.fields = um_at(rows->rows, index)};
-    set_place(row.place, "%s, row %zu", rows->place, index + 1);
+    content_set_place(row.place, "%s, row %zu", rows->place, index + 1);
     return row;
 }
 
@@ -249,72 +265,80 @@ bool content_rows(const content_row *row, const char *spellings, content_need ne
     field found;
     if (!take(row, spellings, need, UM_ARRAY, &found, why))
         return false;
-    set_place(out->place, "%s, \"%.*s\"", row->place, UM_PRINT(found.name));
+    content_set_place(out->place, "%s, \"%.*s\"", row->place, UM_PRINT(found.name));
     return adopt_rows(out, found.value, rows_max, why);
+}
+
+// --- Renaming
+
+static void put_renamed(const content_row *row, const content_row *names, um_writer *out) {
+    um_open_map(out, NULL);
+    for (size_t i = 0; i < um_count(row->fields); i++) {
+        um_text key = um_key_at(row->fields, i);
+        um_text renamed = key;
+        bool is_replaced = false;
+        for (size_t j = 0; j < um_count(names->fields); j++) {
+            um_text ours = um_string(um_at(names->fields, j));
+            if (content_same_name(key, um_key_at(names->fields, j)))
+                renamed = ours;
+            is_replaced |= content_same_name(key, ours);
+        }
+        // A field that has our name, with some other meaning, gives way.
+        if (is_replaced && renamed.data == key.data)
+            continue;
+        um_put_key(out, renamed);
+        um_put_value(out, NULL, um_at(row->fields, i));
+    }
+    um_close(out);
+}
+
+static bool is_in_some_row(const content_table *rows, um_text name) {
+    for (size_t i = 0; i < rows->count; i++) {
+        const um_value *fields = um_at(rows->rows, i);
+        for (size_t j = 0; j < um_count(fields); j++) {
+            if (content_same_name(um_key_at(fields, j), name))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool content_rename(arena *memory, const content_row *fields, const char *file, content_table *rows,
+                    problem *why) {
+    content_row names;
+    if (!content_section(fields, file, CONTENT_OPTIONAL, &names, why))
+        return false;
+    if (um_count(names.fields) > CONTENT_RENAMES_MAX)
+        return content_fail(&names, why, "may have at most %d entries", CONTENT_RENAMES_MAX);
+    for (size_t i = 0; i < um_count(names.fields); i++) {
+        um_text theirs = um_key_at(names.fields, i);
+        if (um_type_of(um_at(names.fields, i)) != UM_STRING)
+            return content_fail(&names, why, "\"%.*s\" must be given a field's name, as a string",
+                                UM_PRINT(theirs));
+        if (!is_in_some_row(rows, theirs))
+            return content_fail(&names, why, "no row has \"%.*s\": write {\"yours\": \"ours\"}",
+                                UM_PRINT(theirs));
+    }
+    if (um_count(names.fields) == 0)
+        return true;
+    um_writer renamed = {0};
+    um_open_array(&renamed, NULL);
+    for (size_t i = 0; i < rows->count; i++) {
+        content_row row = content_row_at(rows, i);
+        put_renamed(&row, &names, &renamed);
+    }
+    rows->rows = decode_own(memory, arena_copy(memory, writer_finish(&renamed)));
+    writer_fini(&renamed);
+    return true;
 }
 
 // --- Files
 
-content_path content_join(const char *folder, const char *name) {
-    content_path path;
-    if ((size_t)snprintf(path.text, sizeof path.text, "%s/%s", folder, name) >= sizeof path.text)
-        path.text[0] = '\0';
-    return path;
-}
-
-bool content_exists(const char *folder, const char *name) {
-    // What cannot be looked at counts as there, so that reading it reports why.
-    content_path path = content_join(folder, name);
-    struct stat status;
-    return lstat(path.text, &status) == 0 || (errno != ENOENT && errno != ENOTDIR);
-}
-
-static bool read_file(arena *memory, const char *path, um_text *out, problem *why) {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return problem_set(why, "%s", strerror(errno));
-    if (!S_ISREG(status.st_mode))
-        return problem_set(why, "is not a file");
-    if (status.st_size > CONTENT_FILE_BYTES_MAX)
-        return problem_set(why, "is larger than %d bytes", CONTENT_FILE_BYTES_MAX);
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return problem_set(why, "%s", strerror(errno));
-    char *bytes = arena_alloc(memory, (size_t)status.st_size + 1, 1);
-    *out = (um_text){bytes, fread(bytes, 1, (size_t)status.st_size, file)};
-    bool read = !ferror(file) || problem_set(why, "%s", strerror(errno));
-    (void)fclose(file);
-    return read;
-}
-
-static bool starts_with(um_text text, const char *prefix) {
-    return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
-static const um_value *read_json(arena *memory, const char *path, problem *why) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    um_text text;
-    if (!read_file(memory, path, &text, why))
-        return NULL;
-    if (starts_with(text, byte_order_mark))
-        text = (um_text){text.data + strlen(byte_order_mark), text.size - strlen(byte_order_mark)};
-    if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF"))
-        problem_describe(why, "is UTF-16: save it as UTF-8");
-    else if (strspn(text.data, " \t\r\n") == text.size)
-        problem_describe(why, "is empty");
-    else
-        return json_parse(memory, text, why);
-    return NULL;
-}
-
 // The file's value of this type, from inside the {name, version, data} wrapper if it has one.
 static bool read_unwrapped(arena *memory, const char *folder, const char *name, um_type type,
                            content_row *out, problem *why) {
-    content_path path = content_join(folder, name);
-    set_place(out->place, "%s", name);
-    out->fields = read_json(memory, path.text, why);
-    if (!out->fields)
-        return content_fail(out, why, "%s", why->text);
+    if (!content_read_as_written(memory, folder, name, out, why))
+        return false;
     const um_value *data = content_find(out, "data");
     if (data)
         out->fields = data;
@@ -328,9 +352,10 @@ static bool read_unwrapped(arena *memory, const char *folder, const char *name, 
 bool content_read_table(arena *memory, const char *folder, const char *name, size_t rows_max,
                         content_table *out, problem *why) {
     content_row file;
-    set_place(out->place, "%s", name);
-    return read_unwrapped(memory, folder, name, UM_ARRAY, &file, why) &&
-           adopt_rows(out, file.fields, rows_max, why);
+    if (!read_unwrapped(memory, folder, name, UM_ARRAY, &file, why))
+        return false;
+    content_set_place(out->place, "%s", file.place);
+    return adopt_rows(out, file.fields, rows_max, why);
 }
 
 bool content_read_object(arena *memory, const char *folder, const char *name, content_row *out,

@@ -10,7 +10,11 @@
 #include "base/buffer.h"
 #include "base/problem.h"
 
-enum { CONTENT_FILE_BYTES_MAX = 4 * 1024 * 1024, CONTENT_PLACE_BYTES_MAX = 160 };
+enum {
+    CONTENT_FILE_BYTES_MAX = 4 * 1024 * 1024,
+    CONTENT_PLACE_BYTES_MAX = 160,
+    CONTENT_RENAMES_MAX = 32,
+};
 
 typedef struct {
     char text[4096];
@@ -32,7 +36,11 @@ typedef struct {
 // An optional field that is absent or null leaves `out` as it was: put the default there first.
 typedef enum { CONTENT_OPTIONAL, CONTENT_REQUIRED } content_need;
 
-// --- Files. What is read lives in the arena.
+// Whether they differ in no more than letter case and word style.
+bool content_same_name(um_text a, um_text b);
+
+// --- Files. What is read lives in the arena. A JSON file's name is matched as a field's is, or
+// failing that in the plural: "item_unlock.json" also finds itemUnlocks.json.
 
 // "folder/name". Too long a path becomes empty, which names no file.
 content_path content_join(const char *folder, const char *name);
@@ -43,6 +51,13 @@ bool content_read_table(arena *memory, const char *folder, const char *name, siz
 // A file that is one object, bare or as the "data" of another.
 bool content_read_object(arena *memory, const char *folder, const char *name, content_row *out,
                          problem *why) UM_MUST_USE;
+// Whatever JSON the file holds, with its wrapper.
+bool content_read_as_written(arena *memory, const char *folder, const char *name, content_row *out,
+                             problem *why) UM_MUST_USE;
+// Gives the rows' fields the names that `fields`, that section of pack.json, has for them in
+// `file`.
+bool content_rename(arena *memory, const content_row *fields, const char *file, content_table *rows,
+                    problem *why) UM_MUST_USE;
 content_row content_row_at(const content_table *rows, size_t index);
 
 // --- Fields
@@ -60,6 +75,9 @@ bool content_bool(const content_row *row, const char *spellings, content_need ne
 // Never empty, and with no NUL in it.
 bool content_string(const content_row *row, const char *spellings, content_need need,
                     size_t bytes_max, um_text *out, problem *why) UM_MUST_USE;
+// Optional. The position in `words`, which ends with NULL, of the one that the field holds.
+bool content_choice(const content_row *row, const char *spellings, const char *const *words,
+                    int *out, problem *why) UM_MUST_USE;
 // An array of integers within the bounds.
 bool content_ints(const content_row *row, const char *spellings, content_need need,
                   size_t count_max, int64_t min, int64_t max, const um_value **out,
@@ -72,6 +90,8 @@ bool content_rows(const content_row *row, const char *spellings, content_need ne
 
 // --- Messages about a row or a table
 
+void content_set_place(char place[CONTENT_PLACE_BYTES_MAX], const char *format, ...)
+    UM_PRINTF(2, 3);
 // Yields false, for `return content_fail(&row, why, ...)`.
 #define content_fail(where, why, ...) (content_describe((where)->place, why, __VA_ARGS__), false)
 void content_describe(const char *place, problem *why, const char *format, ...) UM_PRINTF(3, 4);
