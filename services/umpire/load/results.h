@@ -3,7 +3,7 @@
 #define UMPIRE_LOAD_RESULTS_H
 
 #include "base/problem.h"
-#include "latencies.h"
+#include "report/latencies.h"
 
 // Codes beyond these many are counted together, as "other".
 enum { LOAD_CODES_MAX = 16 };
