@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "codec/base64.h"
 #include "codec/json.h"
 #include "credentials.h"
 #include "provider_keys.h"
@@ -89,8 +90,7 @@ static const um_value *read_header(arena *memory, um_text token) {
     size_t encoded_size = strcspn(token.data, "."), size = 0;
     char *json = arena_alloc(memory, encoded_size, 1);
     problem why;
-    if (sodium_base642bin((uint8_t *)json, encoded_size, token.data, encoded_size, NULL, &size,
-                          NULL, sodium_base64_VARIANT_URLSAFE_NO_PADDING) != 0)
+    if (!base64url_decode((um_text){token.data, encoded_size}, json, encoded_size, &size))
         return NULL;
     return json_parse(memory, (um_text){json, size}, &why);
 }

@@ -1,5 +1,7 @@
 #include "refresh_token.h"
 
+#include "codec/base64.h"
+
 #include <sodium.h>
 
 enum { VARIANT = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
@@ -42,9 +44,7 @@ um_text refresh_token_format(const account_visit *visit, const refresh_token *se
 
 bool refresh_token_parse(const account_visit *visit, um_text text, refresh_token *out) {
     size_t size = 0;
-    if (text.size != REFRESH_TOKEN_CHARACTERS ||
-        sodium_base642bin((uint8_t *)out, sizeof *out, text.data, text.size, NULL, &size, NULL,
-                          VARIANT) != 0 ||
+    if (text.size != REFRESH_TOKEN_CHARACTERS || !base64url_decode(text, out, sizeof *out, &size) ||
         size != sizeof *out)
         return false;
     uint8_t seal[sizeof out->seal];

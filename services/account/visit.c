@@ -1,7 +1,5 @@
 #include "visit.h"
 
-#include "worker/worker_main.h"
-
 #include <inttypes.h>
 #include <sodium.h>
 
@@ -12,7 +10,7 @@ bool visit_begin(account_visit *self) {
     um_text none = um_text_of("");
     self->run = visit_digest(self, "run", (um_text){self->seed, sizeof self->seed}, none);
     self->attempt = self->run;
-    const um_value *id = worker_request_id(self->call);
+    const um_value *id = um_request_id(self->call);
     if (um_is_int(id))
         self->attempt = visit_digest(self, "attempt", none, visit_number(self, um_int(id, 0)));
     else if (um_string(id).size > 0)

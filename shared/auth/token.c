@@ -1,5 +1,7 @@
 #include "auth/token.h"
 
+#include "codec/base64.h"
+
 #include <sodium.h>
 
 enum { TOKEN_FORMAT = 1, BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
@@ -65,9 +67,8 @@ static bool is_signed(const keyring *keys, const token_bytes *token) {
 
 bool token_verify(const keyring *keys, um_text token, token_claims *claims) {
     token_bytes bytes;
-    if (token.size != TOKEN_CHARACTERS ||
-        sodium_base642bin((uint8_t *)&bytes, sizeof bytes, token.data, token.size, NULL, NULL, NULL,
-                          BASE64) != 0 ||
+    size_t size;
+    if (token.size != TOKEN_CHARACTERS || !base64url_decode(token, &bytes, sizeof bytes, &size) ||
         bytes.format != TOKEN_FORMAT || !is_signed(keys, &bytes))
         return false;
     *claims = (token_claims){

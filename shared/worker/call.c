@@ -137,6 +137,10 @@ bool um_signed_in(const um_call *call) {
     return call->input->is_signed_in;
 }
 
+const um_value *um_request_id(const um_call *call) {
+    return call->input->request_id;
+}
+
 um_text um_address(const um_call *call) {
     return call->input->address;
 }

@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     const um_handler *handler;
     request_uid uid;
+    const um_value *request_id; // the client's, or NULL
     const um_value *payload;
     const um_value *answers; // [[question's digest, is refusal, encoded fields], ...]
     int64_t now_ms;

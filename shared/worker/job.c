@@ -16,10 +16,10 @@ static void read_job(worker_job *self, const um_service *service, int64_t boot,
     self->flags = (unsigned)um_int(um_at(items, JOB_AT_FLAGS), 0);
     self->arrived_ms = um_int(um_at(items, JOB_AT_TIME), 0);
     self->deadline_ms = um_int(um_at(items, JOB_AT_DEADLINE), 0);
-    self->request_id = um_type_of(request_id) == UM_NIL ? NULL : request_id;
     self->input = (call_input){
         .handler = find_handler(service, um_int(um_at(items, JOB_AT_HANDLER), -1)),
         .uid = {boot, um_int(um_at(items, JOB_AT_SEQUENCE), 0)},
+        .request_id = um_type_of(request_id) == UM_NIL ? NULL : request_id,
         .payload = um_at(items, JOB_AT_PAYLOAD),
         .answers = um_at(items, JOB_AT_ANSWERS),
         .now_ms = self->arrived_ms,

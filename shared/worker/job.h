@@ -9,7 +9,6 @@ typedef struct {
     call_input input; // with no handler, if the service has none with this id
     unsigned flags;
     int64_t arrived_ms, deadline_ms;
-    const um_value *request_id;
 
     wire_outcome outcome; // OUTCOME_RETURNED until the job is settled
     call_result result;

@@ -174,8 +174,8 @@ static ruling plan_commit(const hearing *self, commit_item *item) {
         return RULING_PROVISIONAL;
     // A refusal that the client can send again is recorded, so that it cannot succeed later.
     // A success whose reply is not kept, and that changed nothing, has nothing to record.
-    bool may_be_retried =
-        job->request_id && (job->outcome == OUTCOME_REFUSED || !(handler->flags & UM_LARGE_REPLY));
+    bool may_be_retried = job->input.request_id &&
+                          (job->outcome == OUTCOME_REFUSED || !(handler->flags & UM_LARGE_REPLY));
     // A frozen worker may hold a copy, and the fence is what stops it when it wakes.
     bool needs_fence = job->flags & JOB_RESENT;
     bool needs_receipt =
@@ -192,7 +192,7 @@ static ruling rule_for_player(hearing *self, commit_item *item) {
     job->input.now_ms =
         job->arrived_ms > self->stored.time_ms ? job->arrived_ms : self->stored.time_ms;
     self->key = arena_copy(context->memory,
-                           receipt_key(job->request_id, job->input.uid, &context->scratch));
+                           receipt_key(job->input.request_id, job->input.uid, &context->scratch));
     self->fingerprint = (int64_t)decode_fingerprint(job->input.payload);
     if (!find_receipt(self))
         return RULING_UNREACHABLE;

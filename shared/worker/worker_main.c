@@ -4,8 +4,6 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/process.h"
-#include "worker/call_state.h"
-#include "worker/job.h"
 #include "worker/runtime.h"
 
 #include <errno.h>
@@ -50,10 +48,6 @@ static void add_options(option *options, const option *more) {
         if (!options[at].name)
             options[at] = *more++;
     }
-}
-
-const um_value *worker_request_id(const um_call *call) {
-    return CONTAINER_OF(call->input, const worker_job, input)->request_id;
 }
 
 int um_worker_main(const um_service *service, int argc, char **argv) {

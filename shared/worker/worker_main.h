@@ -12,8 +12,4 @@ typedef struct {
 
 int worker_main(const um_service *service, const worker_extras *extras, int argc, char **argv);
 
-// The client's requestId, or NULL. A UM_SHARED handler has no receipt, so this is how it tells a
-// retry from a new request. Only for calls that a worker serves: a rig's have no request.
-const um_value *worker_request_id(const um_call *call);
-
 #endif

@@ -65,6 +65,26 @@ static void an_account_is_registered_once_and_needs_its_password(cluster *c) {
     assert_refused(gamer_call(door, HANDLER_LOGIN, "{\"userId\":\"ann01\"}"), CODE_INVALID_PAYLOAD);
 }
 
+static void await_revoked(gamer *self) {
+    wait_until(um_is(um_get(gamer_call(self, HANDLER_PING, "{}"), "code"), CODE_TOKEN_REVOKED));
+}
+
+static void a_late_retry_succeeds_with_the_token_that_it_revoked(cluster *c) {
+    start(c);
+    gamer *guest = gamer_new(c, 0);
+    assert_success(call_once(guest, "join", HANDLER_REGISTER, ANN));
+    await_revoked(guest);
+    gamer *ann = player_of(c, call_once(guest, "join", HANDLER_REGISTER, ANN));
+    assert_string_equal(ann->uuid, guest->uuid);
+
+    assert_success(call_once(ann, "change", HANDLER_CHANGE_PASSWORD, CHANGE));
+    await_revoked(ann);
+    assert_success(call_once(ann, "change", HANDLER_CHANGE_PASSWORD, CHANGE));
+    assert_refused(call_once(ann, "another", HANDLER_CHANGE_PASSWORD, CHANGE),
+                   CODE_INVALID_CREDENTIALS);
+    assert_refused(call_once(ann, "leave", HANDLER_LOGOUT, "{}"), CODE_TOKEN_REVOKED);
+}
+
 static void any_visible_id_will_do_and_none_reaches_a_key_name(cluster *c) {
     gamer *door = start(c);
     const char *longest = cluster_text(c, "%0*d", USER_ID_BYTES_MAX, 7);
@@ -309,6 +329,7 @@ static void no_password_or_token_reaches_a_log_or_the_store(cluster *c) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cluster_test(an_account_is_registered_once_and_needs_its_password),
+        cluster_test(a_late_retry_succeeds_with_the_token_that_it_revoked),
         cluster_test(any_visible_id_will_do_and_none_reaches_a_key_name),
         cluster_test(a_guest_who_registers_keeps_their_progress),
         cluster_test(an_email_address_is_never_the_public_name),

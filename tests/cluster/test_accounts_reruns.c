@@ -135,7 +135,7 @@ static void a_broken_off_registration_is_finished_by_its_retry(cluster *c) {
     player_id ann = player_id_new();
     worker_job *first = as(ann, false, request(c, HANDLER_REGISTER, ANN));
     worker_job *retry = request(c, HANDLER_REGISTER, ANN);
-    first->request_id = retry->request_id = cluster_parse(c, um_text_of("7"));
+    first->input.request_id = retry->input.request_id = cluster_parse(c, um_text_of("7"));
     break_off(c, first, KEY_LASTING_REVOCATIONS);
     assert_runs(retry, "ok");
     player_uuid uuid = player_id_format(ann);
@@ -149,7 +149,7 @@ static void a_broken_off_change_of_password_is_finished_by_its_retry(cluster *c)
     player_id ann = register_ann(c, &made);
     worker_job *first = as(ann, true, request(c, HANDLER_CHANGE_PASSWORD, CHANGE));
     worker_job *retry = as(ann, true, request(c, HANDLER_CHANGE_PASSWORD, CHANGE));
-    first->request_id = retry->request_id = cluster_parse(c, um_text_of("\"change\""));
+    first->input.request_id = retry->input.request_id = cluster_parse(c, um_text_of("\"change\""));
     break_off(c, first, KEY_REVOCATIONS);
     assert_runs(refresh_of(c, made), CODE_TOKEN_REVOKED);
     assert_runs(retry, "ok");

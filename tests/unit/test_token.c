@@ -31,13 +31,13 @@ static void a_token_gives_back_its_claims(void **state) {
     }
 }
 
-static void any_other_ascii_character_in_any_place_voids_it(void **state) {
+static void any_other_byte_in_any_place_voids_it(void **state) {
     (void)state;
     keyring keys = {.keys = {old_key}, .key_count = 1};
     token_text token = token_sign(&keys, &(token_claims){.epoch = 1});
     for (size_t at = 0; at < TOKEN_CHARACTERS; at++) {
         token_text changed = token;
-        for (int character = 0; character < 128; character++) {
+        for (int character = 0; character < 256; character++) {
             changed.string[at] = (char)character;
             assert_int_equal(verifies(&keys, changed.string),
                              changed.string[at] == token.string[at]);
@@ -58,7 +58,7 @@ int main(void) {
     process_init();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_token_gives_back_its_claims),
-        cmocka_unit_test(any_other_ascii_character_in_any_place_voids_it),
+        cmocka_unit_test(any_other_byte_in_any_place_voids_it),
         cmocka_unit_test(it_holds_for_as_long_as_its_key_is_on_the_ring),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,6 +23,7 @@ typedef struct {
     const handler_alias *alias; // what the pack makes of the message's id, or NULL
     gateway_request draft;
     token_claims claims;
+    verdict lapse; // why the token, or the connection, no longer names a player
     verdict outcome;
     problem why;
 } applicant;
@@ -93,16 +94,24 @@ static bool asks_for_guest_login(const applicant *self) {
     return self->draft.reply_to.handler_id == HANDLER_GUEST_LOGIN;
 }
 
+static bool is_revoked(const applicant *self) {
+    return um_text_equal(self->lapse.code, um_text_of(CODE_TOKEN_REVOKED));
+}
+
 static bool check_token(applicant *self) {
     gateway *front = self->gateway;
     const um_value *token = um_get(self->message, "token");
     if (!token || asks_for_guest_login(self)) {
         self->draft.player = self->peer->player;
         self->claims = self->peer->claims;
+        self->lapse = self->peer->lapse;
         return true;
     }
-    if (!identity_of_token(front, um_string(token), &self->claims, &self->outcome))
-        return false;
+    if (!identity_of_token(front, um_string(token), &self->claims, &self->lapse)) {
+        if (!is_revoked(self))
+            self->outcome = self->lapse;
+        return is_revoked(self);
+    }
     self->draft.player =
         audience_see_player(&front->audience, self->peer, &self->claims, front->now.steady_ms);
     return true;
@@ -155,13 +164,22 @@ static bool find_route(applicant *self) {
     return refuse(self, REFUSAL_HANDLER_NOT_FOUND);
 }
 
-// A connection whose player was logged out or banned may still sign in again.
+// Whoever was logged out or banned may still try to sign in. A sign-in that needs a player, such
+// as a change of password, revokes the very token that its retry carries, and checks a password of
+// its own.
 static bool check_lapse(applicant *self) {
+    gateway *front = self->gateway;
     const route *handler = self->draft.route;
-    if (self->draft.player || self->peer->lapse.code.size == 0 || handler->flags & UM_SIGNS_IN ||
-        handler->id == HANDLER_GUEST_LOGIN)
+    if (self->lapse.code.size == 0 || handler->id == HANDLER_GUEST_LOGIN ||
+        (handler->flags & UM_SIGNS_IN && handler->flags & UM_ANONYMOUS))
         return true;
-    self->outcome = self->peer->lapse;
+    if (handler->flags & UM_SIGNS_IN && is_revoked(self) &&
+        self->claims.expires_ms > front->now.wall_ms) {
+        self->draft.player =
+            audience_see_player(&front->audience, NULL, &self->claims, front->now.steady_ms);
+        return check_rate(self);
+    }
+    self->outcome = self->lapse;
     return false;
 }
 

@@ -116,10 +116,10 @@ static bool speaks_for(const gateway_peer *peer, player_id id) {
 
 gateway_player *audience_see_player(audience *self, gateway_peer *peer, const token_claims *claims,
                                     int64_t now_ms) {
-    if (speaks_for(peer, claims->player))
+    if (peer && speaks_for(peer, claims->player))
         return peer->player;
     gateway_player *player = find_or_add_player(self, claims);
-    if (peer->transport->push) {
+    if (peer && peer->transport->push) {
         player->carrier = peer;
         list_prepend(&peer->carried, &player->of_carrier);
     }
@@ -180,7 +180,9 @@ static void broadcast_to_carried(gateway_peer *peer, const gateway_push *push) {
 void audience_broadcast(audience *self, const gateway_push *push) {
     LIST_EACH (link, &self->all_peers) {
         gateway_peer *peer = CONTAINER_OF(link, gateway_peer, in_audience);
-        if (peer->player && peer->transport->push)
+        if (!peer->transport->push)
+            continue;
+        if (peer->player)
             peer->transport->push(peer, push, peer->player->id);
         else
             broadcast_to_carried(peer, push);

@@ -87,15 +87,15 @@ void audience_identify(audience *self, gateway_peer *peer, const token_claims *c
                        int64_t now_ms);
 
 gateway_player *audience_find_player(const audience *self, player_id id);
-// Notes that a request of this player's came by this peer. The player is kept at least until the
-// next audience_forget_idle, and beyond that while they have a request in flight.
+// Notes that a request of this player's came, and that pushes go to this peer, unless it is NULL.
+// The player is kept until the next audience_forget_idle, and while they have a request in flight.
 gateway_player *audience_see_player(audience *self, gateway_peer *peer, const token_claims *claims,
                                     int64_t now_ms);
 void audience_forget_idle(audience *self, int64_t now_ms);
 
 // Clears the writer, and leaves the contract's form of the push open in it.
 void audience_open_push(const gateway_push *push, um_writer *out);
-void audience_push(audience *self, player_id player, const gateway_push *push);
+void audience_push(audience *self, player_id id, const gateway_push *push);
 void audience_broadcast(audience *self, const gateway_push *push);
 
 #endif

@@ -97,11 +97,11 @@ static void submit_event(api_call *self, const http_request *request) {
     web_site *site = self->site;
     gateway_peer *peer = &self->peer;
     um_text token = credentials_bearer(request);
-    token_claims claims;
-    bool is_known = token.size > 0 ? identity_of_token(site->core, token, &claims, &peer->lapse)
-                                   : credentials_cookie_guest(site, request, &claims);
+    token_claims *claims = &peer->claims;
+    bool is_known = token.size > 0 ? identity_of_token(site->core, token, claims, &peer->lapse)
+                                   : credentials_cookie_guest(site, request, claims);
     if (is_known)
-        audience_identify(&site->core->audience, peer, &claims, site->core->now.steady_ms);
+        audience_identify(&site->core->audience, peer, claims, site->core->now.steady_ms);
     site_submit_json(site, peer, 0, request->body);
 }
 

@@ -51,7 +51,8 @@ typedef enum {
     UM_ANONYMOUS = 1 << 0,
     // The reply is not kept in the receipt. A retry computes it again, and changes nothing.
     UM_LARGE_REPLY = 1 << 1,
-    // The reply has a `token`, and the connection that asked becomes that token's player.
+    // The reply has a `token`, and the connection that asked becomes that token's player. The
+    // handler must check credentials of its own: a revoked token reaches it.
     UM_SIGNS_IN = 1 << 2,
 } um_flag;
 
@@ -164,6 +165,8 @@ const um_value *um_redis(um_call *call, const char *format, ...) UM_MUST_USE;
 // keys with one hash tag.
 const um_value *um_redis_script(um_call *call, const char *script, size_t key_count,
                                 const um_text *arguments, size_t argument_count) UM_MUST_USE;
+// The client's requestId, or NULL. With no receipt, this is how to tell a retry from a new request.
+const um_value *um_request_id(const um_call *call);
 // The client's network address, or empty on a trusted port.
 um_text um_address(const um_call *call);
 

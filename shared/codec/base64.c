@@ -1,0 +1,13 @@
+#include "codec/base64.h"
+
+#include <sodium.h>
+
+bool base64url_decode(um_text text, void *out, size_t capacity, size_t *size) {
+    // libsodium 1.0.18 reads every byte from 0x80 as '_'.
+    for (size_t i = 0; i < text.size; i++) {
+        if ((uint8_t)text.data[i] >= 0x80)
+            return false;
+    }
+    return sodium_base642bin(out, capacity, text.data, text.size, NULL, size, NULL,
+                             sodium_base64_VARIANT_URLSAFE_NO_PADDING) == 0;
+}
