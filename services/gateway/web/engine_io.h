@@ -31,9 +31,9 @@ int64_t engine_io_work(engine_io *self);
 
 // A message goes in a packet that starts with this.
 #define ENGINE_IO_MESSAGE "4"
-void engine_io_send(engine_session *session, um_text packet);
+void engine_io_send(engine_session *self, um_text packet);
 // Nothing more is read from it, and `ended` follows soon.
-void engine_io_end(engine_session *session);
+void engine_io_end(engine_session *self);
 
 typedef struct {
     char string[21];
