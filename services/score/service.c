@@ -2,6 +2,7 @@
 
 #include "defense.h"
 #include "game/run.h"
+#include "game/runner_dialect.h"
 #include "game/runner_document.h"
 #include "proto/codes/core.h"
 #include "proto/codes/run.h"
@@ -22,7 +23,7 @@ static um_status end_runner(um_call *call) {
     if (!(claim >= 0))
         return um_fail(call, CODE_INVALID_PAYLOAD, "score is required, and may not be negative");
     int64_t points = 0;
-    if (!runner_settle(&document.run, claim, &points))
+    if (!runner_leeway_settle(&document.leeway, &document.run, claim, &points))
         return um_fail(call, REFUSAL_SCORE);
 
     runner_document_end(call, &document, points);
@@ -49,14 +50,15 @@ static um_status reply_to_pickup(um_call *call, int64_t points, bool counted) {
 }
 
 static um_status pick_up_item(um_call *call) {
-    int64_t final_points = 0;
+    int64_t id = 0, final_points = 0;
+    if (!runner_dialect_read_item(call, &id))
+        return UM_STOP;
     if (runner_document_just_ended(call, &final_points))
         return reply_to_pickup(call, final_points, false);
     runner_document document;
     if (!runner_document_read(call, &document))
         return UM_STOP;
-    int64_t id = um_int(um_arg(call, "itemId"), 0);
-    switch (runner_pick_up(&document.run, id)) {
+    switch (runner_leeway_pick_up(&document.run, id)) {
     case RUNNER_DONE:
         runner_document_write(call, &document);
         return reply_to_pickup(call, runner_points(&document.run), true);
@@ -103,13 +105,32 @@ static um_status get_leaderboard(um_call *call) {
     return UM_OK;
 }
 
+// What the `connection` event carries, in the form that the pack says its client reads.
+static void put_greeting(um_writer *out, const um_value *content, int64_t high_score) {
+    const um_value *form = um_get(um_get(content, "settings"), "connection");
+    um_open_map(out, "greeting");
+    if (um_is(um_get(form, "highScore"), "object")) {
+        um_open_map(out, "highScore");
+        um_put_int(out, "score", high_score);
+        um_close(out);
+    } else {
+        um_put_int(out, "highScore", high_score);
+    }
+    um_text assets_key = um_string(um_get(form, "assets"));
+    if (assets_key.size > 0 && um_get(content, "assets")) {
+        um_put_key(out, assets_key);
+        um_put_value(out, NULL, um_get(content, "assets"));
+    }
+    um_close(out);
+}
+
 static um_status greet(um_call *call) {
-    const um_value *settings = um_get(um_pack_content(um_current_pack(call)), "settings");
+    const um_value *content = um_pack_content(um_current_pack(call));
+    const um_value *settings = um_get(content, "settings");
     board_page best;
     if (!boards_read(call, um_string(um_get(settings, "defaultGame")), 0, 1, &best))
         return UM_STOP;
-    um_open_map(um_reply(call), "greeting");
-    um_put_int(um_reply(call), "highScore", best.count > 0 ? best.rows[0].score : 0);
+    put_greeting(um_reply(call), content, best.count > 0 ? best.rows[0].score : 0);
     return UM_OK;
 }
 
@@ -126,7 +147,6 @@ static const um_handler handlers[] = {
         .id = HANDLER_PICK_UP_ITEM,
         .name = "pickUpItem",
         .kind = UM_CHANGE,
-        .fields = UM_FIELDS({.name = "itemId", .type = UM_FIELD_INT, .required = true}),
         .documents = UM_DOCUMENTS(RUN_DOCUMENT),
         .run = pick_up_item,
     },

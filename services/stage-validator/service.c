@@ -3,6 +3,7 @@
 #include "defense.h"
 #include "game/defense.h"
 #include "game/run.h"
+#include "game/runner_dialect.h"
 #include "game/runner_document.h"
 #include "proto/codes/core.h"
 #include "proto/codes/run.h"
@@ -37,12 +38,11 @@ static um_status game_start(um_call *call) {
     return game == GAME_DEFENSE ? defense_start(call) : start_runner(call);
 }
 
-static um_status move_runner(um_call *call) {
+static um_status move_runner(um_call *call, int64_t current_id, int64_t target_id) {
     runner_document document;
     if (!runner_document_read(call, &document))
         return UM_STOP;
-    switch (runner_move(&document.run, um_int(um_arg(call, "currentStage"), 0),
-                        um_int(um_arg(call, "targetStage"), 0))) {
+    switch (runner_leeway_move(&document.leeway, &document.run, current_id, target_id)) {
     case RUNNER_DONE:
         runner_document_write(call, &document);
         break;
@@ -60,7 +60,11 @@ static um_status move_runner(um_call *call) {
 }
 
 static um_status move_stage(um_call *call) {
-    return run_game(call) == GAME_DEFENSE ? defense_move_stage(call) : move_runner(call);
+    int64_t current_id = 0, target_id = 0;
+    if (!runner_dialect_read_move(call, &current_id, &target_id))
+        return UM_STOP;
+    return run_game(call) == GAME_DEFENSE ? defense_move_stage(call)
+                                          : move_runner(call, current_id, target_id);
 }
 
 static um_status put_runner(um_call *call, um_writer *out) {
@@ -110,8 +114,6 @@ static const um_handler handlers[] = {
         .id = HANDLER_MOVE_STAGE,
         .name = "moveStage",
         .kind = UM_CHANGE,
-        .fields = UM_FIELDS({.name = "currentStage", .type = UM_FIELD_INT, .required = true},
-                            {.name = "targetStage", .type = UM_FIELD_INT, .required = true}),
         .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT),
         .run = move_stage,
     },

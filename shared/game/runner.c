@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#define MILLION INT64_C(1000000)
+// One pickup, in the millionths that item credit is kept in.
+#define PICKUP INT64_C(1000000)
 
 static int64_t lesser(int64_t a, int64_t b) {
     return a < b ? a : b;
@@ -16,7 +17,7 @@ static int64_t greater(int64_t a, int64_t b) {
 
 // What the score lacks of a stage's threshold; zero or less once it has reached it.
 static int64_t shortfall(const runner_run *run, size_t stage) {
-    return run->rules->stages[stage].threshold * MILLION - run->score;
+    return run->rules->stages[stage].threshold * RUNNER_POINT - run->score;
 }
 
 // The run's stage, or an earlier one while the score catches up with an early move.
@@ -47,8 +48,8 @@ static void note_if_due(runner_run *run) {
         run->due_ms = run->now_ms;
 }
 
-static void earn(runner_run *run, int64_t millionths) {
-    run->score = lesser(run->score + millionths, RUNNER_POINTS_MAX * MILLION);
+void runner_earn(runner_run *run, int64_t millionths) {
+    run->score = lesser(run->score + millionths, RUNNER_POINTS_MAX * RUNNER_POINT);
     note_if_due(run);
 }
 
@@ -60,12 +61,12 @@ static void run_one_stretch(runner_run *run, int64_t span_ms) {
     if (missing > 0 && rate > 0)
         span_ms = lesser(span_ms, (missing + rate - 1) / rate);
     run->now_ms += span_ms;
-    earn(run, span_ms * rate);
+    runner_earn(run, span_ms * rate);
 }
 
 runner_run runner_begin(const runner_rules *rules) {
     return (runner_run){
-        .rules = rules, .due_ms = RUNNER_NEVER, .item_credit = rules->item_burst * MILLION};
+        .rules = rules, .due_ms = RUNNER_NEVER, .item_credit = rules->item_burst * PICKUP};
 }
 
 void runner_advance(runner_run *run, int64_t to_ms) {
@@ -73,7 +74,7 @@ void runner_advance(runner_run *run, int64_t to_ms) {
     if (to_ms <= run->now_ms)
         return;
     int64_t refill = lesser(to_ms - run->now_ms, RUNNER_RUN_MS_MAX) * rules->item_rate;
-    run->item_credit = lesser(run->item_credit + refill, rules->item_burst * MILLION);
+    run->item_credit = lesser(run->item_credit + refill, rules->item_burst * PICKUP);
     while (run->now_ms < lesser(to_ms, stop_ms(run)))
         run_one_stretch(run, lesser(to_ms, stop_ms(run)) - run->now_ms);
     run->now_ms = to_ms;
@@ -82,7 +83,7 @@ void runner_advance(runner_run *run, int64_t to_ms) {
 }
 
 int64_t runner_points(const runner_run *run) {
-    return run->score / MILLION;
+    return run->score / RUNNER_POINT;
 }
 
 bool runner_has_stopped(const runner_run *run) {
@@ -140,27 +141,31 @@ static bool is_unlocked(const runner_run *run, int64_t item_id) {
     return false;
 }
 
+runner_verdict runner_count_pickup(runner_run *run, int64_t millionths) {
+    if (runner_has_stopped(run))
+        return RUNNER_NO_EFFECT;
+    if (run->item_credit < PICKUP)
+        return RUNNER_ITEMS_TOO_FAST;
+    run->item_credit -= PICKUP;
+    runner_earn(run, millionths);
+    return RUNNER_DONE;
+}
+
 runner_verdict runner_pick_up(runner_run *run, int64_t item_id) {
     const runner_item *item = runner_rules_item(run->rules, item_id);
     if (!item)
         return RUNNER_UNKNOWN_ITEM;
     if (!is_unlocked(run, item_id))
         return RUNNER_LOCKED_ITEM;
-    if (runner_has_stopped(run))
-        return RUNNER_NO_EFFECT;
-    if (run->item_credit < MILLION)
-        return RUNNER_ITEMS_TOO_FAST;
-    run->item_credit -= MILLION;
-    earn(run, item->points * MILLION);
-    return RUNNER_DONE;
+    return runner_count_pickup(run, item->points * RUNNER_POINT);
 }
 
 bool runner_settle(const runner_run *run, double claim, int64_t *points) {
     const runner_rules *rules = run->rules;
     int64_t rate = greater(rules->stages[run->stage].rate, rules->stages[paying_stage(run)].rate);
     int64_t tolerance =
-        greater(rules->score_tolerance_points * MILLION, rules->score_tolerance_ms * rate);
-    if (claim > (double)(run->score + tolerance) / (double)MILLION)
+        greater(rules->score_tolerance_points * RUNNER_POINT, rules->score_tolerance_ms * rate);
+    if (claim > (double)(run->score + tolerance) / (double)RUNNER_POINT)
         return false;
     *points = lesser((int64_t)claim, runner_points(run));
     return true;

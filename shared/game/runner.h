@@ -8,6 +8,9 @@
 
 #include "game/runner_rules.h"
 
+// One point, in the millionths that scores are kept in.
+#define RUNNER_POINT INT64_C(1000000)
+
 // How many stages back an item's grace can reach. Older moves are forgotten.
 enum { RUNNER_RECENT_MOVES_MAX = 32 };
 
@@ -40,6 +43,8 @@ typedef enum {
 runner_run runner_begin(const runner_rules *rules);
 // Lets time pass. A time before the run's own does nothing.
 void runner_advance(runner_run *run, int64_t to_ms);
+// Adds to the score, which may make a move due.
+void runner_earn(runner_run *run, int64_t millionths);
 // The score in whole points.
 int64_t runner_points(const runner_run *run);
 // Whether the score has stopped for good, through a missed move or the longest run.
@@ -47,6 +52,8 @@ bool runner_has_stopped(const runner_run *run);
 
 runner_verdict runner_move(runner_run *run, int64_t current_id, int64_t target_id) UM_MUST_USE;
 runner_verdict runner_pick_up(runner_run *run, int64_t item_id) UM_MUST_USE;
+// A pickup of that worth, if the score still grows and the pickup rate allows.
+runner_verdict runner_count_pickup(runner_run *run, int64_t millionths) UM_MUST_USE;
 // The points to record for a claim that is not negative. False when it is past the tolerance.
 bool runner_settle(const runner_run *run, double claim, int64_t *points) UM_MUST_USE;
 

@@ -18,7 +18,8 @@ bool runner_document_start(um_call *call, runner_document *out) {
     const runner_rules *rules = rules_or_refuse(call, pack);
     if (!rules)
         return false;
-    *out = (runner_document){pack, um_now(call), runner_begin(rules)};
+    *out =
+        (runner_document){.pack = pack, .started_at_ms = um_now(call), .run = runner_begin(rules)};
     return true;
 }
 
@@ -37,6 +38,25 @@ static runner_run read_run(const um_value *stored, const runner_rules *rules) {
     return run;
 }
 
+static runner_leeway read_leeway(const um_value *stored) {
+    return (runner_leeway){
+        .arrears = um_int(um_get(stored, "arrears"), 0),
+        .is_behind = um_get(stored, "due") != NULL,
+        .due_ms = um_int(um_get(stored, "due"), 0),
+    };
+}
+
+// Most runs need none, and store none.
+static void put_leeway(um_writer *out, const runner_leeway *leeway) {
+    if (leeway->arrears == 0 && !leeway->is_behind)
+        return;
+    um_open_map(out, "leeway");
+    um_put_int(out, "arrears", leeway->arrears);
+    if (leeway->is_behind)
+        um_put_int(out, "due", leeway->due_ms);
+    um_close(out);
+}
+
 bool runner_document_read(um_call *call, runner_document *out) {
     if (run_game(call) != GAME_RUNNER) {
         um_fail(call, REFUSAL_NO_RUN);
@@ -52,7 +72,8 @@ bool runner_document_read(um_call *call, runner_document *out) {
     if (!rules)
         return false;
     *out = (runner_document){pack, um_int(um_get(stored.value, "startedAt"), 0),
-                             read_run(stored.value, rules)};
+                             read_run(stored.value, rules),
+                             read_leeway(um_get(stored.value, "leeway"))};
     if (out->run.stage >= rules->stage_count) {
         um_fail(call, CODE_INTERNAL_ERROR, "The stored run does not fit its content pack");
         return false;
@@ -75,6 +96,7 @@ void runner_document_write(um_call *call, const runner_document *self) {
     for (size_t i = 0; i < run->move_count; i++)
         um_put_int(out, NULL, run->moves_ms[i]);
     um_close(out);
+    put_leeway(out, &self->leeway);
 }
 
 void runner_document_put_view(um_writer *out, const runner_document *self) {
@@ -82,6 +104,7 @@ void runner_document_put_view(um_writer *out, const runner_document *self) {
     const runner_stage *stage = &run->rules->stages[run->stage];
     um_put_string(out, "game", game_name(GAME_RUNNER));
     um_put_int(out, "stage", stage->id);
+    um_put_int(out, "currentStage", (int64_t)run->stage + 1);
     um_put_int(out, "score", runner_points(run));
     um_put_number(out, "scorePerSecond", (double)stage->rate / 1000);
     um_put_value(out, "items", stage->items);

@@ -2,12 +2,13 @@
 #ifndef GAME_RUNNER_DOCUMENT_H
 #define GAME_RUNNER_DOCUMENT_H
 
-#include "game/runner.h"
+#include "game/runner_leeway.h"
 
 typedef struct {
     const um_pack *pack; // the one that the run started with
     int64_t started_at_ms;
     runner_run run;
+    runner_leeway leeway;
 } runner_document;
 
 // A new run on the current pack. For this and the next, false means "return UM_STOP".

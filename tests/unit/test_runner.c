@@ -269,6 +269,7 @@ static void a_lower_claim_is_recorded_floored(void **state) {
 static void a_pack_sets_every_tolerance_and_the_wording(void **state) {
     um_rig *rig = use_steep(
         state, "{\"messages\":{\"Game Ended\":\"끝\"},\"runner\":{\"earlyMoveSeconds\":0.5,"
+               "\"maxLateSeconds\":60,"
                "\"scoreTolerancePoints\":0,\"scoreToleranceSeconds\":0.1,\"itemGraceSeconds\":0,"
                "\"itemsPerSecond\":0.25,\"itemBurst\":1}}");
     um_rig_advance(rig, 9499);

@@ -1,18 +1,20 @@
 // Seeded runs on random rules, against a client that keeps its own score frame by frame.
 #include "base/memory.h"
 #include "codec/json.h"
-#include "game/runner.h"
+#include "game/runner_leeway.h"
 #include "support/check.h"
 
 #include <math.h>
 
-enum { STAGES = 8, RUNS = 2000, FRAME_MS = 20, JITTER_MS = 400 };
+enum { HONEST_RUNS = 10000, RUNS = 2000, FRAME_MS = 20, JITTER_MS = 400, ITEM_FLIGHT_MS = 3000 };
+// The first item gives way to the second at the late stage.
+enum { STAGES = 8, LATE_STAGE = 3 };
 
 typedef struct {
     arena *memory;
     uint64_t random;
     runner_stage stages[STAGES];
-    runner_item item;
+    runner_item items[2];
     runner_rules rules;
 } world;
 
@@ -23,20 +25,21 @@ static int64_t draw(world *self, int64_t bound) {
 static void world_init(world *self, uint64_t seed) {
     *self = (world){.memory = arena_new(), .random = seed};
     problem why;
-    const um_value *items = json_parse(self->memory, um_text_of("[1]"), &why);
+    const um_value *unlocks = json_parse(self->memory, um_text_of("[[1], [2]]"), &why);
     int64_t threshold = 0;
     int64_t rate = 1000 + draw(self, 3000);
     for (int i = 0; i < STAGES; i++) {
-        self->stages[i] = (runner_stage){i, threshold, rate, items};
+        self->stages[i] = (runner_stage){i, threshold, rate, um_at(unlocks, i >= LATE_STAGE)};
         threshold += 1 + draw(self, rate * 12 / 1000);
         rate += draw(self, rate * 3 / 2);
     }
-    self->item = (runner_item){1, draw(self, 200)};
+    self->items[0] = (runner_item){1, draw(self, 200)};
+    self->items[1] = (runner_item){2, draw(self, 200)};
     self->rules = (runner_rules){
         .stages = self->stages,
         .stage_count = STAGES,
-        .items = &self->item,
-        .item_count = 1,
+        .items = self->items,
+        .item_count = COUNT_OF(self->items),
         .early_move_ms = 2000,
         .max_late_ms = 5000,
         .longest_run_ms = 3600000,
@@ -48,49 +51,181 @@ static void world_init(world *self, uint64_t seed) {
     };
 }
 
-// Plays one run, and returns the client's score. Each message is delayed, but none overtakes.
-static double play_honestly(world *self, runner_run *run, bool scores_by_the_second) {
-    int64_t start_delay_ms = draw(self, JITTER_MS + 1);
-    int64_t length_ms = 1000 + draw(self, 60000);
-    int64_t next_item_ms = draw(self, 12000);
-    double score = 0;
-    int stage = 0;
-    for (int64_t now_ms = FRAME_MS; now_ms <= length_ms; now_ms += FRAME_MS) {
-        double rate = (double)self->stages[stage].rate / 1000;
-        if (!scores_by_the_second)
-            score += rate * FRAME_MS / 1000;
-        else if (now_ms % 1000 == 0)
-            score += rate;
-        if (now_ms >= next_item_ms) {
-            score += (double)self->item.points;
-            next_item_ms = now_ms + 700 + draw(self, 12000);
-            runner_advance(run, now_ms + draw(self, JITTER_MS + 1) - start_delay_ms);
-            assert_int_equal(runner_pick_up(run, 1), RUNNER_DONE);
-        }
-        if (stage + 1 < STAGES && score >= (double)self->stages[stage + 1].threshold) {
-            runner_advance(run, now_ms + draw(self, JITTER_MS + 1) - start_delay_ms);
-            assert_int_equal(runner_move(run, stage, stage + 1), RUNNER_DONE);
-            assert_int_equal(runner_move(run, stage, stage + 1), RUNNER_NO_EFFECT);
-            stage++;
-        }
+typedef enum {
+    SCORES_CONTINUOUSLY,
+    SAVES_UP_POINTS,  // adds them a second's worth at a time, so a stall is paid at the old rate
+    SAVES_UP_SECONDS, // adds the rate for each whole second, so a stall is paid at the new rates
+    SCORING_STYLES,
+} scoring_style;
+
+// An honest client, with the server's side of its run.
+typedef struct {
+    world *game;
+    uint64_t seed;
+    scoring_style style;
+    int64_t now_ms, start_delay_ms;
+    double score, saved_up;
+    int stage;
+    runner_run run;
+    runner_leeway leeway;
+} player;
+
+static player player_on(world *game, uint64_t seed) {
+    return (player){
+        .game = game,
+        .seed = seed,
+        .style = (scoring_style)(seed % SCORING_STYLES),
+        .start_delay_ms = draw(game, JITTER_MS + 1),
+        .run = runner_begin(&game->rules),
+    };
+}
+
+// Each message is delayed, but none overtakes.
+static void deliver(player *self) {
+    runner_advance(&self->run,
+                   self->now_ms + draw(self->game, JITTER_MS + 1) - self->start_delay_ms);
+}
+
+static void expect_success(const player *self, runner_verdict verdict) {
+    if (verdict != RUNNER_DONE && verdict != RUNNER_NO_EFFECT)
+        fail_msg("seed %d: verdict %d at %d ms", (int)self->seed, verdict, (int)self->now_ms);
+}
+
+// The move is sent again on each frame until its answer comes.
+static void send_move(player *self) {
+    for (int64_t sends = 1 + draw(self->game, JITTER_MS / FRAME_MS); sends > 0; sends--) {
+        deliver(self);
+        expect_success(self,
+                       runner_leeway_move(&self->leeway, &self->run, self->stage, self->stage + 1));
     }
-    runner_advance(run, length_ms + draw(self, JITTER_MS + 1) - start_delay_ms);
-    return score;
+    self->stage++;
+}
+
+static void play_frame(player *self, int64_t frame_ms) {
+    const runner_stage *stage = &self->game->stages[self->stage];
+    double rate = (double)stage->rate / 1000, seconds = (double)frame_ms / 1000;
+    self->now_ms += frame_ms;
+    self->saved_up += self->style == SAVES_UP_SECONDS ? seconds : seconds * rate;
+    double step = self->style == SAVES_UP_SECONDS  ? 1
+                  : self->style == SAVES_UP_POINTS ? rate
+                                                   : self->saved_up;
+    if (self->saved_up >= step) {
+        self->saved_up -= step;
+        self->score += self->style == SCORES_CONTINUOUSLY ? step : rate;
+    }
+    if (self->stage + 1 < STAGES && self->score >= (double)stage[1].threshold)
+        send_move(self);
+}
+
+// An item is picked up seconds after it appears, by when its stage may be over.
+static void play_for(player *self, int64_t length_ms) {
+    int64_t appears_ms = self->now_ms + draw(self->game, 12000), reached_ms = 0;
+    const runner_item *item = NULL;
+    for (int64_t end_ms = self->now_ms + length_ms; self->now_ms < end_ms;) {
+        if (!item && self->now_ms >= appears_ms) {
+            item = &self->game->items[self->stage < LATE_STAGE ? 0 : 1];
+            reached_ms = self->now_ms + draw(self->game, ITEM_FLIGHT_MS);
+        }
+        if (item && self->now_ms >= reached_ms) {
+            self->score += (double)item->points;
+            deliver(self);
+            expect_success(self, runner_leeway_pick_up(&self->run, item->id));
+            appears_ms = self->now_ms + 700 + draw(self->game, 9000);
+            item = NULL;
+        }
+        play_frame(self, FRAME_MS);
+    }
+}
+
+static int64_t end_honestly(player *self) {
+    deliver(self);
+    int64_t points = 0;
+    if (!runner_leeway_settle(&self->leeway, &self->run, self->score, &points))
+        fail_msg("seed %d: %f was refused", (int)self->seed, self->score);
+    assert_true((double)points <= self->score);
+    return points;
+}
+
+static double tolerance_of(const player *self) {
+    return fmax(5, (double)self->game->stages[self->run.stage].rate * 2 / 1000);
 }
 
 static void honest_runs_are_never_refused_and_inflated_ones_always(void **state) {
     (void)state;
+    for (uint64_t seed = 0; seed < HONEST_RUNS; seed++) {
+        world game;
+        world_init(&game, seed);
+        if (seed % 2)
+            game.rules.max_late_ms = RUNNER_NEVER;
+        player client = player_on(&game, seed);
+        play_for(&client, 1000 + draw(&game, 60000));
+        int64_t points = end_honestly(&client);
+        assert_true(points <= runner_points(&client.run));
+        double inflated = (double)runner_points(&client.run) + 1 + tolerance_of(&client);
+        if (runner_leeway_settle(&client.leeway, &client.run, inflated, &points))
+            fail_msg("seed %d: %f was accepted", (int)seed, inflated);
+        arena_destroy(&game.memory);
+    }
+}
+
+static void resize(player *self) {
+    self->score = self->saved_up = 0;
+    self->stage = 0;
+}
+
+static void hide_the_tab(player *self) {
+    play_frame(self, draw(self->game, 120000));
+}
+
+static void play_interrupted_runs(void (*interrupt)(player *)) {
     for (uint64_t seed = 0; seed < RUNS; seed++) {
         world game;
         world_init(&game, seed);
-        runner_run run = runner_begin(&game.rules);
-        double score = play_honestly(&game, &run, seed % 2);
-        int64_t points = 0;
-        if (!runner_settle(&run, score, &points))
-            fail_msg("seed %d: %f was refused", (int)seed, score);
-        assert_true((double)points <= score && points <= runner_points(&run));
-        double tolerance = fmax(5, (double)game.stages[run.stage].rate * 2 / 1000);
-        assert_false(runner_settle(&run, (double)runner_points(&run) + 1 + tolerance, &points));
+        game.rules.max_late_ms = RUNNER_NEVER;
+        player client = player_on(&game, seed);
+        for (int i = 0; i < 2; i++) {
+            play_for(&client, draw(&game, 30000));
+            interrupt(&client);
+        }
+        play_for(&client, draw(&game, 60000));
+        int64_t points = end_honestly(&client);
+        assert_true((double)points + 1 + tolerance_of(&client) >= client.score);
+        arena_destroy(&game.memory);
+    }
+}
+
+static void runs_that_a_resize_resets_are_never_refused(void **state) {
+    (void)state;
+    play_interrupted_runs(resize);
+}
+
+static void runs_in_a_tab_that_was_hidden_are_never_refused(void **state) {
+    (void)state;
+    play_interrupted_runs(hide_the_tab);
+}
+
+static void holding_moves_back_never_scores_more_than_making_them(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < RUNS; seed++) {
+        world game;
+        world_init(&game, seed);
+        game.rules.max_late_ms = RUNNER_NEVER;
+        game.rules.longest_run_ms = 10000 + draw(&game, 100000);
+        // Moves made in advance each take effect exactly at their threshold.
+        runner_run punctual = runner_begin(&game.rules), cheat = punctual;
+        punctual.stage = STAGES - 1;
+        runner_leeway leeway = {0};
+        for (int i = 0; i < 30; i++) {
+            runner_advance(&cheat, cheat.now_ms + draw(&game, draw(&game, 3) ? 2000 : 20000));
+            int64_t stage = (int64_t)cheat.stage;
+            if (runner_leeway_move(&leeway, &cheat, stage, stage + 1) != RUNNER_DONE)
+                continue;
+            runner_advance(&punctual, cheat.now_ms);
+            // Each threshold is crossed on a whole ms.
+            int64_t rounding = STAGES * game.stages[STAGES - 1].rate;
+            if (cheat.score + leeway.arrears > punctual.score + rounding)
+                fail_msg("seed %d: ahead at stage %d", (int)seed, (int)stage);
+        }
         arena_destroy(&game.memory);
     }
 }
@@ -140,7 +275,7 @@ static void the_largest_rates_and_items_do_not_overflow(void **state) {
     game.rules.stage_count = 1;
     game.rules.longest_run_ms = RUNNER_RUN_MS_MAX;
     game.stages[0].rate = RUNNER_RATE_MAX;
-    game.item.points = RUNNER_POINTS_MAX;
+    game.items[0].points = RUNNER_POINTS_MAX;
     runner_run run = runner_begin(&game.rules);
     for (int64_t i = 1; i <= 20; i++) {
         runner_advance(&run, RUNNER_RUN_MS_MAX / 20 * i);
@@ -153,6 +288,9 @@ static void the_largest_rates_and_items_do_not_overflow(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(honest_runs_are_never_refused_and_inflated_ones_always),
+        cmocka_unit_test(runs_that_a_resize_resets_are_never_refused),
+        cmocka_unit_test(runs_in_a_tab_that_was_hidden_are_never_refused),
+        cmocka_unit_test(holding_moves_back_never_scores_more_than_making_them),
         cmocka_unit_test(moving_as_early_as_allowed_scores_the_same_as_on_time),
         cmocka_unit_test(many_small_steps_come_to_the_same_as_one),
         cmocka_unit_test(the_largest_rates_and_items_do_not_overflow),
