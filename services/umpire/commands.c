@@ -21,6 +21,11 @@ static const subcommand subcommands[] = {
     {"ban", "Shut a player out", command_ban},
     {"unban", "Let a banned player back in", command_unban},
     {"operator-key", "Print the key that marks a load test's players", command_operator_key},
+    {"content check", "Print what a pack means, or why it is refused", command_content_check},
+    {"content push", "Make a pack a running cluster's current one", command_content_push},
+    {"content list", "List the stored packs", command_content_list},
+    {"content rollback", "Go back to an earlier pack", command_content_rollback},
+    {"content prune", "Drop the old packs that nothing needs", command_content_prune},
     {"content seed", "Give Redis the pack that a cluster starts with", command_content_seed},
 };
 
@@ -54,7 +59,7 @@ void command_print_json(const um_value *value) {
 static int print_usage(FILE *stream, int status) {
     fprintf(stream, "Usage: umpire COMMAND [OPTIONS]\n\nCommands:\n");
     for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        fprintf(stream, "  %-14s %s\n", subcommands[i].name, subcommands[i].summary);
+        fprintf(stream, "  %-17s %s\n", subcommands[i].name, subcommands[i].summary);
     fprintf(stream, "\n'umpire COMMAND --help' lists a command's options.\n");
     return status;
 }

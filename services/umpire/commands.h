@@ -14,6 +14,11 @@ int command_load(int argc, char **argv);
 int command_ban(int argc, char **argv);
 int command_operator_key(int argc, char **argv);
 int command_unban(int argc, char **argv);
+int command_content_check(int argc, char **argv);
+int command_content_push(int argc, char **argv);
+int command_content_list(int argc, char **argv);
+int command_content_rollback(int argc, char **argv);
+int command_content_prune(int argc, char **argv);
 int command_content_seed(int argc, char **argv);
 
 int commands_run(int argc, char **argv);

@@ -1,4 +1,4 @@
-// `umpire content ...`: packs, and the Redis that holds them.
+// `umpire content seed`: the pack that a cluster starts with.
 #include "base/options.h"
 #include "commands.h"
 #include "seeding.h"

@@ -25,6 +25,7 @@ typedef struct {
     content_row settings; // pack.json, which is empty when there is none
     content_row fields;   // its section of that name
     bool has_runner, has_defense;
+    bool is_flat; // a game's files are at its top, perhaps among a page's other assets
     content_path runner_folder, defense_folder;
 } source;
 
@@ -77,6 +78,7 @@ static bool find_games(source *self, problem *why) {
     // Among a page's assets, a folder of either name may hold only pictures.
     self->has_runner = has_game_files(self->runner_folder.text);
     self->has_defense = has_game_files(self->defense_folder.text);
+    self->is_flat = true;
     bool is_defense = false;
     if (!identify_flat_game(self, &is_defense, why))
         return false;
@@ -206,7 +208,13 @@ static const um_value *put_maps(compiler *self) {
     um_writer alone = {0};
     const um_value *maps = NULL;
     um_open_map(&alone, NULL);
-    if (maps_compile(self->own.folder, self->fallback.folder, &alone, self->why)) {
+    const char *folder = self->own.folder;
+    if (self->own.is_flat && content_exists(folder, "maps") && !maps_are_in(folder)) {
+        buffer_append_string(self->warnings,
+                             "maps: holds no file in a map format, and is ignored\n");
+        folder = self->fallback.folder;
+    }
+    if (maps_compile(folder, self->fallback.folder, &alone, self->why)) {
         um_text encoded = arena_copy(self->memory, writer_finish(&alone));
         writer_put_entries(&self->out, encoded);
         maps = um_get(decode_own(self->memory, encoded), "maps");
@@ -246,4 +254,14 @@ bool pack_compile(const char *folder, const char *default_folder, buffer *pack, 
     writer_fini(&self.out);
     arena_destroy(&self.memory);
     return compiled;
+}
+
+bool pack_find_games(const char *folder, pack_games *out, problem *why) {
+    arena *memory = arena_new();
+    source found;
+    bool is_open = open_source(memory, folder, &found, why);
+    if (is_open)
+        *out = (pack_games){found.has_runner, found.has_defense};
+    arena_destroy(&memory);
+    return is_open;
 }

@@ -14,4 +14,11 @@
 bool pack_compile(const char *folder, const char *default_folder, buffer *pack, buffer *warnings,
                   problem *why) UM_MUST_USE;
 
+// The games that a folder holds itself.
+typedef struct {
+    bool has_runner, has_defense;
+} pack_games;
+
+bool pack_find_games(const char *folder, pack_games *out, problem *why) UM_MUST_USE;
+
 #endif

@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "codec/writer.h"
 #include "content/maps_text.h"
+#include "content/table.h"
 #include "game/grid.h"
 
 #include <dirent.h>
@@ -102,8 +103,10 @@ static bool add_entry(catalogue *self, size_t first, const char *folder, const c
     return ok;
 }
 
+// File managers leave files of their own in a folder.
 static int is_visible(const struct dirent *entry) {
-    return entry->d_name[0] != '.';
+    return entry->d_name[0] != '.' && strcasecmp(entry->d_name, "Thumbs.db") != 0 &&
+           strcasecmp(entry->d_name, "desktop.ini") != 0;
 }
 
 // Maps come before the files that may be their companions.
@@ -180,4 +183,17 @@ bool maps_compile(const char *folder, const char *default_folder, um_writer *out
         free(found->files[i].path);
     free(found);
     return ok;
+}
+
+bool maps_are_in(const char *folder) {
+    content_path path = content_join(folder, "maps");
+    DIR *entries = opendir(path.text);
+    // A folder that cannot be read counts, so that compiling it reports why.
+    if (!entries)
+        return errno != ENOENT && errno != ENOTDIR;
+    bool has_map = false;
+    for (const struct dirent *entry; !has_map && (entry = readdir(entries));)
+        has_map = is_visible(entry) && format_of(entry->d_name);
+    closedir(entries);
+    return has_map;
 }

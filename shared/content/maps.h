@@ -16,5 +16,7 @@ enum {
 // On failure, clear the writer.
 bool maps_compile(const char *folder, const char *default_folder, um_writer *out,
                   problem *why) UM_MUST_USE;
+// Whether the pack's maps folder has a file with the ending of a map format.
+bool maps_are_in(const char *folder);
 
 #endif

@@ -5,7 +5,13 @@
 
 #include <inttypes.h>
 
-enum { ID_MAX = INT32_MAX, UNLOCK_ROWS_MAX = 4096, MINUTE_MS = 60 * 1000, MILLIONTHS = 1000000 };
+enum {
+    ID_MAX = INT32_MAX,
+    UNLOCK_ROWS_MAX = 4096,
+    MINUTE_MS = 60 * 1000,
+    MILLIONTHS = 1000000,
+    RATE_FACTOR_MAX = 1000 * 1000
+};
 
 #define SCORE "score|scoreLimit"
 #define GOAL "goalScore"
@@ -24,6 +30,7 @@ typedef struct {
     arena *memory;
     buffer *warnings;
     problem *why;
+    int64_t rate_factor; // in thousandths
     stage_row *stages;
     size_t stage_count;
     runner_item items[RUNNER_ITEMS_MAX];
@@ -60,6 +67,10 @@ static bool read_stage(reader *self, const content_row *row) {
         !content_thousandths(row, RATE, CONTENT_OPTIONAL, 0, RUNNER_RATE_MAX, &stage->rate,
                              self->why))
         return false;
+    stage->rate = (stage->rate * self->rate_factor + 500) / 1000;
+    if (stage->rate > RUNNER_RATE_MAX)
+        return content_fail(row, self->why, "\"rateFactor\" takes the rate over %" PRId64,
+                            RUNNER_RATE_MAX / 1000);
     if (find_stage(self, stage->id))
         return content_fail(row, self->why, "the id %" PRId64 " is used twice", stage->id);
     if (self->stage_count > 0 && stage->rate < stage[-1].rate)
@@ -173,7 +184,10 @@ static bool read_thresholds(reader *self, const content_table *rows) {
 
 static bool read_stages(reader *self) {
     content_table rows;
-    if (!read_table(self, "stage.json", RUNNER_STAGES_MAX, &rows))
+    self->rate_factor = 1000;
+    if (!content_thousandths(self->settings, "rateFactor", CONTENT_OPTIONAL, 1, RATE_FACTOR_MAX,
+                             &self->rate_factor, self->why) ||
+        !read_table(self, "stage.json", RUNNER_STAGES_MAX, &rows))
         return false;
     if (rows.count == 0)
         return content_fail(&rows, self->why, "needs at least one stage");
@@ -304,7 +318,7 @@ static const setting settings_table[] = {
 
 static bool put_settings(const content_row *row, um_writer *out, buffer *warnings, problem *why) {
     buffer names = {0};
-    buffer_append_string(&names, "thresholds|");
+    buffer_append_string(&names, "thresholds|rateFactor|");
     for (size_t i = 0; i < COUNT_OF(settings_table); i++)
         buffer_printf(&names, "%s|", settings_table[i].name);
     content_warn_unknown(row, buffer_string(&names), warnings);

@@ -12,6 +12,8 @@
 #define KEY_REVOCATIONS "um:{meta}:revocations"
 #define KEY_LASTING_REVOCATIONS "um:{meta}:lasting-revocations"
 #define KEY_NAMES "um:{names}"
+// For SCAN: every player's record.
+#define KEY_RECORD_PATTERN "um:{[0-9][0-9]}:p:*"
 
 enum { KEY_BUCKETS = 64 };
 

@@ -18,8 +18,16 @@ pack_id pack_id_of(um_text pack) {
     return id;
 }
 
-static bool activate(store *redis, arena *memory, um_text pack, const char *how) {
-    pack_id id = pack_id_of(pack);
+bool pack_id_parse(um_text text, pack_id *out) {
+    *out = (pack_id){0};
+    if (text.size != sizeof out->string - 1)
+        return false;
+    memcpy(out->string, text.data, text.size);
+    return strspn(out->string, "0123456789abcdef") == text.size;
+}
+
+static bool activate(store *redis, arena *memory, pack_id id, um_text pack, const char *how,
+                     pack_change *change) {
     um_text arguments[] = {
         um_text_of(KEY_CONTENT),
         um_text_of(KEY_PACKS),
@@ -28,18 +36,30 @@ static bool activate(store *redis, arena *memory, um_text pack, const char *how)
         pack,
         um_text_of(how),
     };
-    return store_eval_texts(redis, memory, push_script, 3, arguments, COUNT_OF(arguments));
+    const um_value *reply =
+        store_eval_texts(redis, memory, push_script, 3, arguments, COUNT_OF(arguments));
+    change->outcome = (pack_outcome)um_int(um_at(reply, 0), 0);
+    if (!pack_id_parse(um_string(um_at(reply, 1)), &change->id))
+        change->id = (pack_id){0};
+    return reply != NULL;
 }
 
-bool packs_push(store *redis, arena *memory, um_text pack) {
-    return activate(redis, memory, pack, "push");
+bool packs_push(store *redis, arena *memory, um_text pack, pack_change *change) {
+    return activate(redis, memory, pack_id_of(pack), pack, "push", change);
+}
+
+bool packs_roll_back(store *redis, arena *memory, const pack_id *id, pack_change *change) {
+    return activate(redis, memory, id ? *id : (pack_id){0}, um_text_of(""),
+                    id ? "restore" : "rollback", change);
 }
 
 bool packs_seed(store *redis, arena *memory, um_text pack) {
     // Looking first lets a cluster start, and serve reads, on a Redis that is out of memory.
     const um_value *seeded = store_command(redis, memory, "HGET " KEY_CONTENT " seeded");
     pack_id id = pack_id_of(pack);
-    return seeded && (um_is(seeded, id.string) || activate(redis, memory, pack, "seed"));
+    pack_change change;
+    return seeded &&
+           (um_is(seeded, id.string) || activate(redis, memory, id, pack, "seed", &change));
 }
 
 bool packs_current(store *redis, arena *memory, pack_activation *current) {

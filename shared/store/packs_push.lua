@@ -1,12 +1,49 @@
 #!lua
--- Stores a pack and makes it current. When seeding, does nothing if it was the last one seeded.
+-- Makes a pack current. Returns {outcome, id}, with the outcomes of pack_change in packs.h.
+--   push      stores the pack first
+--   seed      likewise, but does nothing if it was the last one seeded
+--   restore   takes a stored pack
+--   rollback  takes the pack before the current one
 local content, packs, history = KEYS[1], KEYS[2], KEYS[3]
-local id, pack, is_seed = ARGV[1], ARGV[2], ARGV[3] == 'seed'
+local id, pack, how = ARGV[1], ARGV[2], ARGV[3]
 local HISTORY_MAX = 100
+local ACTIVATED, UNCHANGED, NOT_STORED, NO_EARLIER = 0, 1, 2, 3
 
-local seeded, last_ms = unpack(redis.call('HMGET', content, 'seeded', 'activatedMs'))
-if is_seed and seeded == id then
-  return 0
+-- Each rollback cancels one activation, so a second goes further back and not to the faulty pack.
+local function earlier_pack()
+  local to_skip = 1
+  for _, entry in ipairs(redis.call('LRANGE', history, 0, -1)) do
+    if entry:match(' rollback$') then
+      to_skip = to_skip + 1
+    elseif to_skip > 0 then
+      to_skip = to_skip - 1
+    else
+      return entry:match('^%x+')
+    end
+  end
+end
+
+local current, seeded, last_ms =
+  unpack(redis.call('HMGET', content, 'current', 'seeded', 'activatedMs'))
+if how == 'seed' and seeded == id then
+  return {UNCHANGED, id}
+end
+if how == 'rollback' then
+  id = earlier_pack()
+  if not id then
+    return {NO_EARLIER, ''}
+  end
+end
+if how == 'push' or how == 'seed' then
+  redis.call('HSETNX', packs, id, pack)
+elseif redis.call('HEXISTS', packs, id) == 0 then
+  return {NOT_STORED, id}
+end
+if how == 'seed' then
+  redis.call('HSET', content, 'seeded', id)
+end
+if current == id and how ~= 'rollback' then
+  return {UNCHANGED, id}
 end
 
 -- Gateways follow the latest activation that a worker reports, so these times must only rise.
@@ -14,11 +51,7 @@ local time = redis.call('TIME')
 local now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
 local activated_ms = string.format('%d', math.max(now_ms, (tonumber(last_ms) or 0) + 1))
 
-redis.call('HSETNX', packs, id, pack)
 redis.call('HSET', content, 'current', id, 'activatedMs', activated_ms)
-if is_seed then
-  redis.call('HSET', content, 'seeded', id)
-end
-redis.call('LPUSH', history, id .. ' ' .. activated_ms)
+redis.call('LPUSH', history, id .. ' ' .. activated_ms .. ' ' .. how)
 redis.call('LTRIM', history, 0, HISTORY_MAX - 1)
-return 1
+return {ACTIVATED, id}

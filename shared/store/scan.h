@@ -1,0 +1,24 @@
+// Walks over every stored player, a batch at a time, without holding Redis up.
+#ifndef STORE_SCAN_H
+#define STORE_SCAN_H
+
+#include "base/uuid.h"
+#include "store/record.h"
+#include "store/store.h"
+
+// Its parts last until the visitor returns.
+typedef struct {
+    player_id id;
+    um_text bytes; // as stored
+    record record;
+    const char *fault; // why the bytes are no record, which is then empty; otherwise NULL
+} scanned_player;
+
+// False stops the scan, with the reason in `why`.
+typedef bool scan_visitor(void *context, const scanned_player *player, problem *why);
+
+// Visits at least once each player who exists from start to end, in no order. It is no snapshot:
+// each record is whole, but they are read at different times. False if it did not finish.
+bool scan_players(store *redis, scan_visitor *visit, void *context, problem *why) UM_MUST_USE;
+
+#endif
