@@ -227,8 +227,8 @@ static bool put_defense(compiler *self, const um_value *maps) {
     const source *from = self->own.has_defense ? &self->own : &self->fallback;
     if (!from->has_defense)
         return true;
-    return defense_compile(from->defense_folder.text, maps, &self->out, self->warnings,
-                           self->why) ||
+    return defense_compile(from->defense_folder.text, &from->fields, maps, &self->out,
+                           self->warnings, self->why) ||
            problem_set(self->why, "defense: %s", self->why->text);
 }
 

@@ -2,6 +2,7 @@
 // game/defense_rules.c reads. The bounds here keep every sum in a run far below 2^53.
 #include "content/defense.h"
 
+#include "content/defense_files.h"
 #include "content/defense_maps.h"
 #include "content/table.h"
 #include "game/defense_rules.h"
@@ -14,7 +15,7 @@ enum {
     COST_MAX = 1000000000,
     HP_MAX = 1000000000,
     REWARD_MAX = 1000000,
-    RANGE_MILLICELLS_MAX = 100 * 1000,
+    RANGE_MILLICELLS_MAX = DEFENSE_RANGE_CELLS_MAX * 1000,
     SPEED_MIN = 10,
     SPEED_MAX = 1000 * 1000 / DEFENSE_TICK_MS,
     INTERVAL_MS_MAX = 60 * 1000,
@@ -32,6 +33,7 @@ typedef struct {
 typedef struct {
     arena *memory;
     const char *folder;
+    const content_row *fields;
     um_writer *out;
     buffer *warnings;
     problem *why;
@@ -49,9 +51,9 @@ static size_t position_of(const id_list *list, int64_t id) {
     return position;
 }
 
-static bool put_id(compiler *self, const content_row *row, id_list *seen) {
+static bool put_id(compiler *self, const content_row *row, const char *spellings, id_list *seen) {
     int64_t id = 0;
-    if (!content_int(row, "id", CONTENT_REQUIRED, 0, ID_MAX, &id, self->why))
+    if (!content_int(row, spellings, CONTENT_REQUIRED, 0, ID_MAX, &id, self->why))
         return false;
     size_t first = position_of(seen, id);
     if (first < seen->count)
@@ -70,19 +72,21 @@ static bool put_name(compiler *self, const content_row *row) {
     return true;
 }
 
-// Copies an optional whole number under its own name.
-static bool put_int(compiler *self, const content_row *row, const char *name, int64_t min,
+// Copies an optional whole number under its first spelling.
+static bool put_int(compiler *self, const content_row *row, const char *spellings, int64_t min,
                     int64_t max, int64_t fallback) {
-    if (!content_int(row, name, CONTENT_OPTIONAL, min, max, &fallback, self->why))
+    if (!content_int(row, spellings, CONTENT_OPTIONAL, min, max, &fallback, self->why))
         return false;
-    um_put_int(self->out, name, fallback);
+    um_put_key(self->out, (um_text){spellings, strcspn(spellings, "|")});
+    um_put_int(self->out, NULL, fallback);
     return true;
 }
 
 static bool put_table(compiler *self, const char *file, size_t rows_max, const char *key,
                       bool (*put_row)(compiler *, const content_row *)) {
     content_table rows;
-    if (!content_read_table(self->memory, self->folder, file, rows_max, &rows, self->why))
+    if (!content_read_table(self->memory, self->folder, file, rows_max, &rows, self->why) ||
+        !content_rename(self->memory, self->fields, file, &rows, self->why))
         return false;
     if (rows.count == 0)
         return content_fail(&rows, self->why, "it needs at least one row");
@@ -104,7 +108,7 @@ static bool put_table(compiler *self, const char *file, size_t rows_max, const c
 static bool put_level(compiler *self, const content_row *row, content_need need,
                       defense_level *level) {
     if (!content_int(row, "cost", CONTENT_REQUIRED, 0, COST_MAX, &level->cost, self->why) ||
-        !content_int(row, "damage", need, 1, HP_MAX, &level->damage, self->why) ||
+        !content_int(row, DEFENSE_DAMAGE, need, 1, HP_MAX, &level->damage, self->why) ||
         !content_thousandths(row, "range", need, 1000, RANGE_MILLICELLS_MAX,
                              &level->range_millicells, self->why) ||
         !content_thousandths(row, "cooldownSeconds", need, DEFENSE_TICK_MS, INTERVAL_MS_MAX,
@@ -130,11 +134,15 @@ static bool put_level(compiler *self, const content_row *row, content_need need,
 static bool put_tower(compiler *self, const content_row *row) {
     bool starter = self->tower_ids.count == 0;
     content_table upgrades;
-    if (!put_id(self, row, &self->tower_ids) || !put_name(self, row) ||
+    if (!put_id(self, row, DEFENSE_TOWER_ID, &self->tower_ids) || !put_name(self, row) ||
         !content_bool(row, "starter", CONTENT_OPTIONAL, &starter, self->why) ||
         !content_rows(row, "upgrades", CONTENT_OPTIONAL, DEFENSE_LEVELS_MAX - 1, &upgrades,
                       self->why))
         return false;
+    if (content_find(row, "upgradeCost"))
+        content_warn(
+            row, self->warnings,
+            "\"upgradeCost\" is ignored: give \"upgrades\", with what each costs and changes");
     self->has_starter |= starter;
     um_put_bool(self->out, "starter", starter);
     um_open_array(self->out, "levels");
@@ -143,7 +151,8 @@ static bool put_tower(compiler *self, const content_row *row) {
         return false;
     for (size_t i = 0; i < upgrades.count; i++) {
         content_row upgrade = content_row_at(&upgrades, i);
-        content_warn_unknown(&upgrade, "cost|damage|range|cooldownSeconds", self->warnings);
+        content_warn_unknown(&upgrade, "cost|range|cooldownSeconds|" DEFENSE_DAMAGE,
+                             self->warnings);
         if (!put_level(self, &upgrade, CONTENT_OPTIONAL, &level))
             return false;
     }
@@ -157,16 +166,16 @@ static bool put_monster(compiler *self, const content_row *row) {
     int64_t *hp = &self->monster_hp[self->monster_ids.count];
     int64_t speed = 0;
     int64_t gold = 0;
-    if (!put_id(self, row, &self->monster_ids) || !put_name(self, row) ||
+    if (!put_id(self, row, DEFENSE_MONSTER_ID, &self->monster_ids) || !put_name(self, row) ||
         !content_int(row, "hp", CONTENT_REQUIRED, 1, HP_MAX, hp, self->why) ||
         !content_thousandths(row, "speed", CONTENT_REQUIRED, SPEED_MIN, SPEED_MAX, &speed,
                              self->why) ||
-        !content_int(row, "gold", CONTENT_REQUIRED, 0, REWARD_MAX, &gold, self->why))
+        !content_int(row, DEFENSE_GOLD, CONTENT_REQUIRED, 0, REWARD_MAX, &gold, self->why))
         return false;
     um_put_int(self->out, "hp", *hp);
     um_put_int(self->out, "millicellsPerSecond", speed);
     um_put_int(self->out, "gold", gold);
-    return put_int(self, row, "attack", 0, HP_MAX, 1) &&
+    return put_int(self, row, DEFENSE_ATTACK, 0, HP_MAX, 1) &&
            put_int(self, row, "score", 0, REWARD_MAX, 0);
 }
 
@@ -228,7 +237,9 @@ static bool put_groups(compiler *self, const content_row *stage) {
 static bool put_stage(compiler *self, const content_row *row) {
     int64_t delay_ms = 5000;
     int64_t interval_ms = 1000;
-    if (!put_id(self, row, &self->stage_ids) ||
+    if (!content_int(row, "monsterSpawnInterval", CONTENT_OPTIONAL, 0, INTERVAL_MS_MAX,
+                     &interval_ms, self->why) ||
+        !put_id(self, row, DEFENSE_STAGE_ID, &self->stage_ids) ||
         !content_thousandths(row, "delaySeconds", CONTENT_OPTIONAL, 0, DELAY_MS_MAX, &delay_ms,
                              self->why) ||
         !content_thousandths(row, "spawnIntervalSeconds", CONTENT_OPTIONAL, 0, INTERVAL_MS_MAX,
@@ -247,19 +258,21 @@ static bool put_rules(compiler *self, const um_value *maps) {
     int64_t base_hp = 0;
     int64_t free_towers = 0;
     bool resume = false;
-    if (!content_read_object(self->memory, self->folder, "rules.json", &rules, self->why) ||
-        !content_int(&rules, "startingGold", CONTENT_REQUIRED, 0, STARTING_GOLD_MAX, &gold,
+    if (!content_read_object(self->memory, self->folder, defense_rules_file(self->folder), &rules,
+                             self->why) ||
+        !content_int(&rules, DEFENSE_STARTING_GOLD, CONTENT_REQUIRED, 0, STARTING_GOLD_MAX, &gold,
                      self->why) ||
         !content_int(&rules, "baseHp", CONTENT_REQUIRED, 1, HP_MAX, &base_hp, self->why) ||
-        !content_int(&rules, "freeTowers", CONTENT_OPTIONAL, 0, DEFENSE_TOWERS_MAX, &free_towers,
-                     self->why) ||
+        !content_int(&rules, DEFENSE_FREE_TOWERS, CONTENT_OPTIONAL, 0, DEFENSE_TOWERS_MAX,
+                     &free_towers, self->why) ||
         !content_bool(&rules, "resume", CONTENT_OPTIONAL, &resume, self->why))
         return false;
     if (free_towers > 0 && !self->has_starter)
         return content_fail(&rules, self->why,
                             "it gives free towers, but no row of tower.json is a \"starter\"");
     content_warn_unknown(&rules,
-                         "startingGold|baseHp|freeTowers|maxTowers|refundPercent|resume|maps",
+                         "baseHp|maxTowers|refundPercent|resume|maps|" DEFENSE_STARTING_GOLD
+                         "|" DEFENSE_FREE_TOWERS,
                          self->warnings);
     um_put_int(self->out, "startingGold", gold);
     um_put_int(self->out, "baseHp", base_hp);
@@ -270,16 +283,18 @@ static bool put_rules(compiler *self, const um_value *maps) {
            defense_maps_compile(&rules, maps, self->out, self->why);
 }
 
-bool defense_compile(const char *folder, const um_value *maps, um_writer *out, buffer *warnings,
-                     problem *why) {
+bool defense_compile(const char *folder, const content_row *fields, const um_value *maps,
+                     um_writer *out, buffer *warnings, problem *why) {
     compiler self = {.memory = arena_new(),
                      .folder = folder,
+                     .fields = fields,
                      .out = out,
                      .warnings = warnings,
                      .why = why,
                      .least_damage = HP_MAX};
     um_open_map(out, "defense");
     bool compiled =
+        defense_check_gaps(self.memory, folder, fields, why) &&
         put_table(&self, "tower.json", DEFENSE_TOWER_TYPES_MAX, "towers", put_tower) &&
         put_table(&self, "monster.json", DEFENSE_MONSTER_TYPES_MAX, "monsters", put_monster) &&
         put_table(&self, "stage.json", DEFENSE_STAGES_MAX, "stages", put_stage) &&

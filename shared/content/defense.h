@@ -2,12 +2,12 @@
 #ifndef CONTENT_DEFENSE_H
 #define CONTENT_DEFENSE_H
 
-#include "base/buffer.h"
-#include "base/problem.h"
+#include "content/table.h"
 
-// Adds the key "defense" to the open map. `folder` holds the defence files, and `maps` is the
-// pack's compiled maps by name. On failure, clear the writer.
-bool defense_compile(const char *folder, const um_value *maps, um_writer *out, buffer *warnings,
-                     problem *why) UM_MUST_USE;
+// Adds the key "defense" to the open map. `folder` holds the defence files, `fields` is that
+// section of pack.json, and `maps` is the pack's compiled maps by name. On failure, clear the
+// writer.
+bool defense_compile(const char *folder, const content_row *fields, const um_value *maps,
+                     um_writer *out, buffer *warnings, problem *why) UM_MUST_USE;
 
 #endif

@@ -1,0 +1,109 @@
+#include "content/defense_files.h"
+
+#include "game/defense_rules.h"
+
+// No file may have more rows than that of the stages.
+enum { ROWS_MAX = DEFENSE_STAGES_MAX };
+
+typedef struct {
+    const char *spellings; // NULL ends a list
+    const char *note;
+    double max; // if not 0, a larger number is in some other unit, and as good as missing
+} need;
+
+static const need tower_needs[] = {
+    {.spellings = DEFENSE_TOWER_ID},  {.spellings = "cost"},
+    {.spellings = DEFENSE_DAMAGE},    {"range", " in cells, not pixels", DEFENSE_RANGE_CELLS_MAX},
+    {.spellings = "cooldownSeconds"}, {0},
+};
+static const need monster_needs[] = {
+    {.spellings = DEFENSE_MONSTER_ID},
+    {.spellings = "hp"},
+    {.spellings = "speed"},
+    {.spellings = DEFENSE_GOLD},
+    {0},
+};
+static const need stage_needs[] = {
+    {.spellings = DEFENSE_STAGE_ID},
+    {.spellings = "monsters", .note = " [{id, count}]"},
+    {0},
+};
+static const need rules_needs[] = {
+    {.spellings = DEFENSE_STARTING_GOLD},
+    {.spellings = "baseHp"},
+    {.spellings = "maps", .note = " [{name, kind, start, goal}]"},
+    {0},
+};
+
+typedef struct {
+    arena *memory;
+    const char *folder;
+    const content_row *fields;
+    buffer words;
+    size_t count;
+} gaps;
+
+const char *defense_rules_file(const char *folder) {
+    bool is_game = !content_exists(folder, "rules.json") && content_exists(folder, "game.json");
+    return is_game ? "game.json" : "rules.json";
+}
+
+static bool is_met(const need *wanted, const content_row *row) {
+    const um_value *value = content_find(row, wanted->spellings);
+    return value && (wanted->max == 0 || um_number(value, 0) <= wanted->max);
+}
+
+static void add_gaps(gaps *self, const char *heading, const need *needs, const content_row *rows,
+                     size_t row_count) {
+    size_t count_before = self->count;
+    for (; needs->spellings; needs++) {
+        size_t met = 0;
+        while (met < row_count && is_met(needs, &rows[met]))
+            met++;
+        if (met == row_count)
+            continue;
+        if (self->count == count_before)
+            buffer_printf(&self->words, "%s%s ", self->count ? "; " : "", heading);
+        else
+            buffer_append_string(&self->words, ", ");
+        buffer_printf(&self->words, "\"%.*s\"%s", (int)strcspn(needs->spellings, "|"),
+                      needs->spellings, needs->note ? needs->note : "");
+        if (met > 0)
+            buffer_printf(&self->words, " (row %zu)", met + 1);
+        self->count++;
+    }
+}
+
+// Yields no rows for a file that cannot be read, since the compiler will say why.
+static size_t read_rows(gaps *self, const char *file, bool is_table, content_row *rows) {
+    problem unused;
+    content_table table;
+    if (!is_table)
+        return content_read_object(self->memory, self->folder, file, rows, &unused);
+    if (!content_read_table(self->memory, self->folder, file, ROWS_MAX, &table, &unused) ||
+        !content_rename(self->memory, self->fields, file, &table, &unused))
+        return 0;
+    for (size_t i = 0; i < table.count; i++)
+        rows[i] = content_row_at(&table, i);
+    return table.count;
+}
+
+static void survey(gaps *self, const char *file, bool is_table, const need *needs) {
+    content_row *rows = arena_alloc(self->memory, ROWS_MAX, sizeof *rows);
+    bool exists = content_exists(self->folder, file);
+    char heading[CONTENT_PLACE_BYTES_MAX];
+    content_set_place(heading, "%s %s", file, exists ? "lacks" : "is missing, with");
+    add_gaps(self, heading, needs, rows, exists ? read_rows(self, file, is_table, rows) : 1);
+}
+
+bool defense_check_gaps(arena *memory, const char *folder, const content_row *fields,
+                        problem *why) {
+    gaps self = {.memory = memory, .folder = folder, .fields = fields};
+    survey(&self, "tower.json", true, tower_needs);
+    survey(&self, "monster.json", true, monster_needs);
+    survey(&self, "stage.json", true, stage_needs);
+    survey(&self, defense_rules_file(folder), false, rules_needs);
+    bool is_whole = self.count < 2 || problem_set(why, "%s", buffer_string(&self.words));
+    buffer_fini(&self.words);
+    return is_whole;
+}
