@@ -225,8 +225,8 @@ void http_server_close(http_server *self) {
     uv_close((uv_handle_t *)&self->listener, NULL);
     uv_close((uv_handle_t *)&self->accept_pause, NULL);
     hangups_destroy(&self->hangups);
-    while (!list_is_empty(&self->connections))
-        forget(CONTAINER_OF(self->connections.next, http_connection, in_server));
+    LIST_EACH (link, &self->connections)
+        forget(CONTAINER_OF(link, http_connection, in_server));
     lws_context_destroy(self->context);
 }
 
