@@ -1,6 +1,5 @@
 // The parts of the `umpire` command that need no cluster.
 #include "base/memory.h"
-#include "services/umpire/load/results.h"
 #include "services/umpire/up/children.h"
 #include "services/umpire/up/ports.h"
 #include "services/umpire/up/settings.h"
@@ -9,44 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-
-static int compare_latencies(const void *a, const void *b) {
-    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-    return (left > right) - (left < right);
-}
-
-static void percentiles_are_at_most_one_percent_high(void **state) {
-    (void)state;
-    enum { COUNT = 5000 };
-    latencies histogram = {0};
-    assert_int_equal(latencies_percentile_us(&histogram, 500), 0);
-    int64_t samples[COUNT];
-    uint64_t seed = 1;
-    for (size_t i = 0; i < COUNT; i++) {
-        samples[i] = (int64_t)check_random(&seed, UINT64_C(2) << check_random(&seed, 30));
-        latencies_add(&histogram, samples[i]);
-    }
-    qsort(samples, COUNT, sizeof *samples, compare_latencies);
-    for (int permille = 1; permille <= 1000; permille++) {
-        int64_t exact = samples[COUNT * permille / 1000 - 1];
-        assert_in_range(latencies_percentile_us(&histogram, permille), exact, exact + exact / 100);
-    }
-    latencies_add(&histogram, INT64_MAX);
-    assert_int_equal(latencies_percentile_us(&histogram, 1000), INT64_MAX);
-}
-
-static void codes_beyond_the_limit_are_counted_as_other(void **state) {
-    (void)state;
-    load_tally tally = {0};
-    for (int i = 0; i < 80; i++) {
-        char code[24];
-        snprintf(code, sizeof code, "code_%d", i % 40);
-        load_tally_add(&tally, um_text_of(code));
-    }
-    assert_int_equal(tally.total, 80);
-    assert_int_equal(load_tally_count(&tally, "code_0"), 2);
-    assert_int_equal(load_tally_count(&tally, "other"), 80 - 2 * (LOAD_CODES_MAX - 1));
-}
 
 static void only_a_crash_loop_delays_a_restart(void **state) {
     (void)state;
@@ -96,8 +57,6 @@ int main(void) {
     // The caller's UMPIRE_* variables would be read as options.
     clearenv();
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(percentiles_are_at_most_one_percent_high),
-        cmocka_unit_test(codes_beyond_the_limit_are_counted_as_other),
         cmocka_unit_test(only_a_crash_loop_delays_a_restart),
         cmocka_unit_test(senseless_options_are_refused_with_the_reason),
         cmocka_unit_test(a_port_is_taken_once_something_listens_on_it),

@@ -1,0 +1,145 @@
+// Only the counts are read: every figure is worked out again from them.
+#include "base/memory.h"
+#include "codec/json.h"
+#include "document.h"
+#include "results.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// Far beyond any real run, and low enough that adding up many reports cannot overflow.
+#define COUNTS_SUM_MAX (INT64_C(1) << 42)
+#define TIME_MAX (INT64_C(1) << 50)
+
+// After the first mistake it reads zeros, so that callers need not check each step.
+typedef struct {
+    int64_t counts_left;
+    const char *bad_key;
+} reader;
+
+static bool expect(reader *self, bool is_right, const char *key) {
+    if (!is_right && !self->bad_key)
+        self->bad_key = key;
+    return !self->bad_key;
+}
+
+static int64_t read_up_to(reader *self, const um_value *value, int64_t max, const char *key) {
+    int64_t number = um_int(value, -1);
+    return expect(self, number >= 0 && number <= max, key) ? number : 0;
+}
+
+static int64_t read_count(reader *self, const um_value *value, const char *key) {
+    int64_t count = read_up_to(self, value, self->counts_left, key);
+    self->counts_left -= count;
+    return count;
+}
+
+static int64_t count_at(reader *self, const um_value *map, const char *key) {
+    return read_count(self, um_get(map, key), key);
+}
+
+static int64_t microseconds_at(reader *self, const um_value *map, const char *key) {
+    double us = um_number(um_get(map, key), -1) * 1000;
+    return expect(self, us >= 0 && us <= (double)TIME_MAX, key) ? llround(us) : 0;
+}
+
+static const um_value *typed_at(reader *self, const um_value *map, const char *key, um_type type) {
+    const um_value *value = um_get(map, key);
+    return expect(self, um_type_of(value) == type, key) ? value : NULL;
+}
+
+// Returns the sum of the counts.
+static int64_t read_histogram(reader *self, const um_value *map, int64_t *buckets, int size) {
+    const um_value *pairs = typed_at(self, map, "histogram", UM_ARRAY);
+    int64_t sum = 0;
+    for (size_t i = 0; i < um_count(pairs); i += 2) {
+        int64_t bucket = read_up_to(self, um_at(pairs, i), size - 1, "histogram");
+        int64_t count = read_count(self, um_at(pairs, i + 1), "histogram");
+        buckets[bucket] += count;
+        sum += count;
+    }
+    return sum;
+}
+
+static void read_handler(reader *self, const um_value *map, report *into) {
+    results_row *row = memory_new(1, sizeof *row);
+    expect(self, um_is_int(um_get(map, "id")), "id");
+    results_copy_text(row->name, sizeof row->name,
+                      um_string(typed_at(self, map, "name", UM_STRING)));
+    row->served.count = read_histogram(self, map, row->served.buckets, LATENCY_BUCKETS);
+    expect(self, row->served.count == um_int(um_get(map, "requests"), -1), "requests");
+    row->served.max_us = read_up_to(self, um_get(map, "maxUs"), INT64_MAX, "maxUs");
+    for (size_t kind = REPORT_REFUSED; kind < RESULTS_KINDS; kind++) {
+        const char *key = results_kind_names[kind];
+        const um_value *codes = typed_at(self, map, key, UM_MAP);
+        for (size_t i = 0; i < um_count(codes); i++)
+            results_tally_add(&row->codes[kind], um_key_at(codes, i),
+                              read_count(self, um_at(codes, i), key));
+    }
+    results_row_add(results_handler(into, um_int(um_get(map, "id"), 0), row->name), row);
+    results_row_add(&into->all, row);
+    free(row);
+}
+
+static void read_second(reader *self, const um_value *map, results_second *into) {
+    int64_t buckets[RESULTS_COARSE_BUCKETS] = {0};
+    into->served = read_histogram(self, map, buckets, RESULTS_COARSE_BUCKETS);
+    expect(self, into->served == um_int(um_get(map, "served"), -1), "served");
+    into->retried = count_at(self, map, "retried");
+    into->failed = count_at(self, map, "failed");
+    for (size_t i = 0; i < RESULTS_COARSE_BUCKETS; i++)
+        into->buckets[i] = (uint32_t)buckets[i];
+}
+
+static void read_run(reader *self, const um_value *root, report *into) {
+    results_copy_text(into->scenario, sizeof into->scenario,
+                      um_string(typed_at(self, root, "scenario", UM_STRING)));
+    results_copy_text(into->transport, sizeof into->transport,
+                      um_string(typed_at(self, root, "transport", UM_STRING)));
+    into->clients = count_at(self, root, "clients");
+    into->players = count_at(self, root, "players");
+    into->connections = count_at(self, root, "connections");
+    into->target_rate = count_at(self, root, "targetRate");
+    into->seed = um_int(um_get(root, "seed"), 0);
+    into->started_at_ms = read_up_to(self, um_get(root, "startedAtMs"), TIME_MAX, "startedAtMs");
+    into->elapsed_us = read_up_to(self, um_get(root, "elapsedUs"), TIME_MAX, "elapsedUs");
+    into->gap_us = microseconds_at(self, root, "longestGapMs");
+    into->gap_from_us = microseconds_at(self, root, "longestGapFromMs");
+    results_copy_text(into->first_failure.text, sizeof into->first_failure.text,
+                      um_string(um_get(root, "firstFailure")));
+    const um_value *verify = um_get(root, "verify");
+    if (!verify)
+        return;
+    into->verify.was_run = true;
+    into->verify.checked = count_at(self, verify, "checked");
+    into->verify.differing = count_at(self, verify, "differing");
+    results_copy_text(into->verify.first.text, sizeof into->verify.first.text,
+                      um_string(um_get(verify, "first")));
+}
+
+static bool read_root(const um_value *root, report *into, problem *why) {
+    if (um_int(um_get(root, "format"), 0) != DOCUMENT_FORMAT)
+        return problem_set(why, "it is not a report of `umpire load` in format %d",
+                           DOCUMENT_FORMAT);
+    reader self = {.counts_left = COUNTS_SUM_MAX};
+    read_run(&self, root, into);
+    const um_value *handlers = typed_at(&self, root, "handlers", UM_ARRAY);
+    expect(&self, um_count(handlers) <= RESULTS_HANDLERS_MAX, "handlers");
+    for (size_t i = 0; !self.bad_key && i < um_count(handlers); i++)
+        read_handler(&self, um_at(handlers, i), into);
+    const um_value *timeline = typed_at(&self, root, "timeline", UM_ARRAY);
+    expect(&self, um_count(timeline) <= REPORT_SECONDS_MAX, "timeline");
+    for (size_t i = 0; !self.bad_key && i < um_count(timeline); i++)
+        read_second(&self, um_at(timeline, i), results_second_at(into, (int64_t)i));
+    return !self.bad_key || problem_set(why, "its '%s' is missing or wrong", self.bad_key);
+}
+
+report *document_read(um_text json, problem *why) {
+    arena *memory = arena_new();
+    const um_value *root = json_parse(memory, json, why);
+    report *self = report_new(&(report_setup){0});
+    if (!root || !read_root(root, self, why))
+        report_destroy(&self);
+    arena_destroy(&memory);
+    return self;
+}

@@ -1,0 +1,12 @@
+// A report as one HTML file, with no script and nothing to load from elsewhere.
+#ifndef UMPIRE_LOAD_REPORT_PAGE_H
+#define UMPIRE_LOAD_REPORT_PAGE_H
+
+#include "base/buffer.h"
+#include "verdict.h"
+
+void page_write(buffer *out, const report *results, const verdict *judged);
+// The part of it that is charts.
+void page_write_charts(buffer *out, const report *results);
+
+#endif

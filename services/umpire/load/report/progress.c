@@ -1,0 +1,55 @@
+#include "progress.h"
+
+#include "base/buffer.h"
+#include "results.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { REDRAW_US = 250 * 1000, BAR_CELLS = 12, USUAL_COLUMNS = 80 };
+
+#define ERASE_LINE "\r\033[K"
+
+static void describe(buffer *line, report *self, int64_t at_us) {
+    int64_t second = at_us / 1000000;
+    if (self->planned_seconds > 0) {
+        int64_t done = at_us * BAR_CELLS / (self->planned_seconds * 1000000);
+        buffer_append_byte(line, '[');
+        for (int cell = 0; cell < BAR_CELLS; cell++)
+            buffer_append_byte(line, cell < done ? '#' : '.');
+        buffer_append_string(line, "] ");
+    }
+    buffer_printf(line, "%" PRId64 " s  %" PRId64 "/s", second,
+                  (self->all.served.count - self->progress.served_then) * 1000000 /
+                      (at_us - self->progress.drawn_at_us));
+    const results_second *last = results_second_at(self, second - 1);
+    if (last->served > 0)
+        buffer_printf(line, "  p50 %.1f  p99 %.1f ms", results_second_ms(last, 500),
+                      results_second_ms(last, 990));
+    buffer_printf(line, "  %" PRId64 " retried  %" PRId64 " failed",
+                  self->all.codes[REPORT_RETRIED].total, self->all.codes[REPORT_FAILED].total);
+}
+
+void report_progress(report *self, int64_t at_us) {
+    if (!self->progress.is_live || at_us - self->progress.drawn_at_us < REDRAW_US)
+        return;
+    buffer line = {0};
+    describe(&line, self, at_us);
+    // A line that wrapped could not be drawn over.
+    struct winsize window = {0};
+    bool is_known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+    fprintf(stderr, ERASE_LINE "%.*s", (is_known ? window.ws_col : USUAL_COLUMNS) - 1,
+            buffer_string(&line));
+    buffer_fini(&line);
+    self->progress.is_drawn = true;
+    self->progress.drawn_at_us = at_us;
+    self->progress.served_then = self->all.served.count;
+}
+
+void progress_erase(report *self) {
+    if (self->progress.is_drawn)
+        fputs(ERASE_LINE, stderr);
+    self->progress.is_drawn = self->progress.is_live = false;
+}
