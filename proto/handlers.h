@@ -31,6 +31,16 @@ enum {
     CONTRACT_HANDLERS(X)
 #undef X
 
+    // Client combat's versions of 2, 3, 11, 21 to 24 and 32, which its packs alias to them.
+    HANDLER_COMBAT_START = 902,
+    HANDLER_COMBAT_END = 903,
+    HANDLER_COMBAT_MOVE = 911,
+    HANDLER_COMBAT_INIT_TOWERS = 921,
+    HANDLER_COMBAT_PURCHASE = 922,
+    HANDLER_COMBAT_UPGRADE = 923,
+    HANDLER_COMBAT_SELL = 924,
+    HANDLER_COMBAT_KILL = 932,
+
     // A question to the pathfinder: {pack, map, start, goal, walls: [[x, y], ...]}, answered with
     // {found, path: [[x, y], ...]} for four neighbours.
     HANDLER_ROUTE = 941,

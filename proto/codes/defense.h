@@ -3,6 +3,7 @@
 #define PROTO_CODES_DEFENSE_H
 
 #define REFUSAL_RUN_LOST "run_lost", "The base has fallen"
+#define REFUSAL_CLIENT_COMBAT "client_combat", "In this game the client fights the battle"
 #define CODE_WAVE_NOT_OVER "wave_not_over"
 
 #define CODE_UNKNOWN_TOWER_TYPE "unknown_tower_type"
@@ -21,6 +22,7 @@
 
 #define CODE_MONSTER_NOT_FOUND "monster_not_found"
 #define CODE_MONSTER_NOT_DEAD "monster_not_dead"
+#define CODE_MONSTER_NOT_SPAWNED "monster_not_spawned"
 #define CODE_ALREADY_CLAIMED "already_claimed"
 
 #endif

@@ -7,6 +7,7 @@
 #include "proto/codes/core.h"
 #include "proto/codes/defense.h"
 #include "proto/handlers.h"
+#include "services/monster-spawner/combat.h"
 
 #include <inttypes.h>
 
@@ -141,6 +142,14 @@ static const um_handler handlers[] = {
                          {.name = "index", .type = UM_FIELD_INT}),
      .documents = UM_DOCUMENTS(RUN_DOCUMENT),
      .run = kill_monster},
+    {
+        .id = HANDLER_COMBAT_KILL,
+        .name = "combatKill",
+        .kind = UM_CHANGE,
+        .fields = UM_FIELDS({.name = "spawnId", .type = UM_FIELD_INT, .required = true}),
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT),
+        .run = combat_kill,
+    },
     {0},
 };
 

@@ -1,5 +1,6 @@
 #include "service.h"
 
+#include "combat.h"
 #include "defense.h"
 #include "game/run.h"
 #include "game/runner_dialect.h"
@@ -161,6 +162,13 @@ static const um_handler handlers[] = {
         .run = get_leaderboard,
     },
     {.id = HANDLER_GREETING, .name = "greeting", .kind = UM_SHARED, .run = greet},
+    {
+        .id = HANDLER_COMBAT_END,
+        .name = "combatEnd",
+        .kind = UM_CHANGE,
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT),
+        .run = combat_report_end,
+    },
     {0},
 };
 

@@ -2,6 +2,7 @@
 #include "services/stage-validator/defense.h"
 
 #include "game/battle.h"
+#include "game/combat.h"
 #include "game/defense_route.h"
 #include "game/run.h"
 #include "proto/codes/core.h"
@@ -101,6 +102,13 @@ static void put_run(um_writer *out, const defense_run *run, int64_t now_ms) {
 }
 
 um_status defense_put_run(um_call *call, um_writer *open_map) {
+    if (combat_is_running(call)) {
+        combat_run combat;
+        if (combat_read(call, &combat))
+            return UM_STOP;
+        combat_put_run(open_map, &combat);
+        return UM_OK;
+    }
     defense_run run;
     if (defense_read(call, &run))
         return UM_STOP;
@@ -134,6 +142,8 @@ um_status defense_start(um_call *call) {
     const defense_rules *rules = defense_rules_of(pack);
     if (!rules)
         return um_fail(call, CODE_CONTENT_MISSING, "The content pack has no defense game");
+    if (rules->client_fights)
+        return um_fail(call, REFUSAL_CLIENT_COMBAT);
     um_text first_map = rules->maps[0].name;
     const um_value *name = um_arg(call, "map");
     defense_run run = {

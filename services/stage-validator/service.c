@@ -1,5 +1,6 @@
 #include "service.h"
 
+#include "combat.h"
 #include "defense.h"
 #include "game/defense.h"
 #include "game/run.h"
@@ -116,6 +117,23 @@ static const um_handler handlers[] = {
         .kind = UM_CHANGE,
         .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT),
         .run = move_stage,
+    },
+    {
+        .id = HANDLER_COMBAT_START,
+        .name = "combatStart",
+        .kind = UM_CHANGE,
+        .fields = UM_FIELDS({.name = "timeStamp", .type = UM_FIELD_NUMBER, .required = true}),
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT),
+        .run = combat_start,
+    },
+    {
+        .id = HANDLER_COMBAT_MOVE,
+        .name = "combatMove",
+        .kind = UM_CHANGE,
+        .fields = UM_FIELDS({.name = "currentStage", .type = UM_FIELD_INT, .required = true},
+                            {.name = "targetStage", .type = UM_FIELD_INT, .required = true}),
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT),
+        .run = combat_move_stage,
     },
     {0},
 };

@@ -6,6 +6,7 @@
 #include "game/run.h"
 #include "proto/codes/defense.h"
 #include "proto/handlers.h"
+#include "services/tower-economy/combat.h"
 #include "services/tower-economy/placement.h"
 
 #include <inttypes.h>
@@ -19,15 +20,6 @@ static um_status close_shop(um_call *call, const defense_run *run, int64_t tower
     defense_write(call, run);
     um_put_int(um_reply(call), "gold", run->gold);
     um_put_int(um_reply(call), "towerId", tower_id);
-    return UM_OK;
-}
-
-static um_status pay(um_call *call, defense_run *run, int64_t cost, const char *reason,
-                     int64_t tower_id) {
-    if (cost > run->gold)
-        return um_fail(call, CODE_NOT_ENOUGH_GOLD,
-                       "That costs %" PRId64 " gold, and there is only %" PRId64, cost, run->gold);
-    defense_change_gold(call, run, -cost, reason, tower_id);
     return UM_OK;
 }
 
@@ -105,7 +97,7 @@ static um_status build(um_call *call, bool is_free) {
         .retired_at_ms = DEFENSE_STANDING,
     };
     if (placement_check(call, &run, tower.cell) || (is_free && use_free_tower(call, &run, type)) ||
-        pay(call, &run, tower.paid, "purchase", tower.id) ||
+        defense_pay(call, &run, tower.paid, "purchase", tower.id) ||
         insert_record(call, &run, run.tower_count, &tower) ||
         placement_wall_added(call, &run, tower.cell))
         return UM_STOP;
@@ -132,7 +124,7 @@ static um_status upgrade_tower(um_call *call) {
     int64_t cost = defense_level_of(&upgraded)->cost;
     upgraded.paid += cost;
     upgraded.built_at_ms = um_now(call);
-    if (pay(call, &run, cost, "upgrade", upgraded.id))
+    if (defense_pay(call, &run, cost, "upgrade", upgraded.id))
         return UM_STOP;
     size_t position = retire_record(&run, tower, um_now(call));
     if (insert_record(call, &run, position, &upgraded))
@@ -168,6 +160,38 @@ static const um_handler handlers[] = {
     {HANDLER_PURCHASE_TOWER, "purchaseTower", UM_CHANGE, 0, placing, documents, purchase_tower},
     {HANDLER_UPGRADE_TOWER, "upgradeTower", UM_CHANGE, 0, naming, documents, upgrade_tower},
     {HANDLER_SELL_TOWER, "sellTower", UM_CHANGE, 0, naming, documents, sell_tower},
+    {
+        .id = HANDLER_COMBAT_INIT_TOWERS,
+        .name = "combatInitTowers",
+        .kind = UM_CHANGE,
+        .fields = combat_trade_fields,
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT),
+        .run = combat_init_towers,
+    },
+    {
+        .id = HANDLER_COMBAT_PURCHASE,
+        .name = "combatPurchase",
+        .kind = UM_CHANGE,
+        .fields = combat_trade_fields,
+        .documents = documents,
+        .run = combat_purchase,
+    },
+    {
+        .id = HANDLER_COMBAT_UPGRADE,
+        .name = "combatUpgrade",
+        .kind = UM_CHANGE,
+        .fields = combat_trade_fields,
+        .documents = documents,
+        .run = combat_upgrade,
+    },
+    {
+        .id = HANDLER_COMBAT_SELL,
+        .name = "combatSell",
+        .kind = UM_CHANGE,
+        .fields = combat_trade_fields,
+        .documents = documents,
+        .run = combat_sell,
+    },
     {0},
 };
 

@@ -2,6 +2,7 @@
 
 #include "codec/decode.h"
 #include "codec/writer.h"
+#include "content/combat.h"
 #include "content/defense.h"
 #include "content/dialect.h"
 #include "content/maps.h"
@@ -26,6 +27,7 @@ typedef struct {
     content_row fields;   // its section of that name
     bool has_runner, has_defense;
     bool is_flat; // a game's files are at its top, perhaps among a page's other assets
+    bool client_fights;
     content_path runner_folder, defense_folder;
 } source;
 
@@ -87,6 +89,19 @@ static bool find_games(source *self, problem *why) {
     return true;
 }
 
+static bool read_combat(source *self, problem *why) {
+    static const char *const sides[] = {"server", "client", NULL};
+    int side = 0;
+    if (!content_choice(&self->settings, "combat", sides, &side, why))
+        return false;
+    self->client_fights = side == 1;
+    if (self->client_fights && (!self->has_defense || self->has_runner))
+        return content_fail(
+            &self->settings, why,
+            "\"combat\": \"client\" needs a pack with a defence game and no runner");
+    return true;
+}
+
 static bool open_source(arena *memory, const char *folder, source *out, problem *why) {
     struct stat status;
     if (stat(folder, &status) != 0)
@@ -97,7 +112,7 @@ static bool open_source(arena *memory, const char *folder, source *out, problem 
     bool has_settings = content_exists(folder, "pack.json");
     if ((has_settings && !content_read_object(memory, folder, "pack.json", &out->settings, why)) ||
         !content_section(&out->settings, "fields", CONTENT_OPTIONAL, &out->fields, why) ||
-        !find_games(out, why))
+        !find_games(out, why) || !read_combat(out, why))
         return false;
     if (!has_settings && !out->has_runner && !out->has_defense && !content_exists(folder, "maps"))
         return problem_set(
@@ -167,13 +182,15 @@ static bool put_messages(compiler *self) {
 
 static const dialect_alias *usual_aliases(const source *own) {
     static const dialect_alias lone_runner[] = {{21, "pickUpItem"}, {0}};
+    if (own->client_fights)
+        return combat_aliases;
     return own->has_runner && !own->has_defense ? lone_runner : NULL;
 }
 
 static bool put_settings(compiler *self) {
     content_warn_unknown(&self->own.settings,
                          "name|version|clientVersions|defaultGame|messages|runner|"
-                         "handlers|notices|connection|fields",
+                         "handlers|notices|connection|fields|combat",
                          self->warnings);
     content_warn_unknown(&self->own.fields,
                          "stage.json|item.json|item_unlock.json|tower.json|monster.json",
@@ -227,6 +244,10 @@ static bool put_defense(compiler *self, const um_value *maps) {
     const source *from = self->own.has_defense ? &self->own : &self->fallback;
     if (!from->has_defense)
         return true;
+    if (from->client_fights)
+        return combat_compile(from->defense_folder.text, &from->fields, &self->out, self->warnings,
+                              self->why) ||
+               problem_set(self->why, "defense: %s", self->why->text);
     return defense_compile(from->defense_folder.text, &from->fields, maps, &self->out,
                            self->warnings, self->why) ||
            problem_set(self->why, "defense: %s", self->why->text);

@@ -9,8 +9,10 @@
 #include "base/memory.h"
 #include "game/run.h"
 #include "proto/codes/core.h"
+#include "proto/codes/defense.h"
 #include "proto/codes/run.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { DEFENSE_FORMAT = 1 };
@@ -83,10 +85,13 @@ static bool read_fields(const um_value *fields, defense_run *run) {
     size_t step_count = (size_t)int_at(fields, RUN_STEP_COUNT);
     um_text claimed = um_string(um_at(fields, RUN_CLAIMED));
     um_text steps = um_string(um_at(fields, RUN_STEPS));
-    if (map >= run->rules->map_count || stage >= run->rules->stage_count ||
-        claimed.size > sizeof run->claimed || step_count == 0 || step_count > steps.size * 4)
+    if (stage >= run->rules->stage_count || claimed.size > sizeof run->claimed)
         return false;
-    run->map = &run->rules->maps[map];
+    if (!run->rules->client_fights) {
+        if (map >= run->rules->map_count || step_count == 0 || step_count > steps.size * 4)
+            return false;
+        run->map = &run->rules->maps[map];
+    }
     run->stage = &run->rules->stages[stage];
     run->seed = (uint64_t)int_at(fields, RUN_SEED);
     run->started_at_ms = int_at(fields, RUN_STARTED_AT);
@@ -111,7 +116,7 @@ static um_status read_document(um_call *call, um_document *out) {
     return UM_OK;
 }
 
-um_status defense_read(um_call *call, defense_run *out) {
+um_status defense_read_any(um_call *call, defense_run *out) {
     um_document stored;
     if (read_document(call, &stored))
         return UM_STOP;
@@ -126,13 +131,19 @@ um_status defense_read(um_call *call, defense_run *out) {
     return UM_STOP;
 }
 
+um_status defense_read(um_call *call, defense_run *out) {
+    if (defense_read_any(call, out))
+        return UM_STOP;
+    return out->rules->client_fights ? um_fail(call, REFUSAL_CLIENT_COMBAT) : UM_OK;
+}
+
 static void write_fields(um_writer *out, const defense_run *run) {
     size_t claimed_bytes = sizeof run->claimed;
     while (claimed_bytes > 0 && run->claimed[claimed_bytes - 1] == 0)
         claimed_bytes--;
     um_put_int(out, NULL, (int64_t)run->seed);
     um_put_int(out, NULL, run->started_at_ms);
-    um_put_int(out, NULL, run->map - run->rules->maps);
+    um_put_int(out, NULL, run->map ? run->map - run->rules->maps : 0);
     um_put_int(out, NULL, run->stage - run->rules->stages);
     um_put_int(out, NULL, run->entered_at_ms - run->started_at_ms);
     um_put_int(out, NULL, run->gold);
@@ -160,7 +171,7 @@ static void write_tower(um_writer *out, const defense_run *run, const defense_to
     um_close(out);
 }
 
-void defense_write(um_call *call, const defense_run *run) {
+um_writer *defense_write(um_call *call, const defense_run *run) {
     um_writer *out = um_write(call, RUN_DOCUMENT, DEFENSE_FORMAT, run->pack);
     um_put_string(out, "game", game_name(GAME_DEFENSE));
     um_open_array(out, "r");
@@ -170,6 +181,7 @@ void defense_write(um_call *call, const defense_run *run) {
     for (size_t i = 0; i < run->tower_count; i++)
         write_tower(out, run, &run->towers[i]);
     um_close(out);
+    return out;
 }
 
 // Needs no pack, so that a player whose run has lost its own can still start again.
@@ -183,6 +195,32 @@ um_status defense_abandon(um_call *call) {
     return UM_OK;
 }
 
+um_status defense_settle(um_call *call, defense_run *run, bool won, um_writer *reply) {
+    profile saved;
+    if (!profile_read(call, &saved))
+        return UM_STOP;
+    defense_change_gold(call, run, -run->gold, "end", 0);
+    saved.saved_gold += run->earned_gold;
+    if (run->earned_gold > 0)
+        um_journal(call, "savedGold", run->earned_gold, saved.saved_gold, "end", 0);
+    if (run->score > saved.defense_best)
+        saved.defense_best = run->score;
+    profile_write(call, &saved);
+    um_erase(call, RUN_DOCUMENT);
+    um_submit_score(call, game_name(GAME_DEFENSE), run->score, NULL);
+    if (!reply)
+        return UM_OK;
+
+    um_put_text(reply, "message", um_wording(call, MESSAGE_GAME_ENDED));
+    um_put_int(reply, "score", run->score);
+    um_put_int(reply, "best", saved.defense_best);
+    um_put_int(reply, "stage", run->stage->id);
+    um_put_bool(reply, "won", won);
+    um_put_int(reply, "earnedGold", run->earned_gold);
+    um_put_int(reply, "savedGold", saved.saved_gold);
+    return UM_OK;
+}
+
 void defense_change_gold(um_call *call, defense_run *run, int64_t change, const char *reason,
                          int64_t subject) {
     if (change == 0)
@@ -190,6 +228,15 @@ void defense_change_gold(um_call *call, defense_run *run, int64_t change, const 
     run->gold += change;
     ENSURE(run->gold >= 0);
     um_journal(call, "gold", change, run->gold, reason, subject);
+}
+
+um_status defense_pay(um_call *call, defense_run *run, int64_t cost, const char *reason,
+                      int64_t tower_id) {
+    if (cost > run->gold)
+        return um_fail(call, CODE_NOT_ENOUGH_GOLD,
+                       "That costs %" PRId64 " gold, and there is only %" PRId64, cost, run->gold);
+    defense_change_gold(call, run, -cost, reason, tower_id);
+    return UM_OK;
 }
 
 void defense_claim(um_call *call, defense_run *run, size_t index, int64_t reward) {

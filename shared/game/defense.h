@@ -47,15 +47,24 @@ typedef struct {
     defense_tower *towers;
 } defense_run;
 
-// Refuses the call unless the player's current run is a defence run.
+// Refuses the call unless the player's current run is a defence run that the server fights.
 um_status defense_read(um_call *call, defense_run *out) UM_MUST_USE;
-void defense_write(um_call *call, const defense_run *run);
+// Likewise whoever fights it. With client combat a run has no map and no route.
+um_status defense_read_any(um_call *call, defense_run *out) UM_MUST_USE;
+// Returns the document's open map.
+um_writer *defense_write(um_call *call, const defense_run *run);
 // Journals the loss of the current defence run's gold. The caller then replaces the run.
 um_status defense_abandon(um_call *call);
+// Ranks the run's score, saves the gold that it earned, and clears it. `reply` gets the outcome,
+// and may be NULL.
+um_status defense_settle(um_call *call, defense_run *run, bool won, um_writer *reply) UM_MUST_USE;
 
 // The only way that a run's gold changes. The caller has checked that there is enough.
 void defense_change_gold(um_call *call, defense_run *run, int64_t change, const char *reason,
                          int64_t subject);
+// Takes the cost from the run's gold, or refuses the call.
+um_status defense_pay(um_call *call, defense_run *run, int64_t cost, const char *reason,
+                      int64_t tower_id) UM_MUST_USE;
 // Pays for the kill of the wave's monster `index`, which must not have been claimed.
 void defense_claim(um_call *call, defense_run *run, size_t index, int64_t reward);
 

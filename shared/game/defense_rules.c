@@ -18,7 +18,7 @@ static bool read_maps(defense_rules *self, const um_value *rows, const um_value 
             !grid_cell_read(um_get(row, "goal"), &maps[i].goal))
             return false;
     }
-    return self->map_count > 0;
+    return self->map_count > 0 || self->client_fights;
 }
 
 static bool read_tower_type(const um_value *row, defense_tower_type *out) {
@@ -122,6 +122,7 @@ defense_rules *defense_rules_new(const um_value *content) {
         .max_towers = int_of(game, "maxTowers"),
         .refund_percent = int_of(game, "refundPercent"),
         .resume = um_bool(um_get(game, "resume"), false),
+        .client_fights = um_is(um_get(game, "combat"), "client"),
         .memory = memory,
     };
     if (!read_maps(self, um_get(game, "maps"), um_get(content, "maps")) ||

@@ -26,21 +26,24 @@ void wave_init(wave *self, const defense_run *run) {
     }
 }
 
+void wave_put_monster(um_writer *out, const defense_group *monster) {
+    um_put_int(out, "id", monster->type->id);
+    um_put_text(out, "name", monster->type->name);
+    um_put_int(out, "hp", monster->hp);
+    um_put_number(out, "moveSpeed", (double)monster->type->speed / 1000);
+    um_put_int(out, "attack", monster->type->attack);
+    um_put_int(out, "gold", monster->type->gold);
+}
+
 void wave_put_spawns(um_writer *out, const char *key, const wave *self, size_t count) {
     um_open_array(out, key);
     for (size_t i = 0; i < count; i++) {
-        const defense_monster_type *type = self->monsters[i]->type;
         um_open_map(out, NULL);
         um_put_int(out, "at", wave_time_of(self, wave_spawn_tick(self, i)));
         um_put_int(out, "spawnId", wave_spawn_id(self, i));
         um_put_int(out, "index", (int64_t)i);
         um_open_map(out, "monster");
-        um_put_int(out, "id", type->id);
-        um_put_text(out, "name", type->name);
-        um_put_int(out, "hp", self->monsters[i]->hp);
-        um_put_number(out, "moveSpeed", (double)type->speed / 1000);
-        um_put_int(out, "attack", type->attack);
-        um_put_int(out, "gold", type->gold);
+        wave_put_monster(out, self->monsters[i]);
         um_close(out);
         um_close(out);
     }

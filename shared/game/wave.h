@@ -12,6 +12,8 @@ typedef struct {
 } wave;
 
 void wave_init(wave *self, const defense_run *run);
+// Adds a monster's figures to the open map.
+void wave_put_monster(um_writer *out, const defense_group *monster);
 // Adds the first `count` spawns as an array.
 void wave_put_spawns(um_writer *out, const char *key, const wave *self, size_t count);
 

@@ -37,6 +37,13 @@ um_writer *um_push(um_call *call, const char *event, uint32_t delay_ms) {
     return add_push(call, (call_push){.event = event, .delay_ms = delay_ms});
 }
 
+um_writer *um_push_array(um_call *call, const char *event, uint32_t delay_ms) {
+    um_writer *data = um_push(call, event, delay_ms);
+    writer_clear(data);
+    um_open_array(data, NULL);
+    return data;
+}
+
 um_writer *um_broadcast(um_call *call, const char *event, uint32_t delay_ms) {
     return add_push(call, (call_push){.event = event, .delay_ms = delay_ms, .is_broadcast = true});
 }

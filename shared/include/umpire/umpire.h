@@ -144,6 +144,8 @@ um_status um_fail(um_call *call, const char *code, const char *format, ...) UM_P
 // Each returns the open map of the event's data, valid until the next push or broadcast.
 um_writer *um_push(um_call *call, const char *event, uint32_t delay_ms);
 um_writer *um_broadcast(um_call *call, const char *event, uint32_t delay_ms);
+// As um_push, for an event whose data is an array.
+um_writer *um_push_array(um_call *call, const char *event, uint32_t delay_ms);
 // Ranks a score once the commit is made. A player's best stands, and the earlier one wins a tie.
 // When it leads the board and `best_event` is not NULL, that event is broadcast.
 void um_submit_score(um_call *call, const char *board, int64_t score, const char *best_event);
