@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "commands.h"
 #include "content/compile.h"
 #include "paths.h"
 #include "store/packs.h"
@@ -17,7 +18,7 @@ bool seeding_compile(const char *folder, buffer *pack, problem *why) {
     bool is_compiled = pack_compile(folder, standard.string, pack, &warnings, why);
     for (const char *line = buffer_string(&warnings); *(line += strspn(line, "\n"));) {
         um_text warning = {line, strcspn(line, "\n")};
-        log_warning("%.*s", UM_PRINT(warning));
+        command_say("warning: %.*s", UM_PRINT(warning));
         line += warning.size;
     }
     buffer_fini(&warnings);

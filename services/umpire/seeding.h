@@ -6,7 +6,7 @@
 
 enum { SEEDING_REDIS_WAIT_SECONDS = 30 };
 
-// A NULL folder is the default pack. Warnings are logged.
+// A NULL folder is the default pack. Warnings go to stderr.
 bool seeding_compile(const char *folder, buffer *pack, problem *why) UM_MUST_USE;
 
 typedef struct {

@@ -166,10 +166,12 @@ static bool put_messages(compiler *self) {
         return false;
     if (um_count(messages.fields) > MESSAGES_MAX)
         return content_fail(&messages, self->why, "may have at most %d entries", MESSAGES_MAX);
+    size_t order[MESSAGES_MAX] = {0};
+    content_order_keys(&messages, order);
     um_open_map(&self->out, "messages");
     for (size_t i = 0; i < um_count(messages.fields); i++) {
-        um_text key = um_key_at(messages.fields, i);
-        const um_value *wording = um_at(messages.fields, i);
+        um_text key = um_key_at(messages.fields, order[i]);
+        const um_value *wording = um_at(messages.fields, order[i]);
         if (!is_text_within(wording, MESSAGE_BYTES_MAX))
             return content_fail(&messages, self->why, "\"%.*s\" must be a string of 1 to %d bytes",
                                 UM_PRINT(key), MESSAGE_BYTES_MAX);

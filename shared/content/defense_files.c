@@ -13,7 +13,7 @@ typedef struct {
 
 static const need tower_needs[] = {
     {.spellings = DEFENSE_TOWER_ID},  {.spellings = "cost"},
-    {.spellings = DEFENSE_DAMAGE},    {"range", " in cells, not pixels", DEFENSE_RANGE_CELLS_MAX},
+    {.spellings = DEFENSE_DAMAGE},    {"range", " in cells (not pixels)", DEFENSE_RANGE_CELLS_MAX},
     {.spellings = "cooldownSeconds"}, {0},
 };
 static const need monster_needs[] = {
@@ -92,7 +92,7 @@ static void survey(gaps *self, const char *file, bool is_table, const need *need
     content_row *rows = arena_alloc(self->memory, ROWS_MAX, sizeof *rows);
     bool exists = content_exists(self->folder, file);
     char heading[CONTENT_PLACE_BYTES_MAX];
-    content_set_place(heading, "%s %s", file, exists ? "lacks" : "is missing, with");
+    content_set_place(heading, "%s %s", file, exists ? "lacks" : "is missing, and needs");
     add_gaps(self, heading, needs, rows, exists ? read_rows(self, file, is_table, rows) : 1);
 }
 
@@ -103,7 +103,11 @@ bool defense_check_gaps(arena *memory, const char *folder, const content_row *fi
     survey(&self, "monster.json", true, monster_needs);
     survey(&self, "stage.json", true, stage_needs);
     survey(&self, defense_rules_file(folder), false, rules_needs);
-    bool is_whole = self.count < 2 || problem_set(why, "%s", buffer_string(&self.words));
+    bool is_whole =
+        self.count < 2 ||
+        problem_set(why,
+                    "%s. If the browser does the fighting, set \"combat\": \"client\" in pack.json",
+                    buffer_string(&self.words));
     buffer_fini(&self.words);
     return is_whole;
 }

@@ -87,9 +87,11 @@ static bool put_aliases(const content_row *settings, const dialect_alias *usual,
         return false;
     if (um_count(handlers.fields) > ALIASES_MAX)
         return content_fail(&handlers, why, "may have at most %d entries", ALIASES_MAX);
+    size_t order[ALIASES_MAX] = {0};
+    content_order_keys(&handlers, order);
     um_open_map(out, "aliases");
     for (size_t i = 0; i < um_count(handlers.fields); i++) {
-        if (!put_alias(&handlers, i, notices, out, warnings, why))
+        if (!put_alias(&handlers, order[i], notices, out, warnings, why))
             return false;
     }
     for (; usual && usual->name; usual++) {

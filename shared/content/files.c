@@ -2,6 +2,7 @@
 #include "content/table.h"
 
 #include "codec/json.h"
+#include "content/slips.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -97,12 +98,15 @@ static const um_value *read_json(arena *memory, const char *path, problem *why) 
         return NULL;
     if (starts_with(text, byte_order_mark))
         text = (um_text){text.data + strlen(byte_order_mark), text.size - strlen(byte_order_mark)};
+    const um_value *value = json_parse(memory, text, why);
+    if (value)
+        return value;
     if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF"))
         problem_describe(why, "is UTF-16: save it as UTF-8");
     else if (strspn(text.data, " \t\r\n") == text.size)
         problem_describe(why, "is empty");
     else
-        return json_parse(memory, text, why);
+        slips_explain(text, why);
     return NULL;
 }
 

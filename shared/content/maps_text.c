@@ -15,6 +15,7 @@ static const legend PLAIN_LEGEND = {".", "#"};
 typedef struct {
     um_text rest;
     size_t number; // of the line last taken
+    char line_end;
 } lines;
 
 static um_text skip(um_text text, size_t size) {
@@ -35,13 +36,15 @@ static bool open_lines(um_text file, lines *out, problem *why) {
     if (starts_with(file, "\xff\xfe") || starts_with(file, "\xfe\xff"))
         return problem_set(why, "line 1: the file is UTF-16; save it as UTF-8");
     *out = (lines){.rest = trim_end(starts_with(file, "\xef\xbb\xbf") ? skip(file, 3) : file)};
+    out->line_end = memchr(out->rest.data, '\n', out->rest.size) ? '\n' : '\r';
     return out->rest.size > 0 || problem_set(why, "line 1: the file is empty");
 }
 
 static um_text take_line(lines *self) {
-    const char *end = memchr(self->rest.data, '\n', self->rest.size);
-    um_text line = {self->rest.data, end ? (size_t)(end - self->rest.data) : self->rest.size};
-    self->rest = skip(self->rest, line.size + (end != NULL));
+    um_text line = {self->rest.data, 0};
+    while (line.size < self->rest.size && line.data[line.size] != self->line_end)
+        line.size++;
+    self->rest = skip(self->rest, line.size + (line.size < self->rest.size));
     self->number++;
     return trim_end(line);
 }

@@ -1,7 +1,7 @@
 // The map formats that are drawn in text, a character to a cell.
 //
 // Each reader adds one compiled map to the writer, with no key, or adds nothing and describes the
-// fault as "line N: reason". A byte order mark, CRLF and blank lines at the end are accepted.
+// fault as "line N: reason". A byte order mark, CRLF, CR and blank lines at the end are accepted.
 #ifndef CONTENT_MAPS_TEXT_H
 #define CONTENT_MAPS_TEXT_H
 

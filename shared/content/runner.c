@@ -182,6 +182,41 @@ static bool read_thresholds(reader *self, const content_table *rows) {
     return true;
 }
 
+static bool is_named_like_a_rate(um_text key) {
+    static const char *const parts[] = {"persec", "per_sec", "rate", "multipl"};
+    char name[CONTENT_PLACE_BYTES_MAX];
+    content_set_place(name, "%.*s", UM_PRINT(key));
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (strcasestr(name, parts[i]))
+            return true;
+    }
+    return false;
+}
+
+// A rate of 1 is usual when no row has one, and otherwise more likely a slip.
+static void warn_of_missing_rates(reader *self, const content_table *rows) {
+    bool has_rates = false;
+    for (size_t i = 0; i < rows->count && !has_rates; i++) {
+        content_row row = content_row_at(rows, i);
+        has_rates = content_find(&row, RATE) != NULL;
+    }
+    for (size_t i = 0; has_rates && i < rows->count; i++) {
+        content_row row = content_row_at(rows, i);
+        if (!content_find(&row, RATE))
+            content_warn(&row, self->warnings, "has no \"scorePerSecond\", so its rate is 1");
+    }
+    content_row first = content_row_at(rows, 0);
+    for (size_t i = 0; !has_rates && i < um_count(first.fields); i++) {
+        um_text key = um_key_at(first.fields, i);
+        if (is_named_like_a_rate(key))
+            content_warn(
+                &first, self->warnings,
+                "every rate is 1. If \"%.*s\" is the rate, rename it to \"scorePerSecond\" "
+                "under \"fields\" in pack.json",
+                UM_PRINT(key));
+    }
+}
+
 static bool read_stages(reader *self) {
     content_table rows;
     self->rate_factor = 1000;
@@ -197,6 +232,7 @@ static bool read_stages(reader *self) {
         if (!read_stage(self, &row))
             return false;
     }
+    warn_of_missing_rates(self, &rows);
     return read_thresholds(self, &rows);
 }
 

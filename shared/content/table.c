@@ -67,6 +67,7 @@ typedef struct {
     const um_value *value;
     um_text name;  // as the row spells it, or the first spelling when it is absent
     um_text rival; // a second key that reads as the same name, or empty
+    bool is_null;
 } field;
 
 static field look_up(const content_row *row, const char *spellings) {
@@ -76,9 +77,11 @@ static field look_up(const content_row *row, const char *spellings) {
         for (size_t i = 0; i < um_count(row->fields); i++) {
             um_text key = um_key_at(row->fields, i);
             const um_value *value = um_at(row->fields, i);
-            if (um_type_of(value) == UM_NIL || !content_same_name(key, spelling))
+            if (!content_same_name(key, spelling))
                 continue;
-            if (found.value)
+            if (um_type_of(value) == UM_NIL)
+                found.is_null = true;
+            else if (found.value)
                 found.rival = key;
             else
                 found = (field){.value = value, .name = key};
@@ -106,7 +109,31 @@ void content_warn_unknown(const content_row *row, const char *spellings, buffer 
     }
 }
 
+static bool comes_before(um_text a, um_text b) {
+    return a.size != b.size ? a.size < b.size : memcmp(a.data, b.data, a.size) < 0;
+}
+
+void content_order_keys(const content_row *row, size_t *order) {
+    for (size_t i = 0; i < um_count(row->fields); i++) {
+        um_text key = um_key_at(row->fields, i);
+        size_t at = i;
+        for (; at > 0 && comes_before(key, um_key_at(row->fields, order[at - 1])); at--)
+            order[at] = order[at - 1];
+        order[at] = i;
+    }
+}
+
 // --- Fields
+
+// It is not taken as the number, since a client's JavaScript would add it as text.
+static bool is_quoted_number(const um_value *value) {
+    um_text text = um_string(value);
+    for (size_t i = 0; i < text.size; i++) {
+        if (!isdigit((unsigned char)text.data[i]) && text.data[i] != '.')
+            return false;
+    }
+    return text.size > 0;
+}
 
 // UM_FLOAT stands for any number. On success `out->value` is NULL only for an optional field.
 static bool take(const content_row *row, const char *spellings, content_need need, um_type type,
@@ -119,14 +146,17 @@ static bool take(const content_row *row, const char *spellings, content_need nee
     *out = look_up(row, spellings);
     if (!out->value)
         return need == CONTENT_OPTIONAL ||
-               content_fail(row, why, "\"%.*s\" is missing", UM_PRINT(out->name));
+               content_fail(row, why, "\"%.*s\" is %s", UM_PRINT(out->name),
+                            out->is_null ? "null" : "missing");
     if (out->rival.size)
         return content_fail(row, why, "\"%.*s\" and \"%.*s\" are the same field: keep one",
                             UM_PRINT(out->name), UM_PRINT(out->rival));
     um_type actual = um_type_of(out->value);
     if ((actual == UM_INT ? UM_FLOAT : actual) != type)
-        return content_fail(row, why, "\"%.*s\" must be %s, not %s", UM_PRINT(out->name),
-                            wanted[type], decode_type_name(out->value));
+        return content_fail(row, why, "\"%.*s\" must be %s, not %s%s", UM_PRINT(out->name),
+                            wanted[type], decode_type_name(out->value),
+                            type == UM_FLOAT && is_quoted_number(out->value) ? ": remove its quotes"
+                                                                             : "");
     return true;
 }
 

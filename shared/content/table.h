@@ -62,6 +62,9 @@ content_row content_row_at(const content_table *rows, size_t index);
 
 // --- Fields
 
+// The positions of the row's keys in a fixed order, so that how a file is arranged does not change
+// the pack's id. `order` has room for all of them.
+void content_order_keys(const content_row *row, size_t *order);
 // The field whatever its type, or NULL.
 const um_value *content_find(const content_row *row, const char *spellings);
 bool content_int(const content_row *row, const char *spellings, content_need need, int64_t min,

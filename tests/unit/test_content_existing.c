@@ -1,0 +1,295 @@
+// The files of existing games: each spelling in a small fixture, and then real folders.
+#include "base/memory.h"
+#include "codec/decode.h"
+#include "content/compile.h"
+#include "content/table.h"
+#include "support/check.h"
+#include "support/packs.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define STAGES "[{'id':1,'score':0},{'id':2,'score':10}]"
+#define ITEMS "[{'id':1,'score':5},{'id':2,'score':6}]"
+#define UNLOCKS "[{'stageId':2,'itemId':1}]"
+
+enum { FILES_MAX = 8 };
+
+typedef struct {
+    arena *memory;
+    buffer pack, warnings, summary;
+    problem why;
+    const void *input;
+} outcome;
+
+static int set_up(void **state) {
+    outcome *self = memory_new(1, sizeof *self);
+    *self = (outcome){.memory = arena_new(), .input = *state};
+    *state = self;
+    return 0;
+}
+
+static int tear_down(void **state) {
+    outcome *self = *state;
+    arena_destroy(&self->memory);
+    buffer_fini(&self->pack);
+    buffer_fini(&self->warnings);
+    buffer_fini(&self->summary);
+    free(self);
+    return 0;
+}
+
+// Tests write JSON with single quotes.
+static const char *requote(outcome *self, const char *text) {
+    char *copy = arena_alloc(self->memory, strlen(text) + 1, 1);
+    for (size_t i = 0; text[i]; i++)
+        copy[i] = text[i] == '\'' ? '"' : text[i];
+    return copy;
+}
+
+// NULL when it is refused.
+#define compile(self, ...) compile_files(self, TEST_PACK_FILES(__VA_ARGS__))
+static const um_value *compile_files(outcome *self, const test_pack_file *files) {
+    test_pack_file quoted[FILES_MAX + 1] = {0};
+    for (size_t i = 0; files[i].path; i++) {
+        assert_true(i < FILES_MAX);
+        quoted[i] = (test_pack_file){files[i].path, requote(self, files[i].text)};
+    }
+    buffer_clear(&self->pack);
+    buffer_clear(&self->warnings);
+    if (!test_pack_try(quoted, &self->pack, &self->warnings, &self->why))
+        return NULL;
+    return decode_own(self->memory, arena_copy(self->memory, buffer_text(&self->pack)));
+}
+
+static void assert_told(outcome *self, const um_value *pack, const char *reason) {
+    assert_null(pack);
+    assert_contains(um_text_of(self->why.text), requote(self, reason));
+}
+
+// Each stage as THRESHOLD*RATE:ITEMS, such as "0*1: 10*2.5:12".
+static const char *summarise(outcome *self, const um_value *pack) {
+    if (!pack)
+        fail_msg("%s", self->why.text);
+    const um_value *stages = um_get(um_get(pack, "runner"), "stages");
+    buffer_clear(&self->summary);
+    for (size_t i = 0; i < um_count(stages); i++) {
+        const um_value *stage = um_at(stages, i);
+        const um_value *items = um_get(stage, "items");
+        buffer_printf(&self->summary, "%s%" PRId64 "*%g:", i ? " " : "",
+                      um_int(um_get(stage, "threshold"), -1),
+                      um_number(um_get(stage, "rate"), -1) / 1000);
+        for (size_t j = 0; j < um_count(items); j++)
+            buffer_append_int(&self->summary, um_int(um_at(items, j), -1));
+    }
+    return buffer_string(&self->summary);
+}
+
+static void each_spelling_of_a_stage_has_its_own_meaning(void **state) {
+    static const char *const cases[][4] = {
+        {"[{'id':1,'scoreLimit':0,'upScore':2},{'id':2,'scoreLimit':9,'upScore':2.5}]", "{}",
+         "0*2: 9*2.5:", ""},
+        {"[{'id':1,'score':7},{'id':2,'score':20},{'id':3,'score':50}]", "{}",
+         "0*1: 7*1: 20*1:", "the total to leave"},
+        {"[{'id':1,'score':7},{'id':2,'score':20}]", "{'runner':{'thresholds':'leave'}}",
+         "0*1: 7*1:", ""},
+        {"[{'id':1,'score':7},{'id':2,'score':20}]", "{'runner':{'thresholds':'enter'}}",
+         "0*1: 20*1:", ""},
+        {"[{'id':1,'goal_score':7},{'id':2,'goal_score':20},{'id':3}]", "{}",
+         "0*1: 7*1: 20*1:", ""},
+        {"[{'id':1,'score':0,'goalScore':7},{'id':2,'score':7,'goalScore':99}]", "{}",
+         "0*1: 7*1:", ""},
+        {"[{'id':1,'score':0,'goalScore':7},{'id':2,'score':8}]",
+         "{'runner':{'thresholds':'leave'}}", "0*1: 7*1:", ""},
+        {"[{'id':1,'elapsed':5,'upScore':2},{'id':2,'elapsed':3,'upScore':4},"
+         " {'id':3,'elapsed':1e15,'upScore':4}]",
+         "{}", "0*2: 10*4: 22*4:", "the seconds that each stage lasts"},
+        {"[{'id':1,'need':0,'score':40,'pay':3},{'id':2,'need':8,'score':1,'pay':4}]",
+         "{'fields':{'stage.json':{'need':'score','pay':'scorePerSecond'}}}", "0*3: 8*4:", ""},
+        {"[{'id':1,'upScore':2}]", "{'runner':{'rateFactor':1.5}}", "0*3:", ""},
+        {"[{'id':1,'upScore':0.5},{'id':2,'score':5,'upScore':null}]", "{}",
+         "0*0.5: 5*1:", "row 2: has no 'scorePerSecond'"},
+        {"[{'id':1,'pointsPerSec':3}]", "{}", "0*1:", "If 'pointsPerSec' is the rate"},
+    };
+    outcome *self = *state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const um_value *pack =
+            compile(self, {"stage.json", cases[i][0]}, {"pack.json", cases[i][1]});
+        assert_string_equal(summarise(self, pack), cases[i][2]);
+        if (cases[i][3][0])
+            assert_contains(buffer_text(&self->warnings), requote(self, cases[i][3]));
+        else
+            assert_string_equal(buffer_string(&self->warnings), "");
+    }
+}
+
+static void what_is_ambiguous_or_broken_is_refused_with_its_cause(void **state) {
+    static const char *const cases[][3] = {
+        {"stage.json", "[{'id':1,'score':0,'goalScore':7},{'id':2,'score':8}]",
+         "row 1: 'goalScore' ends the stage at 7, but 'score' at 8"},
+        {"stage.json", "[{'id':1,'need':0},{'id':2,'need':8}]", "{'fields': {'stage.json'"},
+        {"stage.json", "[{'id':1,'elapsed':0.5},{'id':2}]", "must earn at least a point"},
+        {"stage.json", "[{'id':null}]", "'id' is null"},
+        {"stage.json", "[{'id':'1'}]", "remove its quotes"},
+        {"stage.json", "[\n{'id':1,'a':'// \\',]'},\n]", "line 2: remove the trailing comma"},
+        {"stage.json", "// mine\n[]", "line 1: JSON has no comments"},
+        {"stage.json", "```json\n[]\n```", "Markdown fence"},
+        {"stage.json", "[{'id':NaN}]", "NaN is not a JSON number"},
+        {"stage.json", "[{'id':1,\n'name':'\xB0\xD4'}]", "line 2: the text is in another encoding"},
+        {"Item.Unlock.json", "[]", "are the same file"},
+        {"tower.json", "[]", "say which game this is"},
+        {"runner/stage.json", STAGES, "both a runner"},
+        {"pack.json", "{'handlers':{'pickUpItem':14}}", "'pickUpItem' is not a handler id"},
+        {"pack.json", "{'handlers':{'014':'pickUpItem'}}", "'014' is not a handler id"},
+        {"pack.json", "{'handlers':{'14':12}}", "'14' must be a string"},
+        {"pack.json", "{'handlers':{'4':'ping'},'notices':[4]}", "also among the 'notices'"},
+        {"pack.json", "{'connection':{'assets':true}}", "'assets' must be a string"},
+        {"pack.json", "{'connection':{'highScore':'x'}}", "must be 'number' or 'object'"},
+        {"pack.json", "{'fields':{'item.json':{'worth':'score'}}}", "no row has 'worth'"},
+    };
+    outcome *self = *state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const um_value *pack = compile(self, {"stage.json", STAGES}, {"item.json", ITEMS},
+                                       {"item_unlock.json", UNLOCKS}, {cases[i][0], cases[i][1]});
+        assert_told(self, pack, cases[i][2]);
+    }
+}
+
+static void file_names_and_other_assets_make_no_difference(void **state) {
+    outcome *self = *state;
+    assert_non_null(compile(self, {"runner/stage.json", STAGES}, {"runner/item.json", ITEMS},
+                            {"runner/item_unlock.json", UNLOCKS}));
+    um_text expected = arena_copy(self->memory, buffer_text(&self->pack));
+    assert_non_null(compile(self, {"Stage.JSON", STAGES}, {"items.json", ITEMS},
+                            {"item.unlock.json", UNLOCKS}, {"._stage.json", "?"},
+                            {"monster.json", "?"}, {"runner/left.png", "?"},
+                            {"defense/wall.png", "?"}, {"maps/city.png", "?"}));
+    assert_true(um_text_equal(buffer_text(&self->pack), expected));
+}
+
+static void the_order_of_keys_and_a_maps_line_ends_make_no_difference(void **state) {
+    outcome *self = *state;
+    assert_non_null(compile(
+        self, {"maps/a.txt", "..#\n#..\n"}, {"maps/b.map", "height 1\nwidth 2\nmap\n.@"},
+        {"pack.json", "{'handlers':{'4':'ping','7':'gameEnd'},'messages':{'a':'A','b':'B'}}"}));
+    um_text expected = arena_copy(self->memory, buffer_text(&self->pack));
+    assert_non_null(compile(
+        self, {"maps/a.txt", "..#\r#..\r"}, {"maps/b.map", "height 1\rwidth 2\rmap\r.@"},
+        {"maps/Thumbs.db", "?"},
+        {"pack.json", "{'messages':{'b':'B','a':'A'},'handlers':{'7':'game_end','4':'ping'}}"}));
+    assert_true(um_text_equal(buffer_text(&self->pack), expected));
+}
+
+static void a_lone_runner_takes_21_as_its_pickup_unless_told_otherwise(void **state) {
+    outcome *self = *state;
+    const um_value *settings = um_get(compile(self, {"stage.json", STAGES}), "settings");
+    assert_matches(settings, "%s",
+                   requote(self, "{'defaultGame':'runner','aliases':{'21':'pickUpItem'}}"));
+    settings = um_get(compile(self, {"stage.json", STAGES},
+                              {"pack.json", "{'handlers':{'14':'pickUpItem'},'notices':[21]}"}),
+                      "settings");
+    assert_matches(settings, "%s", requote(self, "{'aliases':{'14':'pickUpItem'},'notices':[21]}"));
+    assert_int_equal(um_count(um_get(settings, "aliases")), 1);
+}
+
+static void the_connection_event_can_carry_the_files_as_written(void **state) {
+    outcome *self = *state;
+    const char *stages = "{'name':'x','data':[{'id':1,'sky':'blue'}]}";
+    assert_null(um_get(compile(self, {"stage.json", stages}), "assets"));
+    const um_value *pack =
+        compile(self, {"stage.json", stages},
+                {"pack.json", "{'connection':{'highScore':'object','assets':'gameAssets'}}"});
+    assert_matches(um_get(pack, "assets"), "{\"stages\":%s}", requote(self, stages));
+    assert_matches(um_get(um_get(pack, "settings"), "connection"), "%s",
+                   requote(self, "{'highScore':'object','assets':'gameAssets'}"));
+}
+
+static void flat_defense_files_load_once_they_have_what_they_were_told_of(void **state) {
+    outcome *self = *state;
+    const char *monsters = "[{'monsterId':4,'hp':9,'attackPower':3,'speed':1.5,'goldReward':2}]";
+    const um_value *pack = compile(
+        self, {"tower.json", "[{'id':1,'attack_power':4,'range':250,'cost':5,'cooldown':90}]"},
+        {"monster.json", monsters}, {"stage.json", "[{'id':1,'monsters':[]},{'id':2}]"},
+        {"game.json", "{'data':{'userGold':70,'baseHp':5}}"});
+    assert_told(self, pack,
+                "defense: tower.json lacks 'range' in cells (not pixels), 'cooldownSeconds'; "
+                "stage.json lacks 'monsters' [{id, count}] (row 2); game.json lacks 'maps'");
+    pack = compile(self, {"tower.json", "[{'id':1,'attack_power':4,'range':2,'cost':5,'wait':1}]"},
+                   {"pack.json", "{'fields':{'tower.json':{'wait':'cooldownSeconds'}}}"},
+                   {"monster.json", monsters},
+                   {"stage.json", "[{'id':1,'monsterSpawnInterval':700,'monsters':[{'id':4}]}]"},
+                   {"game.json",
+                    "{'userGold':70,'baseHp':5,'numOfInitialTowers':2,"
+                    " 'maps':[{'name':'road','kind':'road','start':[0,2],'goal':[15,2]}]}"});
+    assert_matches(pack, "%s",
+                   requote(self, "{'settings':{'defaultGame':'defense'},'defense':{"
+                                 "'towers':[{'levels':[{'damage':4,'cooldownMs':1000}]}],"
+                                 "'monsters':[{'id':4,'attack':3,'gold':2}],"
+                                 "'stages':[{'spawnIntervalMs':700}],"
+                                 "'startingGold':70,'freeTowers':2}}"));
+}
+
+// --- Real folders
+
+typedef struct {
+    const char *name;
+    const char *expected; // the summary of a runner, or the refusal of a defence game
+} real_folder;
+
+static const real_folder real_folders[] = {
+    {"runner-01", "0*1:1 10*2:12 30*3:123 50*4:234 100*5:345 200*6:456 300*7:456"},
+    {"runner-02", "0*1: 100*1:1 200*1:12 300*1:12 400*1:12 500*1:12 600*1:12"},
+    {"runner-03", "0*1:1 100*2:12 200*3:123 300*4:1234 400*5:12345 500*6:123456 600*7:1234567"},
+    {"runner-04", "0*1: 30*1:1 65*1:12 105*1:123 150*1:1234 210*1:12345 285*1:123456"},
+    {"runner-05", "0*1:1 100*2:1 300*4:12 900*8:123 2700*16:1234 8100*32:12345 24300*64:12345"},
+    {"runner-06", "0*1: 100*1:12 200*1:123 300*1:123 400*1:1234 600*1:12345 800*1:123456"},
+    {"runner-07", "0*1:1 100*2:12 200*3:123 300*4:1234 400*5:12345 500*6:123456 600*7:123456"},
+    {"runner-08", "0*1:1 10*2:12 20*4:123 30*8:1234 40*16:12345 50*32:123456 60*64:123456"},
+    {"runner-09", "0*1:1 50*2:12 100*4:123 200*8:1234 400*16:12345 800*32:123456 1600*64:1234567"},
+    {"defense-01", "defense: tower.json lacks 'range' in cells (not pixels), 'cooldownSeconds'; "
+                   "monster.json lacks 'gold'; stage.json lacks 'monsters' [{id, count}]; "
+                   "game.json lacks 'maps' [{name, kind, start, goal}]."},
+    {"defense-02", "defense: tower.json is missing, and needs 'id', 'cost', 'damage', 'range' in "
+                   "cells (not pixels), 'cooldownSeconds'; stage.json lacks 'monsters' "
+                   "[{id, count}]; rules.json is missing, and needs 'startingGold', 'baseHp', "
+                   "'maps' [{name, kind, start, goal}]."},
+};
+
+static void a_real_folder_is_understood(void **state) {
+    outcome *self = *state;
+    const real_folder *real = self->input;
+    const char *shared = getenv("UMPIRE_SHARED");
+    content_path assets = content_join(shared ? shared : SOURCE_DIR "/../shared", "data/assets");
+    content_path folder = content_join(assets.text, real->name);
+    if (!content_exists(assets.text, real->name)) {
+        print_message("skipped: there is no %s\n", folder.text);
+        skip();
+    }
+    const um_value *pack = NULL;
+    if (pack_compile(folder.text, TEST_DEFAULT_PACK, &self->pack, &self->warnings, &self->why))
+        pack = decode_own(self->memory, buffer_text(&self->pack));
+    if (strstr(real->name, "runner"))
+        assert_string_equal(summarise(self, pack), real->expected);
+    else
+        assert_told(self, pack, real->expected);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(each_spelling_of_a_stage_has_its_own_meaning),
+        TEST(what_is_ambiguous_or_broken_is_refused_with_its_cause),
+        TEST(file_names_and_other_assets_make_no_difference),
+        TEST(the_order_of_keys_and_a_maps_line_ends_make_no_difference),
+        TEST(a_lone_runner_takes_21_as_its_pickup_unless_told_otherwise),
+        TEST(the_connection_event_can_carry_the_files_as_written),
+        TEST(flat_defense_files_load_once_they_have_what_they_were_told_of),
+    };
+    struct CMUnitTest real_tests[COUNT_OF(real_folders)];
+    for (size_t i = 0; i < COUNT_OF(real_folders); i++)
+        real_tests[i] = (struct CMUnitTest){real_folders[i].name, a_real_folder_is_understood,
+                                            set_up, tear_down, (void *)&real_folders[i]};
+    return cmocka_run_group_tests(tests, NULL, NULL) +
+           cmocka_run_group_tests(real_tests, NULL, NULL);
+}
