@@ -4,6 +4,7 @@
 #include "codec/writer.h"
 #include "content/combat.h"
 #include "content/defense.h"
+#include "content/defense_files.h"
 #include "content/dialect.h"
 #include "content/maps.h"
 #include "content/runner.h"
@@ -246,6 +247,9 @@ static bool put_defense(compiler *self, const um_value *maps) {
     const source *from = self->own.has_defense ? &self->own : &self->fallback;
     if (!from->has_defense)
         return true;
+    if (!defense_check_gaps(self->memory, from->defense_folder.text, &from->fields,
+                            from->client_fights, self->why))
+        return problem_set(self->why, "defense: %s", self->why->text);
     if (from->client_fights)
         return combat_compile(from->defense_folder.text, &from->fields, &self->out, self->warnings,
                               self->why) ||

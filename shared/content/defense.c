@@ -294,7 +294,7 @@ bool defense_compile(const char *folder, const content_row *fields, const um_val
                      .least_damage = HP_MAX};
     um_open_map(out, "defense");
     bool compiled =
-        defense_check_gaps(self.memory, folder, fields, why) &&
+
         put_table(&self, "tower.json", DEFENSE_TOWER_TYPES_MAX, "towers", put_tower) &&
         put_table(&self, "monster.json", DEFENSE_MONSTER_TYPES_MAX, "monsters", put_monster) &&
         put_table(&self, "stage.json", DEFENSE_STAGES_MAX, "stages", put_stage) &&

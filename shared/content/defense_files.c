@@ -35,12 +35,32 @@ static const need rules_needs[] = {
     {0},
 };
 
+// With client combat, the page's own units will do, and there is no map.
+static const need client_tower_needs[] = {
+    {.spellings = DEFENSE_TOWER_ID},       {.spellings = "cost"},
+    {.spellings = DEFENSE_DAMAGE},         {.spellings = "range|attackRange"},
+    {.spellings = "cooldown|attackSpeed"}, {0},
+};
+static const need client_monster_needs[] = {
+    {.spellings = DEFENSE_MONSTER_ID},
+    {.spellings = "hp"},
+    {.spellings = DEFENSE_GOLD},
+    {0},
+};
+static const need client_rules_needs[] = {
+    {.spellings = DEFENSE_STARTING_GOLD},
+    {.spellings = "baseHp"},
+    {.spellings = "monsterSpawnInterval"},
+    {0},
+};
+
 typedef struct {
     arena *memory;
     const char *folder;
     const content_row *fields;
     buffer words;
     size_t count;
+    bool lacks_a_file;
 } gaps;
 
 const char *defense_rules_file(const char *folder) {
@@ -91,23 +111,27 @@ static size_t read_rows(gaps *self, const char *file, bool is_table, content_row
 static void survey(gaps *self, const char *file, bool is_table, const need *needs) {
     content_row *rows = arena_alloc(self->memory, ROWS_MAX, sizeof *rows);
     bool exists = content_exists(self->folder, file);
+    self->lacks_a_file |= !exists;
     char heading[CONTENT_PLACE_BYTES_MAX];
     content_set_place(heading, "%s %s", file, exists ? "lacks" : "is missing, and needs");
     add_gaps(self, heading, needs, rows, exists ? read_rows(self, file, is_table, rows) : 1);
 }
 
 bool defense_check_gaps(arena *memory, const char *folder, const content_row *fields,
-                        problem *why) {
+                        bool client_fights, problem *why) {
     gaps self = {.memory = memory, .folder = folder, .fields = fields};
-    survey(&self, "tower.json", true, tower_needs);
-    survey(&self, "monster.json", true, monster_needs);
+    survey(&self, "tower.json", true, client_fights ? client_tower_needs : tower_needs);
+    survey(&self, "monster.json", true, client_fights ? client_monster_needs : monster_needs);
     survey(&self, "stage.json", true, stage_needs);
-    survey(&self, defense_rules_file(folder), false, rules_needs);
-    bool is_whole =
-        self.count < 2 ||
-        problem_set(why,
-                    "%s. If the browser does the fighting, set \"combat\": \"client\" in pack.json",
-                    buffer_string(&self.words));
+    survey(&self, defense_rules_file(folder), false,
+           client_fights ? client_rules_needs : rules_needs);
+    if (!client_fights)
+        buffer_append_string(
+            &self.words,
+            ". If the browser does the fighting, set \"combat\": \"client\" in pack.json");
+    // Client combat's compiler names its missing files itself.
+    bool is_whole = self.count < 2 || (client_fights && self.lacks_a_file) ||
+                    problem_set(why, "%s", buffer_string(&self.words));
     buffer_fini(&self.words);
     return is_whole;
 }

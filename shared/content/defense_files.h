@@ -21,6 +21,6 @@ const char *defense_rules_file(const char *folder);
 // False, naming them all, when several required files or fields are missing. A lone one is left to
 // the compiler, which names its row. `fields` is that section of pack.json.
 bool defense_check_gaps(arena *memory, const char *folder, const content_row *fields,
-                        problem *why) UM_MUST_USE;
+                        bool client_fights, problem *why) UM_MUST_USE;
 
 #endif

@@ -229,6 +229,17 @@ static void flat_defense_files_load_once_they_have_what_they_were_told_of(void *
                                  "'startingGold':70,'freeTowers':2}}"));
 }
 
+static void client_combat_is_told_all_that_it_lacks(void **state) {
+    outcome *self = *state;
+    const um_value *pack =
+        compile(self, {"pack.json", "{'combat':'client'}"}, {"monster.json", "[{'id':1,'hp':9}]"},
+                {"tower.json", "[{'id':1,'attack_power':4,'range':250,'cost':5,'cooldown':90}]"},
+                {"stage.json", "[{'id':1}]"}, {"game.json", "{'userGold':70,'baseHp':5}"});
+    assert_told(self, pack,
+                "defense: monster.json lacks 'gold'; stage.json lacks 'monsters' "
+                "[{id, count}]; game.json lacks 'monsterSpawnInterval'");
+}
+
 // --- Real folders
 
 typedef struct {
@@ -285,6 +296,7 @@ int main(void) {
         TEST(a_lone_runner_takes_21_as_its_pickup_unless_told_otherwise),
         TEST(the_connection_event_can_carry_the_files_as_written),
         TEST(flat_defense_files_load_once_they_have_what_they_were_told_of),
+        TEST(client_combat_is_told_all_that_it_lacks),
     };
     struct CMUnitTest real_tests[COUNT_OF(real_folders)];
     for (size_t i = 0; i < COUNT_OF(real_folders); i++)
