@@ -52,7 +52,7 @@ void results_tally_add(results_tally *self, um_text code, int64_t count) {
     char label[RESULTS_LABEL_BYTES];
     results_copy_text(label, sizeof label, code.size ? code : um_text_of("no_code"));
     size_t row = find_code(self, label);
-    if (row == self->size && row >= RESULTS_CODES_MAX - 1) {
+    if (row == self->size && row - (find_code(self, "other") < row) >= RESULTS_CODES_MAX - 1) {
         snprintf(label, sizeof label, "other");
         row = find_code(self, label);
     }
@@ -68,7 +68,10 @@ results_row *results_handler(report *self, int64_t id, const char *name) {
         at++;
     if (at < self->handler_count && self->handlers[at]->id == id)
         return self->handlers[at];
-    if (self->handler_count >= RESULTS_HANDLERS_MAX - 1 && id != RESULTS_OTHER_ID)
+    size_t named = 0;
+    for (size_t i = 0; i < self->handler_count; i++)
+        named += self->handlers[i]->id != RESULTS_OTHER_ID;
+    if (named >= RESULTS_HANDLERS_MAX - 1 && id != RESULTS_OTHER_ID)
         return results_handler(self, RESULTS_OTHER_ID, "other");
     results_row *row = memory_new(1, sizeof *row);
     row->id = id;

@@ -7,7 +7,7 @@
 #include "report.h"
 
 enum {
-    // The last row of either is "other", and counts all that found no room.
+    // One row of either is kept for "other", which counts all that found no room.
     RESULTS_CODES_MAX = 32,
     RESULTS_HANDLERS_MAX = 64,
     RESULTS_OTHER_ID = -1,
