@@ -1,65 +1,194 @@
-// `umpire load`: how many trades a second a cluster takes, and how long each waits.
+// `umpire load`: its options, and what they must agree on.
 #include "../commands.h"
 #include "../remote.h"
-#include "base/options.h"
-#include "closed_loop.h"
+#include "driver.h"
 #include "proto/codes/core.h"
 
-#include <stdio.h>
+#include <inttypes.h>
 
-enum { DEFAULT_PLAYERS = 256, DEFAULT_SECONDS = 10, SECONDS_MAX = 3000 };
+enum {
+    DEFAULT_PLAYERS = 256,
+    DEFAULT_SECONDS = 10,
+    DEFAULT_PUBLIC_PORT = 3000,
+    DEFAULT_IN_FLIGHT = 1024,
+    DEFAULT_BACKLOG = 100000,
+    DEFAULT_PATIENCE_SECONDS = 60,
+    // Unless told otherwise, players beyond these many share the connections to the public port.
+    DEFAULT_WEB_CONNECTIONS_MAX = 10000,
+    RATE_MAX = 10 * 1000 * 1000,
+    BACKLOG_MAX = 10 * 1000 * 1000,
+};
 
-static int run_load(remote *cluster, load_plan *plan, bool as_json) {
-    problem why;
-    load_results results;
-    if (!remote_open(cluster, &why) ||
-        !remote_client_version(cluster, &plan->client_version, &why) ||
-        !closed_loop_run(plan, &results, &why))
-        return command_end(COMMAND_FAILED, &why);
-    if (as_json)
-        load_results_print_json(&results);
-    else
-        load_results_print(&results);
-    fflush(stdout);
-    if (load_tally_count(&results.retries, CODE_RATE_LIMITED) > 0)
-        command_say("the rate limit held players back. To measure the cluster itself, start it "
-                    "with --rate-limit 0");
-    if (results.failures.total == 0)
-        return COMMAND_SUCCEEDED;
-    command_say("the first failure was: %s", results.first_failure.text);
-    command_say("these trades need a cluster started with --content deploy/content/bench");
-    return COMMAND_FAILED;
+#define DEFAULT_CLIENT_VERSION "1.0.0"
+#define SCENARIO_NAMES "trade, midwave, runner, defense, paths, mixed or cheater"
+
+typedef struct {
+    remote cluster;
+    int64_t public_port;
+    const char *transport;
+    load_plan plan;
+    report_settings report;
+} load_settings;
+
+// A signal handler has no other way to be heard.
+static volatile sig_atomic_t interruptions;
+
+static void on_signal(int number) {
+    (void)number;
+    interruptions = interruptions ? 2 : 1;
 }
 
-int command_load(int argc, char **argv) {
-    remote cluster = REMOTE_DEFAULTS;
-    load_plan plan = {.players = DEFAULT_PLAYERS, .connections = 1, .seconds = DEFAULT_SECONDS};
-    bool as_json = false;
+static void catch_signals(void) {
+    // A report that is being written must not be cut short.
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+static void read_options(load_settings *self, int argc, char **argv) {
+    load_plan *plan = &self->plan;
     const option options[] = {
-        REMOTE_OPTIONS(&cluster),
-        {"players", "N", "New guests, each with one request in flight", .integer = &plan.players,
+        {"transport", "NAME", "zmq, ws or socketio", .text = &self->transport},
+        REMOTE_OPTIONS(&self->cluster),
+        {"port", "PORT", "Its public port, for ws and socketio", .integer = &self->public_port,
+         .min = 1, .max = 65535},
+        {"client-version", "VERSION", "By default the pack's latest on zmq, and otherwise 1.0.0",
+         .text = &plan->client_version},
+        {"operator-key", "KEY", "Play as test players; `umpire operator-key` prints it",
+         .text = &plan->operator_key},
+        {"scenario", "NAME", SCENARIO_NAMES " (default trade)", .text = &plan->scenario_name},
+        {"players", "N", "New guests, each with at most one request in flight",
+         .integer = &plan->players, .min = 1, .max = LOAD_PLAYERS_MAX},
+        {"connections", "N", "What they share (default 1 on zmq, and otherwise one each)",
+         .integer = &plan->connections, .min = 1, .max = LOAD_WEB_LINES_MAX},
+        {"in-flight", "N", "The most requests awaiting a reply", .integer = &plan->in_flight_max,
          .min = 1, .max = LOAD_PLAYERS_MAX},
-        {"connections", "N", "Sockets that the players share", .integer = &plan.connections,
-         .min = 1, .max = LOAD_CONNECTIONS_MAX},
-        // The bench pack's first wave comes after an hour.
-        {"seconds", "N", "How long to trade", .integer = &plan.seconds, .min = 1,
-         .max = SECONDS_MAX},
-        {"json", NULL, "Print the report as JSON", .flag = &as_json},
+        {"seconds", "N", "How long to run (default 10, unless --requests is given)",
+         .integer = &plan->seconds, .min = 1, .max = REPORT_SECONDS_MAX},
+        {"requests", "N", "Stop after this many", .integer = &plan->requests, .min = 1,
+         .max = INT64_MAX},
+        {"seed", "N", "Decides the players' choices", .integer = &plan->seed, .max = INT64_MAX},
+        {"rate", "N", "Open loop: send N requests a second, whatever the replies do",
+         .integer = &plan->rate, .min = 1, .max = RATE_MAX},
+        {"start-rate", "N", "Ramp from this rate to --rate", .integer = &plan->start_rate,
+         .max = RATE_MAX},
+        {"ramp-seconds", "N", "How long the ramp takes (default the whole run)",
+         .integer = &plan->ramp_seconds, .min = 1, .max = REPORT_SECONDS_MAX},
+        {"backlog", "N", "The most overdue requests to keep; others fail",
+         .integer = &plan->backlog_max, .min = 1, .max = BACKLOG_MAX},
+        {"patience-seconds", "N", "How long to keep sending a request again",
+         .integer = &plan->patience_seconds, .min = 1, .max = REPORT_SECONDS_MAX},
+        {"verify", NULL, "Check that each player's state is what the replies add up to",
+         .flag = &plan->verifies},
+        {"resend", "PERCENT",
+         "Send that share of answered changes again, and expect the same reply",
+         .integer = &plan->resend_percent, .max = 100},
+        REPORT_OPTIONS(&self->report),
         {0},
     };
     options_parse_or_exit(
-        &(command_line){
-            "umpire load [OPTIONS]",
-            "Buys and sells towers as fast as the cluster answers, and reports rate and "
-            "latency. Start the\ncluster with --content deploy/content/bench "
-            "--rate-limit 0.",
-            options, NULL},
+        &(command_line){"umpire load [OPTIONS]",
+                        "Streams simulated players' requests at a cluster, and reports rate, "
+                        "latency and failures.",
+                        options, NULL},
         argc, argv);
-    plan.host = cluster.host;
-    plan.port = (int)cluster.port;
-    if (plan.connections > plan.players)
-        plan.connections = plan.players;
-    int status = run_load(&cluster, &plan, as_json);
-    remote_close(&cluster);
+}
+
+static bool settle_transport(load_settings *self, problem *why) {
+    load_plan *plan = &self->plan;
+    bool is_zeromq = strcmp(self->transport, "zmq") == 0;
+    if (is_zeromq)
+        plan->make_transport = load_zeromq_new;
+    else if (strcmp(self->transport, "ws") == 0)
+        plan->make_transport = load_websocket_new;
+    else if (strcmp(self->transport, "socketio") == 0)
+        plan->make_transport = load_socket_io_new;
+    else
+        return problem_set(why, "--transport must be zmq, ws or socketio, not '%s'",
+                           self->transport);
+    plan->host = self->cluster.host;
+    plan->port = is_zeromq ? self->cluster.port : self->public_port;
+    plan->connections_have_guests = !is_zeromq;
+    if (plan->connections == 0)
+        plan->connections = is_zeromq ? 1 : DEFAULT_WEB_CONNECTIONS_MAX;
+    if (plan->connections > plan->players)
+        plan->connections = plan->players;
+    return !is_zeromq || plan->connections <= LOAD_ZEROMQ_LINES_MAX ||
+           problem_set(why, "--connections can be at most %d on zmq", LOAD_ZEROMQ_LINES_MAX);
+}
+
+static bool settle_timing(load_plan *plan, problem *why) {
+    bool has_start_rate = plan->start_rate > 0;
+    if (plan->rate == 0 && (has_start_rate || plan->ramp_seconds > 0))
+        return problem_set(why, "a ramp needs --rate, which is where it ends");
+    if (plan->seconds == 0 && plan->requests == 0)
+        plan->seconds = DEFAULT_SECONDS;
+    if (has_start_rate && plan->ramp_seconds == 0) {
+        if (plan->seconds == 0)
+            return problem_set(why, "--start-rate needs --ramp-seconds or --seconds");
+        plan->ramp_seconds = plan->seconds;
+    }
+    return true;
+}
+
+static bool settle_scenario(load_settings *self, problem *why) {
+    load_plan *plan = &self->plan;
+    if (!plan->scenario_name)
+        plan->scenario_name = "trade";
+    return scenario_for(plan->scenario_name, 0) ||
+           problem_set(why, "--scenario must be " SCENARIO_NAMES ", not '%s'", plan->scenario_name);
+}
+
+// Only ZeroMQ's port tells which versions the pack takes.
+static bool settle_client_version(load_settings *self, problem *why) {
+    if (self->plan.client_version)
+        return true;
+    self->plan.client_version = DEFAULT_CLIENT_VERSION;
+    if (self->plan.make_transport != load_zeromq_new)
+        return true;
+    um_text version;
+    if (!remote_open(&self->cluster, why) || !remote_client_version(&self->cluster, &version, why))
+        return false;
+    self->plan.client_version = arena_copy(self->cluster.memory, version).data;
+    client_destroy(&self->cluster.gateway);
+    return true;
+}
+
+static int run(load_settings *self) {
+    const load_plan *plan = &self->plan;
+    problem why;
+    if (!settle_transport(self, &why) || !settle_timing(&self->plan, &why) ||
+        !settle_scenario(self, &why) || !report_settings_check(&self->report, &why))
+        return command_end(COMMAND_MISUSED, &why);
+    if (!settle_client_version(self, &why))
+        return command_end(COMMAND_FAILED, &why);
+    catch_signals();
+    report *results = report_new(&(report_setup){
+        plan->scenario_name, self->transport, plan->players, plan->connections, plan->seconds,
+        plan->seed, plan->rate > plan->start_rate ? plan->rate : plan->start_rate});
+    int status = load_drive(plan, results, &why) ? report_publish(results, &self->report)
+                                                 : command_end(COMMAND_FAILED, &why);
+    if (report_count(results, REPORT_RETRIED, CODE_RATE_LIMITED) > 0)
+        command_say("the rate limit held players back. To measure the cluster itself, use more "
+                    "players, or start it with --rate-limit 0");
+    report_destroy(&results);
+    return status;
+}
+
+int command_load(int argc, char **argv) {
+    load_settings settings = {
+        .cluster = REMOTE_DEFAULTS,
+        .public_port = DEFAULT_PUBLIC_PORT,
+        .transport = "zmq",
+        .plan = {.players = DEFAULT_PLAYERS,
+                 .in_flight_max = DEFAULT_IN_FLIGHT,
+                 .seed = 1,
+                 .backlog_max = DEFAULT_BACKLOG,
+                 .patience_seconds = DEFAULT_PATIENCE_SECONDS,
+                 .interruptions = &interruptions},
+    };
+    read_options(&settings, argc, argv);
+    int status = run(&settings);
+    remote_close(&settings.cluster);
     return status;
 }

@@ -1,0 +1,500 @@
+#include "crowd.h"
+
+#include "base/clock.h"
+#include "codec/decode.h"
+#include "proto/codes/retry.h"
+#include "proto/limits.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    // A gateway answers everything by then, so the request or its reply was lost.
+    OVERDUE_AFTER_US = (LIMIT_DEADLINE_MS + 2 * LIMIT_CLOCK_SKEW_MS) * 1000,
+    FIRST_PAUSE_US = 20 * 1000,
+    PAUSE_DOUBLINGS_MAX = 4,
+    // An echo follows after fewer requests than this, well within the receipts that a server keeps.
+    ECHO_DELAY_MAX = 8,
+    // A requestId is the run's random prefix, then the player and its request number, all in hex.
+    ID_PREFIX_SIZE = 8,
+    ID_PLAYER_SIZE = 5,
+    ID_NUMBER_SIZE = 8,
+    ID_SIZE = ID_PREFIX_SIZE + ID_PLAYER_SIZE + ID_NUMBER_SIZE,
+};
+
+_Static_assert(LOAD_PLAYERS_MAX <= 1 << 4 * ID_PLAYER_SIZE, "a player must fit its requestId");
+
+struct crowd_echo {
+    crowd_request request;
+    uint64_t reply_fingerprint, delay;
+};
+
+static void write_hex(char *out, size_t size, uint32_t number) {
+    for (; size > 0; number >>= 4)
+        out[--size] = "0123456789abcdef"[number & 15];
+}
+
+static void write_id(const crowd *self, const crowd_player *player, char id[ID_SIZE]) {
+    write_hex(id, ID_PREFIX_SIZE, self->id_prefix);
+    write_hex(id + ID_PREFIX_SIZE, ID_PLAYER_SIZE, (uint32_t)player->actor.index);
+    write_hex(id + ID_PREFIX_SIZE + ID_PLAYER_SIZE, ID_NUMBER_SIZE, player->request.number);
+}
+
+// Logins take the first line, so that every other can show a token in its handshake.
+static size_t line_of(const crowd *self, const crowd_player *player) {
+    return player->errand == ERRAND_LOGIN ? 0
+                                          : player->actor.index % (size_t)self->plan->connections;
+}
+
+static void record(crowd *self, const crowd_player *player, report_kind kind, um_text code,
+                   um_text message, int64_t now_us) {
+    problem named;
+    if (kind == REPORT_FAILED && player->actor.uuid.string[0]) {
+        problem_describe(&named, "player %s: %.*s", player->actor.uuid.string, UM_PRINT(message));
+        message = um_text_of(named.text);
+    }
+    int64_t id = player->request.handler_id;
+    if (self->phase == CROWD_MEASURES)
+        report_record(self->results,
+                      &(report_outcome){kind, id, scenario_handler_name(id), code, message,
+                                        now_us - self->began_us, now_us - player->intended_us});
+    else if (self->phase == CROWD_SETS_UP && kind == REPORT_FAILED && !self->set_up_failure.text[0])
+        problem_describe(&self->set_up_failure, "%.*s (%.*s)", UM_PRINT(message), UM_PRINT(code));
+}
+
+// --- Sending
+
+static void pause_player(crowd *self, crowd_player *player, int64_t now_us) {
+    uint32_t doublings = player->attempts++;
+    uint32_t pause_us = (uint32_t)FIRST_PAUSE_US
+                        << (doublings < PAUSE_DOUBLINGS_MAX ? doublings : PAUSE_DOUBLINGS_MAX);
+    list_remove(&player->link);
+    // At random, so that players who were refused together do not come back together.
+    alarms_add(&self->pausing, now_us + pause_us - randombytes_uniform(pause_us / 2),
+               player->actor.index);
+}
+
+static void transmit(crowd *self, crowd_player *player, int64_t now_us) {
+    char id[ID_SIZE];
+    write_id(self, player, id);
+    client_request request = {player->request.handler_id,
+                              self->client_version,
+                              {player->token, player->token_size},
+                              {id, ID_SIZE},
+                              buffer_text(&player->request.payload)};
+    size_t line = line_of(self, player);
+    player->awaits_line = !self->line_is_open[line];
+    player->overdue_us = now_us + OVERDUE_AFTER_US;
+    if (player->awaits_line || self->transport->send(self->transport, line, &request))
+        list_append(&self->awaiting, &player->link);
+    else
+        pause_player(self, player, now_us);
+}
+
+static void start(crowd *self, crowd_player *player, crowd_errand errand, int64_t intended_us,
+                  int64_t now_us) {
+    player->errand = errand;
+    player->attempts = 0;
+    player->intended_us = intended_us;
+    player->started_us = now_us;
+    self->in_flight++;
+    transmit(self, player, now_us);
+}
+
+static um_writer *begin_payload(crowd *self) {
+    writer_clear(&self->writer);
+    um_open_map(&self->writer, NULL);
+    return &self->writer;
+}
+
+static void end_payload(crowd *self, crowd_player *player, int64_t handler_id, bool has_new_id) {
+    um_text payload = writer_finish(&self->writer);
+    player->request_count += has_new_id;
+    player->request.handler_id = handler_id;
+    player->request.number = player->request_count;
+    buffer_clear(&player->request.payload);
+    buffer_append(&player->request.payload, payload.data, payload.size);
+}
+
+static void start_look(crowd *self, crowd_player *player, int64_t intended_us, int64_t now_us) {
+    begin_payload(self);
+    end_payload(self, player, HANDLER_GET_STATE, true);
+    start(self, player, ERRAND_LOOK, intended_us, now_us);
+}
+
+void crowd_start_look(crowd *self, int64_t intended_us, int64_t now_us) {
+    start_look(self, &self->players[alarms_take(&self->resting)], intended_us, now_us);
+}
+
+static bool has_closing_move(const crowd_player *player) {
+    const scenario *role = player->actor.role;
+    return !player->has_stopped && role->has_closing_move && role->has_closing_move(&player->actor);
+}
+
+bool crowd_start_next(crowd *self, int64_t intended_us, int64_t now_us) {
+    crowd_player *player = CONTAINER_OF(self->ready.next, crowd_player, link);
+    list_remove(&player->link);
+    scenario_turn turn = {&player->actor, now_us, self->memory, begin_payload(self), 0, false};
+    if (self->logs_in && !player->token) {
+        if (self->plan->operator_key)
+            um_put_string(turn.payload, "operatorKey", self->plan->operator_key);
+        end_payload(self, player, HANDLER_GUEST_LOGIN, true);
+        start(self, player, ERRAND_LOGIN, intended_us, now_us);
+        return true;
+    }
+    bool is_verifying = self->phase == CROWD_VERIFIES;
+    arena_clear(self->memory);
+    int64_t handler_id = is_verifying && !has_closing_move(player)
+                             ? SCENARIO_RESTS
+                             : player->actor.role->next(&turn);
+    if (handler_id != SCENARIO_RESTS) {
+        end_payload(self, player, handler_id, !turn.reuses_request_id);
+        start(self, player, ERRAND_MOVE, intended_us, now_us);
+    } else if (is_verifying) {
+        start_look(self, player, intended_us, now_us);
+    } else {
+        alarms_add(&self->resting, turn.rest_until_us, player->actor.index);
+    }
+    return player->errand != ERRAND_NONE;
+}
+
+// --- Echoes
+
+static bool leaves_receipt(int64_t handler_id) {
+    return handler_id == HANDLER_GAME_START || handler_id == HANDLER_GAME_END ||
+           handler_id == HANDLER_MOVE_STAGE || handler_id == HANDLER_PICK_UP_ITEM ||
+           handler_id == HANDLER_KILL_MONSTER ||
+           (handler_id >= HANDLER_INIT_TOWER && handler_id <= HANDLER_SELL_TOWER);
+}
+
+// It draws on no player's random numbers, so that a seed plays the same with echoes and without.
+static void maybe_keep_echo(crowd *self, crowd_player *player, const um_value *reply) {
+    if (self->plan->resend_percent == 0 || player->echo || self->phase != CROWD_MEASURES ||
+        !leaves_receipt(player->request.handler_id))
+        return;
+    scenario_actor dice = {.random = ~player->actor.random ^ player->request.number};
+    if ((int64_t)scenario_random(&dice, 100) >= self->plan->resend_percent)
+        return;
+    player->echo = memory_new(1, sizeof *player->echo);
+    *player->echo = (struct crowd_echo){player->request, decode_fingerprint(reply),
+                                        scenario_random(&dice, ECHO_DELAY_MAX)};
+    player->request.payload = (buffer){0};
+}
+
+static bool start_echo_if_due(crowd *self, crowd_player *player, int64_t now_us) {
+    if (!player->echo || self->phase != CROWD_MEASURES || player->echo->delay-- > 0)
+        return false;
+    buffer_fini(&player->request.payload);
+    player->request = player->echo->request;
+    player->echo->request = (crowd_request){0};
+    start(self, player, ERRAND_ECHO, now_us, now_us);
+    return true;
+}
+
+static scenario_verdict take_echo(crowd *self, crowd_player *player, scenario_answer *answer) {
+    bool is_same = decode_fingerprint(answer->reply) == player->echo->reply_fingerprint;
+    free(player->echo);
+    player->echo = NULL;
+    self->echo_count++;
+    return is_same ? SCENARIO_AS_PLANNED
+                   : scenario_fault(answer, "reply_changed",
+                                    "A request that was sent again got another reply");
+}
+
+// --- The end of a request
+
+static bool has_work(const crowd *self, const crowd_player *player) {
+    const scenario *role = player->actor.role;
+    if (self->phase == CROWD_VERIFIES)
+        return !player->is_audited;
+    if (self->phase == CROWD_MEASURES || player->has_stopped)
+        return !player->has_stopped;
+    return (self->logs_in && !player->token) ||
+           (role->is_setting_up && role->is_setting_up(&player->actor));
+}
+
+static void finish(crowd *self, crowd_player *player, bool stops, int64_t now_us) {
+    list_remove(&player->link);
+    player->errand = ERRAND_NONE;
+    self->in_flight--;
+    self->playing -= stops && !player->has_stopped;
+    player->has_stopped |= stops;
+    if (!has_work(self, player) || start_echo_if_due(self, player, now_us))
+        return;
+    // Players take turns while they are measured. Otherwise each is seen through.
+    if (self->phase == CROWD_MEASURES)
+        list_append(&self->ready, &player->link);
+    else
+        list_prepend(&self->ready, &player->link);
+}
+
+// Nobody knows whether the request took effect, so the player cannot be verified.
+static void give_up(crowd *self, crowd_player *player, um_text code, um_text message,
+                    int64_t now_us) {
+    record(self, player, REPORT_FAILED, code, message, now_us);
+    ledger_note_difference(&player->actor.books, "a request was never answered (%.*s)",
+                           UM_PRINT(code));
+    player->is_audited = true;
+    finish(self, player, true, now_us);
+}
+
+static void give_up_waiting(crowd *self, crowd_player *player, int64_t now_us) {
+    bool has_line = self->line_is_open[line_of(self, player)];
+    give_up(self, player, um_text_of("no_reply"),
+            um_text_of(has_line ? "No final reply came" : self->line_trouble.text), now_us);
+}
+
+static bool is_out_of_patience(const crowd *self, const crowd_player *player, int64_t now_us) {
+    return now_us - player->started_us >= self->plan->patience_seconds * SCENARIO_SECOND_US;
+}
+
+static void take_identity(crowd_player *player, const um_value *fields, bool keeps_token) {
+    um_text token = um_string(um_get(fields, "token"));
+    snprintf(player->actor.uuid.string, sizeof player->actor.uuid.string, "%.*s",
+             UM_PRINT(um_string(um_get(fields, "uuid"))));
+    if (keeps_token && token.size > 0) {
+        player->token = memory_copy(token.data, token.size);
+        player->token_size = token.size;
+    }
+}
+
+static scenario_verdict take_login(crowd *self, crowd_player *player, scenario_answer *answer) {
+    if (!answer->is_success)
+        return SCENARIO_FAILED;
+    take_identity(player, answer->reply, true);
+    if (!player->token)
+        return scenario_fault(answer, "bad_reply", "guestLogin gave no token");
+    size_t index = player->actor.index;
+    if (index > 0 && index < (size_t)self->plan->connections)
+        self->transport->open(self->transport, index, (um_text){player->token, player->token_size});
+    return SCENARIO_AS_PLANNED;
+}
+
+static scenario_verdict judge(crowd *self, crowd_player *player, scenario_answer *answer) {
+    if (player->errand == ERRAND_LOGIN)
+        return take_login(self, player, answer);
+    if (player->errand == ERRAND_ECHO)
+        return take_echo(self, player, answer);
+    if (answer->is_success)
+        ledger_enter(&player->actor.books, &self->shelf, answer->handler_id, answer->payload,
+                     answer->reply);
+    if (player->errand == ERRAND_MOVE)
+        return player->actor.role->take(answer);
+    player->is_audited = self->phase == CROWD_VERIFIES;
+    return answer->is_success ? SCENARIO_AS_PLANNED : SCENARIO_FAILED;
+}
+
+static void take_answer(crowd *self, crowd_player *player, scenario_answer *answer) {
+    scenario_verdict verdict = judge(self, player, answer);
+    report_kind kind = answer->is_success ? REPORT_SUCCEEDED : REPORT_REFUSED;
+    if (verdict != SCENARIO_AS_PLANNED)
+        kind = REPORT_FAILED;
+    if (kind == REPORT_FAILED || player->errand != ERRAND_ECHO)
+        record(self, player, kind, answer->code, answer->message, answer->now_us);
+    if (kind == REPORT_FAILED && self->phase == CROWD_VERIFIES)
+        ledger_note_difference(&player->actor.books, "checking it failed: %.*s (%.*s)",
+                               UM_PRINT(answer->message), UM_PRINT(answer->code));
+    if (kind == REPORT_SUCCEEDED && player->errand == ERRAND_MOVE)
+        maybe_keep_echo(self, player, answer->reply);
+    self->progress_us = answer->now_us;
+    finish(self, player, verdict == SCENARIO_FAILED, answer->now_us);
+}
+
+// --- What the transport tells
+
+// NULL for a second reply to a request that was sent twice.
+static crowd_player *find_asker(crowd *self, const um_value *reply) {
+    um_text id = um_string(um_get(reply, "requestId"));
+    if (id.size != ID_SIZE)
+        return NULL;
+    int64_t index = 0;
+    for (size_t i = ID_PREFIX_SIZE; i < ID_PREFIX_SIZE + ID_PLAYER_SIZE; i++)
+        index = index * 16 + (id.data[i] >= 'a' ? id.data[i] - 'a' + 10 : id.data[i] - '0');
+    if (index < 0 || index >= self->plan->players)
+        return NULL;
+    crowd_player *player = &self->players[index];
+    char expected[ID_SIZE];
+    write_id(self, player, expected);
+    bool is_awaited = player->errand != ERRAND_NONE && player->link.next;
+    return is_awaited && memcmp(id.data, expected, ID_SIZE) == 0 &&
+                   um_int(um_get(reply, "handlerId"), -1) == player->request.handler_id
+               ? player
+               : NULL;
+}
+
+static void on_reply(void *context, const um_value *reply) {
+    crowd *self = context;
+    crowd_player *player = find_asker(self, reply);
+    if (!player)
+        return;
+    problem detail;
+    scenario_answer answer = {.actor = &player->actor,
+                              .handler_id = player->request.handler_id,
+                              .sent_us = player->started_us,
+                              .now_us = clock_steady_us(),
+                              .reply = reply,
+                              .is_success = client_is_success(reply),
+                              .detail = &detail};
+    if (!answer.is_success) {
+        const um_value *code = um_get(reply, "code");
+        answer.code = code ? um_string(code) : um_text_of("refused");
+        answer.message = um_string(um_get(reply, "message"));
+    }
+    if (answer.is_success || !code_is_retryable(answer.code)) {
+        arena_clear(self->memory);
+        answer.payload = decode_own(self->memory, buffer_text(&player->request.payload));
+        take_answer(self, player, &answer);
+    } else if (is_out_of_patience(self, player, answer.now_us)) {
+        give_up(self, player, answer.code, answer.message, answer.now_us);
+    } else {
+        record(self, player, REPORT_RETRIED, answer.code, answer.message, answer.now_us);
+        pause_player(self, player, answer.now_us);
+    }
+}
+
+static void on_open(void *context, size_t line, const um_value *greeting) {
+    crowd *self = context;
+    int64_t now_us = clock_steady_us();
+    self->open_lines += !self->line_is_open[line];
+    self->line_is_open[line] = self->has_connected = true;
+    if (self->phase == CROWD_SETS_UP)
+        self->progress_us = now_us;
+    // A script may log in as somebody else, so its requests name their player.
+    if (!self->logs_in && !self->players[line].actor.uuid.string[0])
+        take_identity(&self->players[line], greeting, self->plan->script != NULL);
+    LIST_EACH (link, &self->awaiting) {
+        crowd_player *player = CONTAINER_OF(link, crowd_player, link);
+        if (player->awaits_line && line_of(self, player) == line)
+            transmit(self, player, now_us);
+    }
+}
+
+static void on_lost(void *context, size_t line, const char *reason) {
+    crowd *self = context;
+    problem_describe(&self->line_trouble, "%s", reason);
+    if (!self->line_is_open[line])
+        return;
+    self->line_is_open[line] = false;
+    self->open_lines--;
+    int64_t now_us = clock_steady_us();
+    LIST_EACH (link, &self->awaiting) {
+        crowd_player *player = CONTAINER_OF(link, crowd_player, link);
+        if (player->awaits_line || line_of(self, player) != line)
+            continue;
+        player->awaits_line = true;
+        record(self, player, REPORT_RETRIED, um_text_of("connection_lost"), um_text_of(reason),
+               now_us);
+    }
+}
+
+// --- Time
+
+static crowd_player *first_awaiting(const crowd *self) {
+    return list_is_empty(&self->awaiting) ? NULL
+                                          : CONTAINER_OF(self->awaiting.next, crowd_player, link);
+}
+
+void crowd_run_timers(crowd *self, int64_t now_us) {
+    while (alarms_soonest_us(&self->resting) <= now_us)
+        list_append(&self->ready, &self->players[alarms_take(&self->resting)].link);
+    while (alarms_soonest_us(&self->pausing) <= now_us)
+        transmit(self, &self->players[alarms_take(&self->pausing)], now_us);
+    crowd_player *player;
+    while ((player = first_awaiting(self)) && player->overdue_us <= now_us) {
+        if (is_out_of_patience(self, player, now_us)) {
+            give_up_waiting(self, player, now_us);
+            continue;
+        }
+        if (!player->awaits_line)
+            record(self, player, REPORT_RETRIED, um_text_of("no_reply"), um_text_of(""), now_us);
+        transmit(self, player, now_us);
+    }
+}
+
+int64_t crowd_next_timer_us(const crowd *self) {
+    int64_t rest_us = alarms_soonest_us(&self->resting);
+    int64_t pause_us = alarms_soonest_us(&self->pausing);
+    return rest_us < pause_us ? rest_us : pause_us;
+}
+
+void crowd_abandon(crowd *self, int64_t now_us) {
+    self->pausing.count = 0;
+    for (int64_t i = 0; i < self->plan->players; i++) {
+        if (self->players[i].errand != ERRAND_NONE)
+            give_up_waiting(self, &self->players[i], now_us);
+    }
+}
+
+// --- The whole crowd
+
+void crowd_enter(crowd *self, crowd_phase phase) {
+    ENSURE(self->in_flight == 0);
+    self->phase = phase;
+    self->progress_us = clock_steady_us();
+    self->resting.count = 0;
+    for (int64_t i = 0; i < self->plan->players; i++) {
+        list_remove(&self->players[i].link);
+        if (has_work(self, &self->players[i]))
+            list_append(&self->ready, &self->players[i].link);
+    }
+}
+
+bool crowd_init(crowd *self, const load_plan *plan, report *results, problem *why) {
+    *self = (crowd){
+        .plan = plan,
+        .results = results,
+        .players = memory_new(plan->players, sizeof *self->players),
+        .playing = plan->players,
+        .logs_in = !plan->connections_have_guests || plan->connections < plan->players ||
+                   plan->operator_key,
+        .line_is_open = memory_new(plan->connections, sizeof *self->line_is_open),
+        .line_trouble = {"there was no answer"},
+        .id_prefix = randombytes_random(),
+        .client_version = um_text_of(plan->client_version),
+        .memory = arena_new(),
+    };
+    list_init(&self->ready);
+    list_init(&self->awaiting);
+    alarms_init(&self->resting, plan->players);
+    alarms_init(&self->pausing, plan->players);
+    scenario_actor dice = {.random = (uint64_t)plan->seed};
+    for (int64_t i = 0; i < plan->players; i++) {
+        const scenario *role = plan->script ? plan->script : scenario_for(plan->scenario_name, i);
+        self->players[i].actor = (scenario_actor){.role = role,
+                                                  .state = memory_new(1, role->state_size),
+                                                  .index = i,
+                                                  .random = scenario_random(&dice, UINT64_MAX)};
+    }
+    load_route route = {
+        plan->host, (int)plan->port, plan->connections, {self, on_open, on_lost, on_reply}};
+    self->transport = plan->make_transport(&route, why);
+    for (int64_t i = 0; self->transport && i < (self->logs_in ? 1 : plan->connections); i++)
+        self->transport->open(self->transport, i, (um_text){0});
+    return self->transport != NULL;
+}
+
+void crowd_fini(crowd *self) {
+    if (self->transport)
+        self->transport->destroy(self->transport);
+    for (int64_t i = 0; i < self->plan->players; i++) {
+        crowd_player *player = &self->players[i];
+        if (player->actor.role->release)
+            player->actor.role->release(&player->actor);
+        if (player->echo)
+            buffer_fini(&player->echo->request.payload);
+        ledger_fini(&player->actor.books);
+        buffer_fini(&player->request.payload);
+        free(player->echo);
+        free(player->actor.state);
+        free(player->token);
+    }
+    free(self->players);
+    free(self->line_is_open);
+    alarms_fini(&self->resting);
+    alarms_fini(&self->pausing);
+    catalog_shelf_fini(&self->shelf);
+    arena_destroy(&self->memory);
+    writer_fini(&self->writer);
+}

@@ -1,0 +1,61 @@
+#include "pace.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// Worked out afresh for each request, so that rounding does not add up.
+static double seconds_until(const pace_plan *plan, double number) {
+    double from = (double)plan->start_rate, to = (double)plan->rate;
+    double ramp_seconds = (double)plan->ramp_us / 1e6;
+    double in_ramp = (from + to) / 2 * ramp_seconds;
+    if (number >= in_ramp)
+        return ramp_seconds + (number - in_ramp) / to;
+    if (number == 0)
+        return 0;
+    // The root of number = from t + slope t² / 2, in the form that allows a slope of 0.
+    double slope = (to - from) / ramp_seconds;
+    return 2 * number / (from + sqrt(from * from + 2 * slope * number));
+}
+
+static void schedule_next(pace *self) {
+    self->next_us = llround(seconds_until(&self->plan, (double)self->scheduled) * 1e6);
+    if (self->next_us >= self->plan.duration_us || self->scheduled == self->plan.request_count)
+        self->next_us = INT64_MAX;
+}
+
+void pace_init(pace *self, pace_plan plan) {
+    ENSURE(plan.rate > 0 && plan.backlog_max > 0);
+    *self = (pace){.plan = plan, .backlog = memory_new(plan.backlog_max, sizeof *self->backlog)};
+    schedule_next(self);
+}
+
+void pace_fini(pace *self) {
+    free(self->backlog);
+    *self = (pace){0};
+}
+
+int64_t pace_advance(pace *self, int64_t now_us) {
+    int64_t dropped = 0;
+    while (self->next_us <= now_us) {
+        if (self->count < self->plan.backlog_max)
+            self->backlog[(self->first + self->count++) % self->plan.backlog_max] = self->next_us;
+        else
+            dropped++;
+        self->scheduled++;
+        schedule_next(self);
+    }
+    return dropped;
+}
+
+int64_t pace_oldest_us(const pace *self) {
+    ENSURE(self->count > 0);
+    return self->backlog[self->first];
+}
+
+void pace_drop_oldest(pace *self) {
+    ENSURE(self->count > 0);
+    self->first = (self->first + 1) % self->plan.backlog_max;
+    self->count--;
+}

@@ -1,0 +1,211 @@
+// `cheater` goes through a list of cheats, with the honest moves that they need in between. A cheat
+// must be refused, and for the right reason: any other code would mean that it tested nothing.
+#include "scenario.h"
+
+#include "base/memory.h"
+
+// No pack has these.
+enum { UNKNOWN_ID = 987654321, FAR_CELL = 100000 };
+enum { CLAIMED_SCORE = 1000 * 1000 * 1000, EARLY_MOVE_SECONDS_MIN = 30 };
+
+typedef struct {
+    size_t step;
+    int64_t stage, next_stage, tower_id, gold_before;
+    // How long after the start a move is sure to be too early.
+    int64_t early_until_us;
+    load_cell cell;
+} swindler;
+
+typedef struct {
+    const char *name;
+    // Returns the handler's id, or SKIPPED if this pack gives no chance of it.
+    int64_t (*make)(scenario_turn *turn, swindler *self);
+    const char *codes; // the right refusals, or NULL for an honest move
+} trick;
+
+enum { SKIPPED = 0 };
+
+static int64_t start_runner(scenario_turn *turn, swindler *self) {
+    (void)self;
+    return scenario_start(turn, "runner");
+}
+
+static int64_t start_defense(scenario_turn *turn, swindler *self) {
+    (void)self;
+    return scenario_start(turn, "defense");
+}
+
+static int64_t claim_score(scenario_turn *turn, swindler *self) {
+    (void)self;
+    um_put_int(turn->payload, "score", CLAIMED_SCORE);
+    return HANDLER_GAME_END;
+}
+
+static int64_t move(scenario_turn *turn, int64_t from, int64_t to) {
+    um_put_int(turn->payload, "currentStage", from);
+    um_put_int(turn->payload, "targetStage", to);
+    um_put_int(turn->payload, "timestamp", INT64_C(1) << 50);
+    return HANDLER_MOVE_STAGE;
+}
+
+static int64_t move_early(scenario_turn *turn, swindler *self) {
+    return turn->now_us < self->early_until_us ? move(turn, self->stage, self->next_stage)
+                                               : SKIPPED;
+}
+
+static int64_t skip_stages(scenario_turn *turn, swindler *self) {
+    return move(turn, self->stage, UNKNOWN_ID);
+}
+
+static int64_t claim_stage(scenario_turn *turn, swindler *self) {
+    (void)self;
+    return move(turn, UNKNOWN_ID, UNKNOWN_ID + 1);
+}
+
+static int64_t invent_item(scenario_turn *turn, swindler *self) {
+    (void)self;
+    um_put_int(turn->payload, "itemId", UNKNOWN_ID);
+    return HANDLER_PICK_UP_ITEM;
+}
+
+static int64_t claim_kill(scenario_turn *turn, swindler *self) {
+    (void)self;
+    um_put_int(turn->payload, "index", 0);
+    return HANDLER_KILL_MONSTER;
+}
+
+static int64_t invent_tower(scenario_turn *turn, swindler *self) {
+    return scenario_build(turn, HANDLER_PURCHASE_TOWER, UNKNOWN_ID, self->cell);
+}
+
+static int64_t build_off_map(scenario_turn *turn, swindler *self) {
+    (void)self;
+    return scenario_build(turn, HANDLER_PURCHASE_TOWER, turn->actor->books.pack->types[0].id,
+                          (load_cell){FAR_CELL, FAR_CELL});
+}
+
+static int64_t name_price(scenario_turn *turn, swindler *self) {
+    const ledger *books = &turn->actor->books;
+    if (books->gold < books->pack->types[0].costs[0] || books->pack->cells_may_block)
+        return SKIPPED;
+    self->cell = scenario_free_cell(turn->actor);
+    self->gold_before = books->gold;
+    um_put_int(turn->payload, "cost", 0);
+    um_put_int(turn->payload, "gold", CLAIMED_SCORE);
+    return scenario_build(turn, HANDLER_PURCHASE_TOWER, books->pack->types[0].id, self->cell);
+}
+
+static int64_t stack_towers(scenario_turn *turn, swindler *self) {
+    int64_t type = turn->actor->books.pack->types[0].id;
+    return self->tower_id ? scenario_build(turn, HANDLER_PURCHASE_TOWER, type, self->cell)
+                          : SKIPPED;
+}
+
+static int64_t sell(scenario_turn *turn, swindler *self) {
+    if (!self->tower_id)
+        return SKIPPED;
+    um_put_int(turn->payload, "towerId", self->tower_id);
+    return HANDLER_SELL_TOWER;
+}
+
+static int64_t reuse_id(scenario_turn *turn, swindler *self) {
+    turn->reuses_request_id = self->tower_id != 0;
+    return sell(turn, self);
+}
+
+static int64_t call_internal(scenario_turn *turn, swindler *self) {
+    (void)turn, (void)self;
+    return HANDLER_ROUTE;
+}
+
+static int64_t look_back(scenario_turn *turn, swindler *self) {
+    (void)turn, (void)self;
+    return HANDLER_GET_STATE;
+}
+
+static const trick tricks[] = {
+    {"starting a runner game", start_runner, NULL},
+    {"moving early", move_early, "invalid_elapsed_time"},
+    {"claiming a huge score", claim_score, "score_rejected"},
+    {"skipping stages", skip_stages, "stage_not_found"},
+    {"claiming to be in another stage", claim_stage, "stage_mismatch"},
+    {"inventing an item", invent_item, "item_not_found"},
+    {"claiming a kill in the wrong game", claim_kill, "no_run"},
+    {"starting a defence game", start_defense, NULL},
+    {"moving before the wave", move_early, "move_too_fast wave_not_over"},
+    {"claiming a kill with no tower", claim_kill, "monster_not_dead"},
+    {"inventing a tower type", invent_tower, "unknown_tower_type"},
+    {"building off the map", build_off_map, "invalid_cell"},
+    {"naming its own price", name_price, NULL},
+    {"reusing a requestId", reuse_id, "request_id_reused"},
+    {"building on a tower", stack_towers, "cell_occupied too_many_towers"},
+    {"selling a tower", sell, NULL},
+    {"selling it again", sell, "tower_not_found"},
+    {"calling an internal handler", call_internal, "handler_not_found"},
+    {"reading its state", look_back, NULL},
+};
+
+static int64_t next(scenario_turn *turn) {
+    swindler *self = turn->actor->state;
+    int64_t handler_id;
+    while ((handler_id = tricks[self->step].make(turn, self)) == SKIPPED)
+        self->step++;
+    return handler_id;
+}
+
+static void take_start(swindler *self, const scenario_answer *answer) {
+    *self = (swindler){.step = self->step,
+                       .stage = scenario_int(answer, "stage"),
+                       .next_stage = scenario_int(answer, "nextStage")};
+    if (!um_get(answer->reply, "nextStage"))
+        return;
+    if (answer->actor->books.game == LEDGER_DEFENSE) {
+        self->early_until_us = answer->sent_us + 2 * (int64_t)SCENARIO_SECOND_US;
+        return;
+    }
+    // A pack's tolerance is not in the reply, so only a move that is early by far is tried.
+    double rate = um_number(um_get(answer->reply, "scorePerSecond"), 0);
+    if (um_number(um_get(answer->reply, "nextStageScore"), 0) > 2 * rate * EARLY_MOVE_SECONDS_MIN)
+        self->early_until_us =
+            answer->sent_us + EARLY_MOVE_SECONDS_MIN * (int64_t)SCENARIO_SECOND_US;
+}
+
+static scenario_verdict got_away_with(const trick *tried, scenario_answer *answer) {
+    scenario_fault(answer, "cheat_succeeded", "It got away with %s", tried->name);
+    return SCENARIO_FAILED_BUT_GOES_ON;
+}
+
+static scenario_verdict judge(swindler *self, const trick *tried, scenario_answer *answer) {
+    const ledger *books = &answer->actor->books;
+    // Held up for long enough, an early move becomes a fair one, and an undefended base falls.
+    if ((tried->make == move_early && answer->now_us >= self->early_until_us) ||
+        scenario_is_refused(answer, "run_lost"))
+        return SCENARIO_AS_PLANNED;
+    if (tried->codes && answer->is_success)
+        return got_away_with(tried, answer);
+    if (tried->codes ? !scenario_is_refused(answer, tried->codes) : !answer->is_success)
+        return SCENARIO_FAILED;
+    if (answer->handler_id == HANDLER_GAME_START) {
+        take_start(self, answer);
+        if (tried->make == start_defense && !books->pack)
+            return scenario_fault(answer, "wrong_pack", "The run offers no tower to build");
+    } else if (tried->make == name_price) {
+        self->tower_id = scenario_int(answer, "towerId");
+        if (books->gold != self->gold_before - books->pack->types[0].costs[0])
+            return got_away_with(tried, answer);
+    }
+    return SCENARIO_AS_PLANNED;
+}
+
+static scenario_verdict take(scenario_answer *answer) {
+    swindler *self = answer->actor->state;
+    const trick *tried = &tricks[self->step];
+    scenario_verdict verdict = judge(self, tried, answer);
+    // The later tricks count on a run that no cheat has changed.
+    bool is_spoilt = verdict != SCENARIO_AS_PLANNED || (tried->codes && answer->is_success);
+    self->step = is_spoilt ? 0 : (self->step + 1) % COUNT_OF(tricks);
+    return verdict;
+}
+
+const scenario scenario_cheater = {
+    .name = "cheater", .state_size = sizeof(swindler), .next = next, .take = take};

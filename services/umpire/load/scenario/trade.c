@@ -1,0 +1,158 @@
+// `trade` buys the cheapest tower and sells it again. `midwave` does so among standing towers, and
+// only while a wave runs, when every trade makes the server fight the battle so far. Both start a
+// new run when the old one can take no more.
+//
+// `trade` needs nothing of a server but gameStart, purchaseTower and sellTower, so that it can also
+// drive the baseline, which tells no prices and names its towers with strings.
+#include "scenario.h"
+
+enum {
+    MIDWAVE_STANDING_TOWERS = 10,
+    MIDWAVE_WAIT_US_MAX = 60 * SCENARIO_SECOND_US,
+    TOWER_NAME_BYTES_MAX = 24,
+    // What is bought from a server that tells no prices.
+    PLAIN_TYPE = 1,
+    PLAIN_COLUMNS = 16,
+    PLAIN_ROWS = 4,
+};
+
+typedef enum { STARTS, FORTIFIES, WATCHES, BUYS, SELLS, LOOKS_BACK } trade_step;
+
+typedef struct {
+    trade_step step;
+    bool is_set_up;
+    int64_t wave_starts_us, wave_ends_us;
+    int64_t tower_id;
+    char tower_name[TOWER_NAME_BYTES_MAX]; // instead of the id, if it has a size
+    size_t tower_name_size;
+} trader;
+
+static bool can_buy(const ledger *books, size_t count) {
+    return !books->pack || (books->gold >= (int64_t)count * books->pack->types[0].costs[0] &&
+                            books->tower_count + count <= books->pack->towers_max);
+}
+
+static int64_t buy(scenario_turn *turn) {
+    scenario_actor *actor = turn->actor;
+    if (actor->books.pack)
+        return scenario_build(turn, HANDLER_PURCHASE_TOWER, actor->books.pack->types[0].id,
+                              scenario_free_cell(actor));
+    load_cell cell = {(int32_t)scenario_random(actor, PLAIN_COLUMNS),
+                      (int32_t)scenario_random(actor, PLAIN_ROWS)};
+    return scenario_build(turn, HANDLER_PURCHASE_TOWER, PLAIN_TYPE, cell);
+}
+
+static int64_t next(scenario_turn *turn) {
+    trader *self = turn->actor->state;
+    switch (self->step) {
+    case STARTS:
+        return scenario_start(turn, "defense");
+    case WATCHES:
+        return HANDLER_GET_WAVE;
+    case FORTIFIES:
+        return buy(turn);
+    case BUYS:
+        if (turn->now_us < self->wave_starts_us)
+            return scenario_rest(turn, self->wave_starts_us);
+        if (self->wave_ends_us == 0 || turn->now_us < self->wave_ends_us)
+            return buy(turn);
+        self->step = LOOKS_BACK;
+        return HANDLER_GET_STATE;
+    case SELLS:
+        if (self->tower_name_size > 0)
+            um_put_text(turn->payload, "towerId",
+                        (um_text){self->tower_name, self->tower_name_size});
+        else
+            um_put_int(turn->payload, "towerId", self->tower_id);
+        return HANDLER_SELL_TOWER;
+    default:
+        // So that the ledger is checked before the run is gone.
+        return HANDLER_GET_STATE;
+    }
+}
+
+static scenario_verdict take_purchase(trader *self, scenario_answer *answer) {
+    const um_value *id = um_get(answer->reply, "towerId");
+    um_text name = um_string(id);
+    if (!um_is_int(id) && (name.size == 0 || name.size > sizeof self->tower_name))
+        return scenario_fault(answer, "bad_reply", "The purchase has no usable towerId");
+    self->tower_id = um_int(id, 0);
+    self->tower_name_size = name.size;
+    if (name.size > 0)
+        memcpy(self->tower_name, name.data, name.size);
+    self->step = SELLS;
+    return SCENARIO_AS_PLANNED;
+}
+
+static scenario_verdict take_wave(trader *self, scenario_answer *answer) {
+    int64_t server_ms = scenario_int(answer, "serverTime");
+    self->wave_starts_us = scenario_time_of(answer, server_ms, scenario_int(answer, "startsAt"));
+    self->wave_ends_us = scenario_time_of(answer, server_ms, scenario_int(answer, "endsAt"));
+    if (self->wave_starts_us - answer->now_us > MIDWAVE_WAIT_US_MAX)
+        return scenario_fault(answer, "wrong_pack",
+                              "The first wave is over a minute away. Start the cluster with "
+                              "--content deploy/content/midwave");
+    self->step = BUYS;
+    self->is_set_up = true;
+    return SCENARIO_AS_PLANNED;
+}
+
+static trade_step step_before_wave(const ledger *books) {
+    return books->tower_count < MIDWAVE_STANDING_TOWERS && can_buy(books, 2) ? FORTIFIES : WATCHES;
+}
+
+static scenario_verdict take_refusal(trader *self, const scenario_answer *answer) {
+    if (scenario_is_in_the_way(answer))
+        self->step = self->step == FORTIFIES ? WATCHES : BUYS;
+    else if (scenario_is_refused(answer, "run_lost too_many_trades"))
+        self->step = LOOKS_BACK;
+    else
+        return SCENARIO_FAILED;
+    return SCENARIO_AS_PLANNED;
+}
+
+static scenario_verdict take(scenario_answer *answer) {
+    trader *self = answer->actor->state;
+    const ledger *books = &answer->actor->books;
+    if (!answer->is_success)
+        return take_refusal(self, answer);
+    switch (self->step) {
+    case STARTS:
+        if (!can_buy(books, 1))
+            return scenario_fault(answer, "wrong_pack", "The starting gold buys no tower");
+        self->is_set_up |= answer->actor->role == &scenario_trade;
+        self->step = answer->actor->role == &scenario_trade ? BUYS : step_before_wave(books);
+        break;
+    case FORTIFIES:
+        self->step = step_before_wave(books);
+        break;
+    case WATCHES:
+        return take_wave(self, answer);
+    case BUYS:
+        return take_purchase(self, answer);
+    case SELLS:
+        self->step = can_buy(books, 1) ? BUYS : LOOKS_BACK;
+        break;
+    case LOOKS_BACK:
+        self->step = STARTS;
+        break;
+    }
+    return SCENARIO_AS_PLANNED;
+}
+
+static bool is_setting_up(const scenario_actor *actor) {
+    return !((const trader *)actor->state)->is_set_up;
+}
+
+// After a sale the run looks as it did before the purchase. The id of one more tower tells how many
+// there really were.
+static bool has_closing_move(const scenario_actor *actor) {
+    const catalog *pack = actor->books.pack;
+    return ((const trader *)actor->state)->step == BUYS && actor->books.last_tower_id > 0 && pack &&
+           !pack->cells_may_block;
+}
+
+const scenario scenario_trade = {"trade",       sizeof(trader),   next, take,
+                                 is_setting_up, has_closing_move, NULL};
+const scenario scenario_midwave = {"midwave",     sizeof(trader),   next, take,
+                                   is_setting_up, has_closing_move, NULL};

@@ -1,0 +1,46 @@
+// The connections of a load run, which are called lines here. A transport carries requests and
+// replies, drops pushes, and dials a broken line again. Sending again is left to its owner.
+#ifndef UMPIRE_LOAD_TRANSPORT_H
+#define UMPIRE_LOAD_TRANSPORT_H
+
+#include "client/client.h"
+#include "codec/writer.h"
+
+// Each ZeroMQ line takes three of the 1023 sockets that a context has.
+enum { LOAD_ZEROMQ_LINES_MAX = 256, LOAD_WEB_LINES_MAX = 50000 };
+
+// Called only from `wait`. Values last until the call returns.
+typedef struct {
+    void *context;
+    // `greeting` is the data of the `connection` event, and NULL on ZeroMQ.
+    void (*on_open)(void *context, size_t line, const um_value *greeting);
+    // The line broke, or could not be opened. What was in flight on it may be lost.
+    void (*on_lost)(void *context, size_t line, const char *reason);
+    void (*on_reply)(void *context, const um_value *reply);
+} load_listener;
+
+typedef struct {
+    const char *host;
+    int port;
+    size_t line_count;
+    load_listener listener;
+} load_route;
+
+typedef struct load_transport load_transport;
+struct load_transport {
+    // Once for each line. Handshakes show the token, or if it is empty, that of the first greeting.
+    void (*open)(load_transport *self, size_t line, um_text token);
+    // Never blocks. False when the line is not open, or is full.
+    bool (*send)(load_transport *self, size_t line, const client_request *request);
+    // Returns once something has happened, and at the latest at `until_us` on the steady clock.
+    void (*wait)(load_transport *self, int64_t until_us);
+    void (*destroy)(load_transport *self);
+};
+
+typedef load_transport *load_transport_maker(const load_route *route, problem *why);
+load_transport_maker load_zeromq_new, load_websocket_new, load_socket_io_new;
+
+// The request as msgpack, valid until the writer is next used.
+um_text load_request_encode(const client_request *request, um_writer *out);
+
+#endif
