@@ -36,6 +36,12 @@ x-worker: &worker
     # A worker touches the file twice a second while it can reach Redis and a gateway.
     test: [CMD-SHELL, "find /tmp/healthy -newermt '5 seconds ago' | grep -q ."]
 
+x-load: &load
+  <<: *container
+  profiles: [load]
+  restart: "no"
+  volumes: ["load-reports:/data"]
+
 services:
   redis:
     <<: *container
@@ -87,6 +93,9 @@ services:
     environment:
       UMPIRE_REDIS: redis://redis:6379
       UMPIRE_RATE_LIMIT: ${UMPIRE_RATE_LIMIT:-}
+      UMPIRE_ALLOW_ORIGIN: ${UMPIRE_ALLOW_ORIGIN:-}
+      UMPIRE_WEB: ${UMPIRE_WEB:+/web}
+    volumes: ["${UMPIRE_WEB:-no-web}:/web:ro"]
     ports:
       - 127.0.0.1:${UMPIRE_PORT:-3000}:3000
       - 127.0.0.1:${UMPIRE_ZMQ_PORT:-5555}:5555
@@ -135,6 +144,45 @@ services:
     volumes: ["${UMPIRE_PROVIDER_FOLDER:-no-provider}:/provider:ro"]
     working_dir: /provider
 
+  # Clears the last test's reports, so that they are not merged with this one's.
+  load-reset:
+    <<: *load
+    command: [sh, -c, "rm -rf clients report.* && mkdir clients"]
+
+  # A client succeeds if it leaves a report, even a bad one: judging is for load-report. One that
+  # dies leaves an empty file, which fails the merge.
+  load:
+    <<: *load
+    command:
+      - sh
+      - -efc
+      - |
+        report=clients/$$(hostname).json
+        : >"$$report"
+        UMPIRE_OPERATOR_KEY=$$(umpire operator-key --redis redis://redis:6379)
+        export UMPIRE_OPERATOR_KEY
+        flock --shared clients umpire load --host gateway --save "$$report" $$OPTIONS ||
+          test -s "$$report"
+    environment:
+      OPTIONS: ${UMPIRE_LOAD:---scenario mixed --verify}
+    # A shell that is process 1 would ignore a stop.
+    init: true
+    ulimits:
+      nofile: ${UMPIRE_GATEWAY_FILES:-16384}
+    depends_on:
+      load-reset: { condition: service_completed_successfully }
+      gateway: { condition: service_healthy }
+
+  # Compose starts this when the first client ends. The lock makes it wait for the others.
+  load-report:
+    <<: *load
+    entrypoint: [flock, clients, umpire, load, merge, clients]
+    command: [--html, report.html, --save, report.json]
+    depends_on:
+      load: { condition: service_completed_successfully }
+
 volumes:
   redis-data:
+  load-reports:
+  no-web:
   no-provider:

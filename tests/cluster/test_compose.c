@@ -1,4 +1,5 @@
 // deploy/compose.yaml, on a real Docker engine, under a project name and ports of the test's own.
+#include "codec/json.h"
 #include "support/play.h"
 
 #include <stdlib.h>
@@ -22,6 +23,9 @@ static void choose_settings(cluster *c) {
     setenv("UMPIRE_PORT", cluster_text(c, "%d", gateway->http_port), 1);
     setenv("UMPIRE_ZMQ_PORT", cluster_text(c, "%d", gateway->zmq_port), 1);
     setenv("UMPIRE_CONTENT", cluster_copy_pack(c, QUICK_PACK), 1);
+    setenv("UMPIRE_WEB", getenv("UMPIRE_CONTENT"), 1);
+    setenv("UMPIRE_ALLOW_ORIGIN", "https://game.example", 1);
+    setenv("UMPIRE_LOAD", "--scenario trade --players 4 --seconds 1 --verify", 1);
 }
 
 static size_t count_of(um_text text, const char *part) {
@@ -67,21 +71,45 @@ static void assert_confined(cluster *c) {
     assert_string_equal(compose(c, WORDS("exec", "-T", "redis", "id", "-un")).data, "umpire\n");
 }
 
+static void assert_serves_the_web_folder_to_the_allowed_origin(cluster *c) {
+    const char *script = "exec 3<>/dev/tcp/127.0.0.1/$0; printf 'GET /maps/lane.txt HTTP/1.1\\r\\n"
+                         "Host: localhost\\r\\nOrigin: https://game.example\\r\\n\\r\\n' >&3; "
+                         "head -n 1 <&3";
+    assert_contains(
+        cluster_must_run(c, DOCKER_TIMEOUT_MS, WORDS("bash", "-c", script, getenv("UMPIRE_PORT"))),
+        " 200");
+}
+
+static void assert_two_load_clients_make_one_report(cluster *c) {
+    compose(c, WORDS("up", "--detach", "--scale", "load=2", "load-report"));
+    um_text json = compose(c, WORDS("run", "--rm", "--no-deps", "-T", "load-report", "--json"));
+    arena *memory = arena_new();
+    problem why;
+    assert_matches(json_parse(memory, json, &why),
+                   "{\"clients\":2,\"players\":8,\"passed\":true,\"verify\":{\"checked\":8}}");
+    arena_destroy(&memory);
+    wait_until_within(DOCKER_TIMEOUT_MS,
+                      strstr(compose(c, WORDS("logs", "load-report")).data, "from 2 clients"));
+}
+
 static void compose_serves_both_games_with_three_tower_workers_and_keeps_its_data(cluster *c) {
     choose_settings(c);
     cluster_finally(c, WORDS(DOCKER_COMPOSE, "logs", "--tail", "15"));
-    cluster_finally(c, WORDS(DOCKER_COMPOSE, "down", "--volumes", "--timeout", "2"));
+    cluster_finally(
+        c, WORDS(DOCKER_COMPOSE, "--profile", "load", "down", "--volumes", "--timeout", "2"));
     cluster_must_run(c, BUILD_TIMEOUT_MS, WORDS(DOCKER_COMPOSE, "build"));
     bring_up(c);
     assert_confined(c);
+    assert_serves_the_web_folder_to_the_allowed_origin(c);
     play_both_games(c);
 
     for (int i = 0; i < PLAYERS; i++)
         new_buyer(c);
     wait_until(all_three_have_served(c));
+    assert_two_load_clients_make_one_report(c);
 
     gamer *ann = new_buyer(c);
-    compose(c, WORDS("down"));
+    compose(c, WORDS("--profile", "load", "down"));
     bring_up(c);
     assert_matches(gamer_run(ann), "{\"gold\":900,\"towers\":[{\"x\":0,\"y\":0}]}");
 }
