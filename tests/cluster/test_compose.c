@@ -22,8 +22,9 @@ static void choose_settings(cluster *c) {
     setenv("UMPIRE_IMAGE", "umpire:test", 1);
     setenv("UMPIRE_PORT", cluster_text(c, "%d", gateway->http_port), 1);
     setenv("UMPIRE_ZMQ_PORT", cluster_text(c, "%d", gateway->zmq_port), 1);
-    setenv("UMPIRE_CONTENT", cluster_copy_pack(c, QUICK_PACK), 1);
-    setenv("UMPIRE_WEB", getenv("UMPIRE_CONTENT"), 1);
+    const char *pack = cluster_copy_pack(c, QUICK_PACK);
+    setenv("UMPIRE_CONTENT", pack, 1);
+    setenv("UMPIRE_WEB", pack, 1);
     setenv("UMPIRE_ALLOW_ORIGIN", "https://game.example", 1);
     setenv("UMPIRE_LOAD", "--scenario trade --players 4 --seconds 1 --verify", 1);
 }
