@@ -137,6 +137,12 @@ um_status defense_read(um_call *call, defense_run *out) {
     return out->rules->client_fights ? um_fail(call, REFUSAL_CLIENT_COMBAT) : UM_OK;
 }
 
+bool defense_parse_gold(um_document stored, int64_t *gold) {
+    const um_value *field = um_at(um_get(stored.value, "r"), RUN_GOLD);
+    *gold = um_int(field, 0);
+    return stored.format <= DEFENSE_FORMAT && um_is_int(field);
+}
+
 static void write_fields(um_writer *out, const defense_run *run) {
     size_t claimed_bytes = sizeof run->claimed;
     while (claimed_bytes > 0 && run->claimed[claimed_bytes - 1] == 0)

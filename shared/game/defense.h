@@ -51,6 +51,8 @@ typedef struct {
 um_status defense_read(um_call *call, defense_run *out) UM_MUST_USE;
 // Likewise whoever fights it. With client combat a run has no map and no route.
 um_status defense_read_any(um_call *call, defense_run *out) UM_MUST_USE;
+// The gold in a run's document, which needs no pack. False if this version cannot tell.
+bool defense_parse_gold(um_document stored, int64_t *gold) UM_MUST_USE;
 // Returns the document's open map.
 um_writer *defense_write(um_call *call, const defense_run *run);
 // Journals the loss of the current defence run's gold. The caller then replaces the run.

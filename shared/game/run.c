@@ -20,12 +20,9 @@ game_kind run_game(um_call *call) {
     return game_named(um_string(um_get(um_read(call, RUN_DOCUMENT).value, "game")));
 }
 
-bool profile_read(um_call *call, profile *out) {
-    um_document stored = um_read(call, PROFILE_DOCUMENT);
-    if (stored.format > PROFILE_FORMAT) {
-        um_fail(call, CODE_UNAVAILABLE, "The profile was written by a newer version");
+bool profile_parse(um_document stored, profile *out) {
+    if (stored.format > PROFILE_FORMAT)
         return false;
-    }
     *out = (profile){
         .runner_best = um_int(um_get(stored.value, "runnerBest"), 0),
         .defense_best = um_int(um_get(stored.value, "defenseBest"), 0),
@@ -33,6 +30,13 @@ bool profile_read(um_call *call, profile *out) {
         .saved_gold = um_int(um_get(stored.value, "savedGold"), 0),
     };
     return true;
+}
+
+bool profile_read(um_call *call, profile *out) {
+    if (profile_parse(um_read(call, PROFILE_DOCUMENT), out))
+        return true;
+    um_fail(call, CODE_UNAVAILABLE, "The profile was written by a newer version");
+    return false;
 }
 
 static void put_fields(um_writer *out, const profile *self) {

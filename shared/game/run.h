@@ -24,6 +24,8 @@ typedef struct {
     int64_t saved_gold;    // earned in finished defence runs; journalled as "savedGold"
 } profile;
 
+// False if it was written by a newer version.
+bool profile_parse(um_document stored, profile *out) UM_MUST_USE;
 // A new player's is all zero, with no stage. False means "return UM_STOP".
 bool profile_read(um_call *call, profile *out) UM_MUST_USE;
 void profile_write(um_call *call, const profile *self);

@@ -8,8 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// A member is the time in this many digits, a colon and the uuid.
-enum { TIME_DIGITS = 15, GUEST_NAME_DIGITS = 6 };
+enum { GUEST_NAME_DIGITS = 6 };
 
 static const char submit_script[] = {
 #include "boards_submit.lua.inc"
@@ -47,7 +46,7 @@ static double read_number(um_text text) {
 }
 
 static um_text uuid_in(um_text member) {
-    size_t skipped = member.size > TIME_DIGITS ? TIME_DIGITS + 1 : member.size;
+    size_t skipped = member.size > BOARD_TIME_DIGITS ? BOARD_TIME_DIGITS + 1 : member.size;
     return (um_text){member.data + skipped, member.size - skipped};
 }
 
@@ -69,7 +68,7 @@ static bool read_rows(um_call *call, const um_value *members_and_scores, board_p
             um_fail(call, CODE_INTERNAL_ERROR, "The leaderboard holds a damaged row");
             return false;
         }
-        page->rows[i].time_ms = (int64_t)read_number((um_text){member.data, TIME_DIGITS});
+        page->rows[i].time_ms = (int64_t)read_number((um_text){member.data, BOARD_TIME_DIGITS});
         page->rows[i].score =
             -(int64_t)read_number(um_string(um_at(members_and_scores, 2 * i + 1)));
     }

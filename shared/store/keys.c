@@ -24,6 +24,15 @@ store_key key_of_player(player_key_kind kind, player_id player) {
     return key;
 }
 
+bool key_parse_player(um_text key, player_key_kind kind, player_id *owner) {
+    enum { UUID_BYTES = sizeof(player_uuid) - 1 };
+    if (key.size < UUID_BYTES ||
+        !player_id_parse((um_text){key.data + key.size - UUID_BYTES, UUID_BYTES}, owner))
+        return false;
+    store_key expected = key_of_player(kind, *owner);
+    return um_text_equal(key, key_text(&expected));
+}
+
 store_key key_of_outbox(unsigned bucket) {
     store_key key;
     key.size = snprintf(key.data, sizeof key.data, "um:{%02u}:outbox", bucket);
@@ -32,7 +41,8 @@ store_key key_of_outbox(unsigned bucket) {
 
 store_key key_of_board(um_text board, const char *part) {
     store_key key;
-    key.size = snprintf(key.data, sizeof key.data, "um:{board:%.*s}:%s", UM_PRINT(board), part);
+    key.size =
+        snprintf(key.data, sizeof key.data, KEY_BOARD_PREFIX "%.*s}:%s", UM_PRINT(board), part);
     ENSURE(key.size < sizeof key.data);
     return key;
 }

@@ -12,6 +12,7 @@
 #define KEY_REVOCATIONS "um:{meta}:revocations"
 #define KEY_LASTING_REVOCATIONS "um:{meta}:lasting-revocations"
 #define KEY_NAMES "um:{names}"
+#define KEY_BOARD_PREFIX "um:{board:"
 // For SCAN: every player's record.
 #define KEY_RECORD_PATTERN "um:{[0-9][0-9]}:p:*"
 
@@ -27,6 +28,8 @@ typedef enum { KEY_RECORD = 'p', KEY_JOURNAL = 'j', KEY_REFUSALS = 'r' } player_
 unsigned key_bucket(player_id player);
 // um:{BUCKET}:KIND:UUID
 store_key key_of_player(player_key_kind kind, player_id player);
+// Whose key of that kind it is. False if it is no such key.
+bool key_parse_player(um_text key, player_key_kind kind, player_id *owner);
 store_key key_of_outbox(unsigned bucket);
 // `board` must pass boards_is_name.
 store_key key_of_board(um_text board, const char *part);

@@ -40,6 +40,14 @@ static bool decode_score(arena *memory, const outbox_entry *entry, score_effect 
            player_id_read(um_string(um_at(items, AT_PLAYER)), &out->row.player);
 }
 
+bool outbox_decode_score(arena *memory, um_text body, um_text *board, board_row *row) {
+    score_effect effect;
+    bool is_score = decode_score(memory, &(outbox_entry){.body = body}, &effect);
+    *board = effect.board;
+    *row = effect.row;
+    return is_score;
+}
+
 static void put_best_broadcast(um_writer *pushes, const score_effect *effect) {
     um_writer data = {0};
     player_uuid uuid = player_id_format(effect->row.player);

@@ -10,6 +10,8 @@
 // The body of an entry that ranks a score. Clears the writer first. `best_event` may be NULL.
 um_text outbox_encode_score(um_text board, const board_row *row, const char *best_event,
                             um_writer *out);
+// False if the body is no such entry.
+bool outbox_decode_score(arena *memory, um_text body, um_text *board, board_row *row) UM_MUST_USE;
 
 // Each adds the broadcasts that follow to `pushes`, an open array in the form of WIRE_PUSHES, and
 // returns false if the store failed.

@@ -1,6 +1,7 @@
 #include "store/receipt.h"
 
 #include "codec/decode.h"
+#include "codec/scan.h"
 
 // One msgpack array with these items. Its format is that of the record that it belongs to.
 enum { AT_KEY, AT_HANDLER, AT_FINGERPRINT, AT_TIME, AT_CODE, AT_REPLY, AT_JOURNAL, ITEMS };
@@ -36,6 +37,17 @@ um_text receipt_encode(const receipt *self, um_writer *out) {
 // The key comes straight after the array's one-byte header, and no encoded value starts another.
 bool receipt_has_key(um_text encoded, um_text key) {
     return encoded.size > key.size && memcmp(encoded.data + 1, key.data, key.size) == 0;
+}
+
+um_text receipt_key_in(um_text encoded) {
+    size_t end = 1;
+    scan_header header;
+    for (uint64_t left = 1; left > 0 && end < encoded.size; left += header.children - 1) {
+        if (!scan_read_header((um_text){encoded.data + end, encoded.size - end}, &header))
+            break;
+        end += header.size;
+    }
+    return (um_text){encoded.data + 1, end - 1};
 }
 
 bool receipt_decode(arena *memory, um_text encoded, receipt *out, problem *why) {

@@ -20,6 +20,8 @@ um_text receipt_key(const um_value *request_id, request_uid uid, um_writer *out)
 um_text receipt_encode(const receipt *self, um_writer *out);
 
 bool receipt_has_key(um_text encoded, um_text key);
+// The key of a receipt that decodes.
+um_text receipt_key_in(um_text encoded);
 // Leaves the key empty.
 bool receipt_decode(arena *memory, um_text encoded, receipt *out, problem *why) UM_MUST_USE;
 

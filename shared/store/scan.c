@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { KEYS_PER_STEP = 512, CURSOR_BYTES_MAX = 24, UUID_BYTES = sizeof(player_uuid) - 1 };
+enum { KEYS_PER_STEP = 512, CURSOR_BYTES_MAX = 24 };
 
 typedef struct {
     store *redis;
@@ -13,14 +13,6 @@ typedef struct {
     void *context;
     char cursor[CURSOR_BYTES_MAX];
 } scan;
-
-static bool owner_of(um_text key, player_id *out) {
-    if (key.size < UUID_BYTES ||
-        !player_id_parse((um_text){key.data + key.size - UUID_BYTES, UUID_BYTES}, out))
-        return false;
-    store_key expected = key_of_player(KEY_RECORD, *out);
-    return um_text_equal(key, key_text(&expected));
-}
 
 static bool visit_keys(scan *self, const um_value *keys, problem *why) {
     store_arguments arguments = {0};
@@ -33,7 +25,8 @@ static bool visit_keys(scan *self, const um_value *keys, problem *why) {
     for (size_t i = 0; i < um_count(keys); i++) {
         scanned_player player = {.bytes = um_string(um_at(values, i))};
         // A guest's record may have expired since its key was listed.
-        if (player.bytes.size == 0 || !owner_of(um_string(um_at(keys, i)), &player.id))
+        if (player.bytes.size == 0 ||
+            !key_parse_player(um_string(um_at(keys, i)), KEY_RECORD, &player.id))
             continue;
         problem fault;
         if (!record_decode(self->memory, player.bytes, &player.record, &fault)) {

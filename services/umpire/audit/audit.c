@@ -1,0 +1,157 @@
+// `umpire audit`: walks over our keys in Redis, and checks what must always be true of them.
+#include "../commands.h"
+#include "../redis_target.h"
+#include "auditor.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "store/boards.h"
+#include "store/keys.h"
+
+#include <stdio.h>
+
+enum { KEYS_PER_STEP = 512 };
+
+bool auditor_advance(auditor_cursor *cursor, const um_value *reply) {
+    um_text next = um_string(um_at(reply, 0));
+    (void)snprintf(cursor->string, sizeof cursor->string, "%.*s", UM_PRINT(next));
+    return next.size > 0 && strcmp(cursor->string, "0") != 0;
+}
+
+static bool check_in_batches(auditor *self, const player_id *players, size_t count) {
+    for (size_t at = 0; at < count; at += AUDITOR_PLAYERS_PER_BATCH) {
+        size_t left = count - at;
+        if (!auditor_check_players(self, players + at,
+                                   left < AUDITOR_PLAYERS_PER_BATCH ? left
+                                                                    : AUDITOR_PLAYERS_PER_BATCH))
+            return false;
+    }
+    return true;
+}
+
+static size_t collect_owners(const um_value *keys, player_key_kind kind, player_id *owners) {
+    size_t count = 0;
+    for (size_t i = 0; i < um_count(keys); i++)
+        count += key_parse_player(um_string(um_at(keys, i)), kind, &owners[count]);
+    return count;
+}
+
+// A player is reached by their record, so a journal matters here only if that is gone.
+static bool keep_orphans(auditor *self, arena *memory, player_id *owners, size_t *count) {
+    store_request *requests = arena_alloc(memory, *count, sizeof *requests);
+    for (size_t i = 0; i < *count; i++) {
+        store_key key = key_of_player(KEY_RECORD, owners[i]);
+        requests[i].command = "EXISTS";
+        store_arguments_add(&requests[i].arguments, key_text(&key));
+    }
+    bool is_read = store_pipeline(self->redis, memory, requests, *count);
+    size_t kept = 0;
+    for (size_t i = 0; i < *count; i++) {
+        store_arguments_fini(&requests[i].arguments);
+        if (um_int(requests[i].reply, 1) == 0)
+            owners[kept++] = owners[i];
+    }
+    *count = kept;
+    return is_read;
+}
+
+static bool check_board_key(auditor *self, um_text key) {
+    static const char *const parts[] = {"ranks", "members"};
+    size_t skipped = strlen(KEY_BOARD_PREFIX);
+    const char *end =
+        key.size > skipped ? memchr(key.data + skipped, '}', key.size - skipped) : NULL;
+    if (!end)
+        return true;
+    um_text board = {key.data + skipped, (size_t)(end - key.data) - skipped};
+    for (size_t i = 0; boards_is_name(board) && i < COUNT_OF(parts); i++) {
+        store_key expected = key_of_board(board, parts[i]);
+        if (um_text_equal(key, key_text(&expected)))
+            return auditor_check_board(self, board, parts[i]);
+    }
+    return true;
+}
+
+static bool check_keys(auditor *self, arena *memory, const um_value *keys) {
+    player_id *owners = arena_alloc(memory, um_count(keys), sizeof *owners);
+    if (!check_in_batches(self, owners, collect_owners(keys, KEY_RECORD, owners)))
+        return false;
+    size_t count = collect_owners(keys, KEY_JOURNAL, owners);
+    bool is_read =
+        keep_orphans(self, memory, owners, &count) && check_in_batches(self, owners, count);
+    for (size_t i = 0; is_read && i < um_count(keys); i++)
+        is_read = check_board_key(self, um_string(um_at(keys, i)));
+    return is_read;
+}
+
+static bool walk_keys(auditor *self, const char *pattern) {
+    arena *memory = arena_new();
+    auditor_cursor cursor = {"0"};
+    const um_value *page = NULL;
+    bool is_read = false;
+    do {
+        arena_clear(memory);
+        page = store_command(self->redis, memory, "SCAN %s MATCH %s COUNT %lld", cursor.string,
+                             pattern, (long long)KEYS_PER_STEP);
+        is_read = page && check_keys(self, memory, um_at(page, 1));
+    } while (is_read && auditor_advance(&cursor, page));
+    arena_destroy(&memory);
+    return is_read;
+}
+
+// An audit of nothing is a mistake in the arguments more often than it is good news.
+static bool run_audit(auditor *self, problem *why) {
+    self->pack_ids = store_command(self->redis, self->found->memory, "HKEYS %s", KEY_PACKS);
+    bool is_read = self->pack_ids && (self->only ? auditor_check_players(self, self->only, 1) &&
+                                                       walk_keys(self, KEY_BOARD_PREFIX "*")
+                                                 : walk_keys(self, "um:*"));
+    if (!is_read)
+        return problem_set(why, "the audit did not finish: %s", store_last_problem(self->redis));
+    if (self->found->players > 0 || self->found->faults > 0)
+        return true;
+    if (self->only)
+        return problem_set(why, "nothing is stored for player %s",
+                           player_id_format(*self->only).string);
+    return um_count(self->pack_ids) > 0 ||
+           problem_set(why, "this Redis holds no pack and no player. Is it the cluster's?");
+}
+
+static int audit_and_report(store *redis, const player_id *only, bool as_json) {
+    findings found;
+    findings_init(&found);
+    problem why;
+    bool is_finished = run_audit(&(auditor){.redis = redis, .found = &found, .only = only}, &why);
+    // What was found before a failure is still true.
+    if (is_finished || found.faults > 0)
+        (as_json ? findings_print_json : findings_print)(&found);
+    int status = found.faults > 0 ? COMMAND_FAILED : COMMAND_SUCCEEDED;
+    findings_fini(&found);
+    return is_finished ? status : command_end(COMMAND_FAILED, &why);
+}
+
+int command_audit(int argc, char **argv) {
+    redis_target target = REDIS_TARGET_DEFAULTS;
+    const char *uuid = NULL;
+    bool as_json = false;
+    const option options[] = {
+        REDIS_TARGET_OPTIONS(&target),
+        {"player", "UUID", "Check this player only", .text = &uuid},
+        {"json", NULL, "Print the result as JSON", .flag = &as_json},
+        {0},
+    };
+    options_parse_or_exit(&(command_line){"umpire audit [OPTIONS]",
+                                          "Checks players, journals and leaderboards against each "
+                                          "other. Changes nothing, and exits with 1 on a fault.",
+                                          options, NULL},
+                          argc, argv);
+    player_id only;
+    if (uuid && !player_id_parse(um_text_of(uuid), &only)) {
+        command_say("--player takes a uuid, as the leaderboard shows it");
+        return COMMAND_MISUSED;
+    }
+    problem why;
+    store *redis = redis_target_open(&target, &why);
+    if (!redis)
+        return command_end(COMMAND_FAILED, &why);
+    int status = audit_and_report(redis, uuid ? &only : NULL, as_json);
+    store_destroy(&redis);
+    return status;
+}
