@@ -93,6 +93,7 @@ services:
     environment:
       UMPIRE_REDIS: redis://redis:6379
       UMPIRE_RATE_LIMIT: ${UMPIRE_RATE_LIMIT:-}
+      UMPIRE_TRUSTED_PROXY: ${UMPIRE_TRUSTED_PROXY:-}
       UMPIRE_ALLOW_ORIGIN: ${UMPIRE_ALLOW_ORIGIN:-}
       UMPIRE_WEB: ${UMPIRE_WEB:+/web}
     volumes: ["${UMPIRE_WEB:-no-web}:/web:ro"]

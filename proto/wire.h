@@ -48,6 +48,9 @@ typedef enum {
     JOB_SETTLE = 1 << 3,
     // Another worker served this player last, so a cached record is probably stale.
     JOB_COLD = 1 << 4,
+    // One more death settles it. Run it with no other gateway's batch out, so that the blame is
+    // sure.
+    JOB_LAST_TRY = 1 << 5,
 } job_flag;
 
 // A result is [sequence, outcome, ...]. Results are in the order of their jobs.

@@ -34,5 +34,13 @@ bool web_options_check(web_options *self, problem *why) {
         if (!check_origin(&self->allowed_origins.values[i], why))
             return false;
     }
+    self->proxies.count = self->trusted_proxies.count;
+    for (size_t i = 0; i < self->proxies.count; i++) {
+        um_text given = self->trusted_proxies.values[i];
+        if (!network_parse(given, &self->proxies.ranges[i]))
+            return problem_set(why,
+                               "--trusted-proxy '%.*s' must be like 10.0.0.7, 10.0.0.0/8 or ::1",
+                               UM_PRINT(given));
+    }
     return !self->folder || check_folder(self->folder, why);
 }

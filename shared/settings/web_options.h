@@ -3,10 +3,12 @@
 #define SETTINGS_WEB_OPTIONS_H
 
 #include "base/options.h"
+#include "settings/networks.h"
 
 typedef struct {
     const char *folder; // of static files, or NULL
-    option_list allowed_origins;
+    option_list allowed_origins, trusted_proxies;
+    network_list proxies; // what web_options_check makes of `trusted_proxies`
     int64_t ping_interval_ms, ping_timeout_ms;
 } web_options;
 
@@ -18,6 +20,8 @@ typedef struct {
     {"web", "DIR", "Serve the static files in this folder", .text = &(self)->folder}, \
     {"allow-origin", "ORIGIN", "A web origin that may connect, in place of localhost; may repeat", \
      .list = &(self)->allowed_origins}, \
+    {"trusted-proxy", "ADDRESS[/BITS]", "A proxy whose X-Forwarded-For is believed; may repeat", \
+     .list = &(self)->trusted_proxies}, \
     {"ping-interval-ms", "MS", "The time between Socket.IO heartbeats", \
      .integer = &(self)->ping_interval_ms, .min = 10, .max = 300000}, \
     {"ping-timeout-ms", "MS", "The time that a client has to answer one", \

@@ -117,6 +117,22 @@ static bool check_token(applicant *self) {
     return true;
 }
 
+static bool has_operator_key(const applicant *self) {
+    const um_value *key = asks_for_guest_login(self) ? um_get(self->payload, "operatorKey") : NULL;
+    return key && self->gateway->keys.key_count > 0 &&
+           keyring_is_operator_key(&self->gateway->keys, um_string(key));
+}
+
+static bool check_address(applicant *self) {
+    address_book *book = &self->gateway->addresses;
+    if (!book->in_hand.sender)
+        return true;
+    if ((self->draft.player && self->claims.is_test_player) || has_operator_key(self))
+        addresses_pardon(book);
+    self->draft.sender = book->in_hand.sender;
+    return !book->in_hand.refusal || refuse(self, CODE_RATE_LIMITED, "%s", book->in_hand.refusal);
+}
+
 static bool check_rate(applicant *self) {
     int64_t per_second = self->gateway->settings.rate_limit;
     return !self->draft.player ||
@@ -270,8 +286,8 @@ static bool decide_for_client(applicant *self) {
     self->gateway->requests++;
     self->alias =
         aliases_find(&self->gateway->dispatch.roster.aliases, self->draft.reply_to.handler_id);
-    return check_form(self) && check_token(self) && check_rate(self) && check_version(self) &&
-           route_or_answer(self);
+    return check_form(self) && check_token(self) && check_address(self) && check_rate(self) &&
+           check_version(self) && route_or_answer(self);
 }
 
 static bool decide_for_transport(applicant *self) {
@@ -280,7 +296,7 @@ static bool decide_for_transport(applicant *self) {
                       decode_type_name(self->payload));
     if (self->payload && !decode_check_plain(self->payload, &self->why))
         return refuse(self, CODE_BAD_REQUEST, "%s", self->why.text);
-    return check_token(self) && check_rate(self) && route_or_answer(self);
+    return check_token(self) && check_address(self) && check_rate(self) && route_or_answer(self);
 }
 
 static void consider(applicant *self) {

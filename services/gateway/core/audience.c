@@ -9,6 +9,8 @@ enum {
     PLAYERS_REMEMBERED_MAX = 250000,
     // More would fill the socket's queue, and crowd out its replies.
     BROADCASTS_PER_SOCKET_MAX = 1024,
+    // A player's newest. Otherwise one request could cost a write to each of thousands.
+    PUSHED_CONNECTIONS_MAX = 32,
 };
 
 void audience_init(audience *self) {
@@ -106,7 +108,7 @@ void audience_identify(audience *self, gateway_peer *peer, const token_claims *c
     audience_disown(self, peer, (verdict){0}, now_ms);
     peer->claims = *claims;
     peer->player = find_or_add_player(self, claims);
-    list_append(&peer->player->connections, &peer->of_player);
+    list_prepend(&peer->player->connections, &peer->of_player);
     touch(self, peer->player, now_ms);
 }
 
@@ -157,10 +159,14 @@ void audience_push(audience *self, player_id id, const gateway_push *push) {
     gateway_player *player = audience_find_player(self, id);
     if (!player)
         return;
+    size_t pushed = 0;
     LIST_EACH (link, &player->connections) {
         gateway_peer *peer = CONTAINER_OF(link, gateway_peer, of_player);
-        if (peer->transport->push)
-            peer->transport->push(peer, push, id);
+        if (!peer->transport->push)
+            continue;
+        peer->transport->push(peer, push, id);
+        if (++pushed == PUSHED_CONNECTIONS_MAX)
+            break;
     }
     if (player->carrier && !speaks_for(player->carrier, id))
         player->carrier->transport->push(player->carrier, push, id);

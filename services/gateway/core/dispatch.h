@@ -6,6 +6,7 @@
 #include "audience.h"
 #include "codec/writer.h"
 #include "roster.h"
+#include "shares.h"
 
 typedef struct {
     // False if the worker's connection is gone or full.
@@ -22,6 +23,7 @@ typedef struct {
     int64_t boot;
 
     roster roster;
+    table shares;
     list by_age;
     int64_t last_sequence, last_batch_id, last_tick_ms;
     uint64_t resends, rejections;

@@ -38,11 +38,14 @@ static roster_worker *preferred_worker(const gateway_request *request) {
 
 static request_queue *common_queue(const gateway_request *request) {
     service *owner = request->route->service;
-    return request->asker ? &owner->questions : &owner->queue;
+    if (request->asker)
+        return &owner->questions;
+    return request->share && !request->is_in_front ? &owner->backlog : &owner->queue;
 }
 
 // While the common queue holds anything, newcomers go behind it, or it would never be served.
 static void enqueue(dispatcher *self, gateway_request *request) {
+    shares_place(request);
     request_queue *queue = common_queue(request);
     roster_worker *worker = request->player && queue->count == 0 ? preferred_worker(request) : NULL;
     request_append_to(request,
@@ -79,7 +82,13 @@ void dispatch_follow_routes(dispatcher *self) {
         service *each = CONTAINER_OF(link, service, in_roster);
         move_strays(&each->questions);
         move_strays(&each->queue);
+        move_strays(&each->backlog);
     }
+}
+
+static bool has_waited_too_long(const dispatcher *self, const gateway_request *oldest) {
+    return oldest && self->now->steady_ms - oldest->queued_ms > QUEUE_DELAY_MAX_MS &&
+           roster_is_served(oldest->route);
 }
 
 static bool check_room(const dispatcher *self, const gateway_request *draft, problem *why) {
@@ -88,10 +97,14 @@ static bool check_room(const dispatcher *self, const gateway_request *draft, pro
                    player->bytes_in_flight + draft->payload.size > PLAYER_BYTES_MAX))
         return problem_set(why, "A player may have at most %d requests and %d bytes in flight",
                            PLAYER_REQUESTS_MAX, PLAYER_BYTES_MAX);
+    const service_share *share = shares_find(&self->shares, draft);
+    if (share && (has_waited_too_long(self, share_first_behind(share)) ||
+                  share->admitted >= SHARE_REQUESTS_MAX ||
+                  share->admitted_bytes + draft->payload.size > SHARE_BYTES_MAX))
+        return problem_set(why, "This address has its share of the queue for %s",
+                           draft->route->name);
     const service *owner = draft->route->service;
-    const gateway_request *oldest = request_queue_first(&owner->queue);
-    bool is_behind = oldest && self->now->steady_ms - oldest->queued_ms > QUEUE_DELAY_MAX_MS &&
-                     roster_is_served(oldest->route);
+    bool is_behind = has_waited_too_long(self, request_queue_first(&owner->queue));
     if (is_behind || owner->admitted >= SERVICE_REQUESTS_MAX ||
         owner->admitted_bytes + draft->payload.size > SERVICE_BYTES_MAX)
         return problem_set(why, "The queue for %s is full", draft->route->name);
@@ -109,6 +122,7 @@ bool dispatch_admit(dispatcher *self, const gateway_request *draft, problem *why
     request->admitted_by = request->route->service;
     request->admitted_by->admitted++;
     request->admitted_by->admitted_bytes += request->payload.size;
+    shares_join(&self->shares, request);
 
     gateway_player *player = request->player;
     if (player) {
@@ -126,10 +140,20 @@ bool dispatch_admit(dispatcher *self, const gateway_request *draft, problem *why
     return true;
 }
 
+// Its wait so far was its own address's doing, and must not look like the service's.
+static void move_to_front(const dispatcher *self, gateway_request *request) {
+    request->queued_ms = self->now->steady_ms;
+    if (request->queue == &request->route->service->backlog)
+        request_append_to(request, common_queue(request));
+}
+
 static void finish(dispatcher *self, gateway_request *request, verdict outcome) {
     self->finished(self->owner, request, &outcome);
     request->admitted_by->admitted--;
     request->admitted_by->admitted_bytes -= request->payload.size;
+    gateway_request *next = shares_leave(&self->shares, request);
+    if (next)
+        move_to_front(self, next);
     gateway_player *player = request->player;
     if (player)
         player->bytes_in_flight -= request->payload.size;

@@ -17,6 +17,7 @@ enum {
 
 void dispatch_init(dispatcher *self) {
     roster_init(&self->roster);
+    table_init(&self->shares);
     list_init(&self->by_age);
     self->last_tick_ms = self->now->steady_ms;
 }
@@ -24,8 +25,10 @@ void dispatch_init(dispatcher *self) {
 void dispatch_fini(dispatcher *self) {
     LIST_EACH (link, &self->by_age) {
         gateway_request *request = CONTAINER_OF(link, gateway_request, by_age);
+        shares_leave(&self->shares, request);
         request_destroy(&request);
     }
+    table_fini(&self->shares, NULL);
     LIST_EACH (service_link, &self->roster.services) {
         LIST_EACH (link, &CONTAINER_OF(service_link, service, in_roster)->workers)
             roster_remove_worker(&self->roster, CONTAINER_OF(link, roster_worker, in_service));
@@ -67,7 +70,9 @@ static void drop_worker(dispatcher *self, roster_worker *worker, const char *rea
     while (worker->batch.count > 0) {
         gateway_request *request = request_queue_last(&worker->batch);
         if (++request->deaths >= DEATHS_UNTIL_SETTLED)
-            request->flags |= JOB_SETTLE;
+            request->flags = (request->flags & ~(unsigned)JOB_LAST_TRY) | JOB_SETTLE;
+        else if (request->deaths == DEATHS_UNTIL_SETTLED - 1)
+            request->flags |= JOB_LAST_TRY;
         dispatch_resend(self, request);
     }
     roster_remove_worker(&self->roster, worker);
@@ -76,7 +81,8 @@ static void drop_worker(dispatcher *self, roster_worker *worker, const char *rea
 static void set_credit(roster_worker *worker, const um_value *credit) {
     int64_t jobs = um_int(credit, 0);
     worker->credit = jobs < 0 ? 0 : jobs > LIMIT_BATCH_JOBS ? LIMIT_BATCH_JOBS : (size_t)jobs;
-    if (worker->credit == 0)
+    // Its queue was filled for a faster worker than it has turned out to be.
+    if (worker->queue.count > 2 * worker->credit)
         give_back(&worker->queue);
 }
 
@@ -180,6 +186,7 @@ static void choose_batch(const dispatcher *self, roster_worker *worker) {
             !fill_batch(worker, &other->queue, &bytes))
             return;
     }
+    fill_batch(worker, &owner->backlog, &bytes);
 }
 
 static void put_job(um_writer *out, const gateway_request *request, const roster_worker *worker) {

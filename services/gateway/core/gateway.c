@@ -17,6 +17,7 @@ void gateway_read_clock(gateway *self) {
 }
 
 static void finished(void *owner, const gateway_request *request, const verdict *outcome) {
+    address_charge(request->sender, (int64_t)(outcome->fields.size / ADDRESS_UNIT_BYTES_OF_REPLY));
     if (request->route->flags & UM_SIGNS_IN && outcome->code.size == 0)
         identity_sign_in(owner, request->reply_to.peer_id, outcome->fields);
     reply_send(owner, &request->reply_to, request->player ? &request->player->id : NULL, outcome);
@@ -26,6 +27,7 @@ void gateway_init(gateway *self, const gateway_settings *settings) {
     *self = (gateway){.settings = *settings, .memory = arena_new()};
     gateway_read_clock(self);
     self->started_ms = self->last_tick_ms = self->now.steady_ms;
+    addresses_init(&self->addresses, settings->rate_limit, &self->now);
     audience_init(&self->audience);
     revoked_init(&self->revoked);
     self->dispatch = (dispatcher){
@@ -42,6 +44,7 @@ void gateway_fini(gateway *self) {
     dispatch_fini(&self->dispatch);
     pushes_fini(&self->pushes);
     audience_fini(&self->audience);
+    addresses_fini(&self->addresses);
     revoked_fini(&self->revoked);
     arena_destroy(&self->memory);
     writer_fini(&self->reply);
@@ -121,6 +124,7 @@ int64_t gateway_work(gateway *self) {
         self->last_tick_ms = now_ms;
         dispatch_tick(&self->dispatch);
         audience_forget_idle(&self->audience, now_ms);
+        addresses_forget_idle(&self->addresses);
         revoked_forget_expired(&self->revoked, self->now.wall_ms);
     }
     dispatch_send_batches(&self->dispatch);

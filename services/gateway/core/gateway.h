@@ -22,6 +22,7 @@ typedef struct {
     keyring keys; // none until they have been read from Redis
     revoked_players revoked;
 
+    address_book addresses;
     audience audience;
     dispatcher dispatch;
     push_schedule pushes;

@@ -48,7 +48,7 @@ bool identity_of_token(gateway *self, um_text token, token_claims *claims, verdi
     return identity_still_holds(self, claims, refusal);
 }
 
-bool identity_new_guest(const gateway *self, token_claims *claims, verdict *refusal) {
+static bool new_player(const gateway *self, token_claims *claims, verdict *refusal) {
     *claims = (token_claims){
         .player = player_id_new(),
         .expires_ms = self->now.wall_ms + TOKEN_GUEST_LIFE_MS,
@@ -56,9 +56,15 @@ bool identity_new_guest(const gateway *self, token_claims *claims, verdict *refu
     return has_keys(self, refusal);
 }
 
+bool identity_new_guest(gateway *self, token_claims *claims, verdict *refusal) {
+    return new_player(self, claims, refusal) &&
+           (addresses_take_guest(&self->addresses) ||
+            refuse(refusal, CODE_RATE_LIMITED, "This address is making new guests too fast"));
+}
+
 bool identity_new_test_player(const gateway *self, um_text operator_key, token_claims *claims,
                               verdict *refusal) {
-    if (!identity_new_guest(self, claims, refusal))
+    if (!new_player(self, claims, refusal))
         return false;
     claims->is_test_player = true;
     claims->expires_ms = self->now.wall_ms + LIMIT_TEST_PLAYER_LIFE_MS;

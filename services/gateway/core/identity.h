@@ -10,8 +10,9 @@ bool identity_of_token(gateway *self, um_text token, token_claims *claims,
 // For claims that were verified earlier, and may have lapsed since.
 bool identity_still_holds(const gateway *self, const token_claims *claims,
                           verdict *refusal) UM_MUST_USE;
-// Nothing is stored: a guest exists only in their token until they play.
-bool identity_new_guest(const gateway *self, token_claims *claims, verdict *refusal) UM_MUST_USE;
+// Nothing is stored: a guest exists only in their token until they play. It counts against the
+// address of the message in hand.
+bool identity_new_guest(gateway *self, token_claims *claims, verdict *refusal) UM_MUST_USE;
 // A guest for a load test: never ranked, and gone in a day.
 bool identity_new_test_player(const gateway *self, um_text operator_key, token_claims *claims,
                               verdict *refusal) UM_MUST_USE;

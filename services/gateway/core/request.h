@@ -44,6 +44,11 @@ struct gateway_request {
     unsigned flags;  // job_flag
     um_text payload, address;
 
+    struct client_address *sender; // NULL unless the limits on an address apply; its share holds it
+    struct service_share *share;
+    bool is_in_front;
+    list behind; // in its share, while it waits for a place in front
+
     list by_age;
     struct service *admitted_by;
     request_queue *queue; // the player's line, a service's or worker's queue, or a batch

@@ -29,6 +29,7 @@ static service *add_service(roster *self, um_text name) {
     added->name = memory_copy(name.data, name.size);
     list_init(&added->workers);
     request_queue_init(&added->questions);
+    request_queue_init(&added->backlog);
     request_queue_init(&added->queue);
     list_append(&self->services, &added->in_roster);
     self->service_count++;

@@ -14,7 +14,8 @@ typedef struct service {
     char *name;
     list workers;
     request_queue questions;
-    request_queue queue; // for whichever worker is free first
+    request_queue queue;   // for whichever worker is free first
+    request_queue backlog; // likewise, but only for the room that is left: see shares.h
     size_t admitted, admitted_bytes;
 } service;
 

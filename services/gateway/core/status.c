@@ -32,7 +32,7 @@ static void put_worker(const roster_worker *worker, um_writer *out) {
 }
 
 static void put_service(const service *each, um_writer *out) {
-    size_t queued = each->questions.count + each->queue.count;
+    size_t queued = each->questions.count + each->queue.count + each->backlog.count;
     um_open_map(out, NULL);
     um_put_string(out, "name", each->name);
     um_open_array(out, "workers");

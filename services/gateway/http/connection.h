@@ -19,13 +19,13 @@ struct http_server {
     struct lws_vhost *vhost;
     int listen_fd;
     uv_poll_t listener;
-    uv_timer_t accept_pause;
+    uv_timer_t accept_pause, meter_round;
     hangup_watch *hangups;
 
     list connections;
     size_t buffered_bytes;
     buffer frame; // what is being written, after the room that the library needs before it
-    uint64_t accept_failures, cut_offs;
+    uint64_t accept_failures, cut_offs, floods;
 };
 
 typedef struct http_exchange http_exchange;
@@ -41,6 +41,13 @@ struct http_connection {
     bool is_cut_off;
     size_t buffered_bytes;
 
+    int fd;
+    client_address *sender; // a proxy's connection has one only during a request
+    bool is_proxy;
+    bool is_spare; // it came when its sender had no room for it
+    int64_t traffic_counted;
+    size_t messages_seen, bytes_seen; // since the traffic was last counted
+
     http_exchange *exchange; // the request being served
     buffer headers;          // for its response
 
@@ -49,6 +56,7 @@ struct http_connection {
     buffer incoming;            // a body or message that is not yet whole
     buffer outgoing;            // a response, or messages that each follow their size
     size_t outgoing_sent;
+    bool is_mid_message;
     size_t library_holds; // of a write that the kernel did not take whole
 };
 
@@ -58,6 +66,22 @@ void connection_cut_off(http_connection *self);
 void connection_count_buffers(http_connection *self);
 // False if the connection is broken. The library keeps what the kernel does not take.
 bool connection_write(http_connection *self, um_text bytes, enum lws_write_protocol kind);
+
+// Holds the address for one more connection, unless it is flooding or far past its limit.
+bool meter_admit(http_server *server, const struct in6_addr *ip, client_address **sender);
+// Takes what meter_admit gave.
+void meter_attach(http_connection *self, client_address *sender);
+// Finds out whose the request is. False if it should be refused unread.
+bool meter_begin_request(http_connection *self, http_request *request);
+void meter_end_request(http_connection *self);
+// Whether its address needs the room more than it needs this connection kept alive.
+bool meter_is_crowded(const http_connection *self);
+// Around each callback to an owner. False if the connection should be dropped instead.
+bool meter_begin_message(http_connection *self, size_t bytes);
+void meter_end_message(http_connection *self);
+void meter_close(http_connection *self);
+// Call when there is a new connection.
+void meter_watch(http_server *server);
 
 // The library's callbacks. Each returns 0 to go on, or -1 to close.
 int exchange_begin(http_connection *self, const char *path);

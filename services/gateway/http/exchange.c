@@ -12,6 +12,8 @@ enum {
     HOLD_SECONDS = 600,
 };
 
+#define FLOOD_REFUSAL "This address is far past its limits"
+
 struct http_exchange {
     http_request request;
     buffer texts; // what the request's strings point into
@@ -121,10 +123,16 @@ static int serve(http_connection *self) {
     const http_settings *settings = &self->server->settings;
     exchange->awaits_body = false;
     exchange->request.body = buffer_text(&self->incoming);
-    if (exchange->is_too_large)
+    self->bytes_seen += exchange->texts.size;
+    bool is_heard = meter_begin_message(self, exchange->texts.size + self->incoming.size);
+    exchange->closes_after |= !is_heard || meter_is_crowded(self);
+    if (!is_heard)
+        http_respond_text(self, 429, FLOOD_REFUSAL);
+    else if (exchange->is_too_large)
         http_respond_text(self, 413, "The request's body is too large");
     else
         settings->request(settings->context, self, &exchange->request);
+    meter_end_message(self);
     buffer_fini(&exchange->texts);
     buffer_fini(&self->incoming);
     connection_count_buffers(self);
@@ -148,6 +156,8 @@ int exchange_begin(http_connection *self, const char *path) {
     if (self->exchange || self->is_cut_off)
         return -1;
     http_exchange *exchange = read_request(self, path);
+    if (!meter_begin_request(self, &exchange->request))
+        return refuse(self, 429, FLOOD_REFUSAL);
     const char *length = copy_header(self->wsi, &exchange->texts, WSI_TOKEN_HTTP_CONTENT_LENGTH);
     // Some clients ask for this and still reuse the connection, unless the response says it too.
     exchange->closes_after =
@@ -179,8 +189,12 @@ int exchange_begin_upgrade(http_connection *self, const char *protocol) {
     http_exchange *exchange = read_request(self, NULL);
     if (strcasecmp(protocol, "websocket") != 0)
         return refuse(self, 400, "Only WebSocket upgrades are served: ask for HTTP/1.1");
+    if (!meter_begin_request(self, &exchange->request) ||
+        !meter_begin_message(self, exchange->texts.size))
+        return refuse(self, 429, FLOOD_REFUSAL);
     exchange->closes_after = true;
     self->server->settings.upgrade(self->server->settings.context, self, &exchange->request);
+    meter_end_message(self);
     exchange_release(self);
     return self->is_socket ? 0 : write_response_and_close(self);
 }
@@ -188,6 +202,7 @@ int exchange_begin_upgrade(http_connection *self, const char *protocol) {
 int exchange_take_body(http_connection *self, um_text piece) {
     if (!self->exchange || !self->exchange->awaits_body || self->exchange->is_too_large)
         return 0;
+    self->bytes_seen += piece.size;
     buffer_append(&self->incoming, piece.data, piece.size);
     connection_count_buffers(self);
     return self->is_cut_off || self->incoming.size > HTTP_MESSAGE_BYTES_MAX ? -1 : 0;
@@ -292,6 +307,7 @@ static bool read_file_piece(http_connection *self) {
         return false;
     self->outgoing.size += size;
     exchange->file_bytes_left -= size;
+    address_charge(self->sender, size / FILE_PIECE_BYTES);
     return true;
 }
 
@@ -328,5 +344,6 @@ int exchange_write(http_connection *self) {
     bool closes = exchange->closes_after;
     stop_watching(self);
     exchange_release(self);
+    meter_end_request(self);
     return closes || lws_http_transaction_completed(self->wsi) ? -1 : 0;
 }

@@ -2,7 +2,9 @@
 #ifndef GATEWAY_HTTP_H
 #define GATEWAY_HTTP_H
 
+#include "../core/addresses.h"
 #include "base/problem.h"
+#include "settings/networks.h"
 
 #include <netinet/in.h>
 #include <uv.h>
@@ -29,7 +31,7 @@ typedef struct {
     um_text query;    // decoded arguments, each ending with a NUL
     const char *host, *origin, *cookie, *authorization, *content_type, *if_none_match;
     const char *forwarded_for, *forwarded_proto;
-    struct in6_addr address; // IPv4 is mapped into it
+    struct in6_addr address; // the client's, even behind a trusted proxy; IPv4 is mapped into it
     um_text body;
 } http_request;
 
@@ -44,6 +46,10 @@ typedef struct {
     // Must call http_respond to refuse the WebSocket, or http_accept_socket.
     void (*upgrade)(void *context, http_connection *connection, const http_request *request);
     void *context;
+    // Each request and WebSocket message is charged here, and is in hand during its callback.
+    address_book *addresses;
+    void (*read_clock)(void *context); // brings the book's time up to date
+    const network_list *proxies;
 } http_settings;
 
 // Binds the port. Connections wait in the kernel until http_server_open.

@@ -27,6 +27,7 @@ static void release(http_connection *self) {
     if (self->listener)
         self->listener->gone(self->owner);
     exchange_release(self);
+    meter_close(self);
     self->server->buffered_bytes -= self->buffered_bytes;
     list_remove(&self->in_server);
     buffer_fini(&self->headers);
@@ -89,15 +90,28 @@ static struct in6_addr address_of(const struct sockaddr_storage *peer) {
 }
 
 static void adopt(http_server *self, int fd, const struct sockaddr_storage *peer) {
+    struct in6_addr address = address_of(peer);
+    bool is_proxy = network_list_has(self->settings.proxies, &address);
+    client_address *sender = NULL;
+    if (!is_proxy && !meter_admit(self, &address, &sender)) {
+        close(fd);
+        return;
+    }
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     // The descriptor is the library's to close now, even if it fails.
     struct lws *wsi = lws_adopt_socket_vhost(self->vhost, fd);
-    if (!wsi)
+    if (!wsi) {
+        address_release(&sender, HOLD_CONNECTION);
         return;
+    }
     http_connection *connection = memory_new(1, sizeof *connection);
     connection->server = self;
     connection->wsi = wsi;
-    connection->address = address_of(peer);
+    connection->address = address;
+    connection->fd = fd;
+    connection->is_proxy = is_proxy;
+    meter_attach(connection, sender);
+    meter_watch(self);
     list_append(&self->connections, &connection->in_server);
     lws_set_opaque_user_data(wsi, connection);
 }
@@ -214,6 +228,7 @@ http_server *http_server_new(uv_loop_t *loop, const http_settings *settings, pro
     self->hangups = hangups_new(loop, on_hangup);
     ENSURE(uv_poll_init(loop, &self->listener, self->listen_fd) == 0);
     uv_timer_init(loop, &self->accept_pause);
+    uv_timer_init(loop, &self->meter_round);
     return self;
 }
 
@@ -224,6 +239,7 @@ void http_server_open(http_server *self) {
 void http_server_close(http_server *self) {
     uv_close((uv_handle_t *)&self->listener, NULL);
     uv_close((uv_handle_t *)&self->accept_pause, NULL);
+    uv_close((uv_handle_t *)&self->meter_round, NULL);
     hangups_destroy(&self->hangups);
     LIST_EACH (link, &self->connections)
         forget(CONTAINER_OF(link, http_connection, in_server));

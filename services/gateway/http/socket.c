@@ -50,12 +50,21 @@ int socket_take(http_connection *self, um_text piece) {
     if (self->incoming.size + piece.size > HTTP_MESSAGE_BYTES_MAX)
         return close_with(self, HTTP_CLOSE_TOO_LARGE);
     bool is_last = lws_is_final_fragment(self->wsi) && !lws_remaining_packet_payload(self->wsi);
+    self->bytes_seen += piece.size;
+    // One deadline for the whole message, however often a little more of it comes.
+    if (self->is_mid_message == is_last)
+        lws_set_timeout(self->wsi, is_last ? NO_PENDING_TIMEOUT : PENDING_TIMEOUT_USER_OK,
+                        is_last ? 0 : HTTP_STALL_SECONDS);
+    self->is_mid_message = !is_last;
     if (!is_last || self->incoming.size > 0 || piece.size == 0) {
         buffer_append(&self->incoming, piece.data, piece.size);
         piece = buffer_text(&self->incoming);
     }
     if (is_last) {
+        if (!meter_begin_message(self, piece.size))
+            return close_with(self, HTTP_CLOSE_TRY_LATER);
         self->listener->message(self->owner, piece, lws_frame_is_binary(self->wsi));
+        meter_end_message(self);
         buffer_fini(&self->incoming);
     }
     connection_count_buffers(self);

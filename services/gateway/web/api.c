@@ -118,13 +118,23 @@ static void submit_payload(api_call *self, um_text body) {
         gateway_refuse(core, &self->peer, 0, CODE_BAD_REQUEST, why.text);
 }
 
+static const api_route *find_route(const char *path) {
+    for (size_t i = 0; i < COUNT_OF(routes); i++) {
+        if (strcmp(routes[i].path, path) == 0)
+            return &routes[i];
+    }
+    return NULL;
+}
+
+bool api_has_path(const char *path) {
+    return find_route(path) != NULL;
+}
+
 bool api_serve(web_site *site, http_connection *connection, const http_request *request) {
     static const peer_transport transport = {.reply = send_reply};
     static const http_listener listener = {.gone = on_gone};
-    const api_route *found = routes;
-    while (found < routes + COUNT_OF(routes) && strcmp(found->path, request->path) != 0)
-        found++;
-    if (found == routes + COUNT_OF(routes))
+    const api_route *found = find_route(request->path);
+    if (!found)
         return false;
     if (request->method != HTTP_POST) {
         http_add_header(connection, "Allow", "POST");

@@ -6,5 +6,6 @@
 
 // False if the path is not one of ours.
 bool api_serve(web_site *site, http_connection *connection, const http_request *request);
+bool api_has_path(const char *path);
 
 #endif

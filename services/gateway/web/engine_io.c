@@ -20,6 +20,9 @@ enum {
 // Of all polling sessions' packets that no poll has fetched. Past it, a session gets far less.
 enum { UNFETCHED_BYTES_MAX = 128 * 1024 * 1024, UNFETCHED_BYTES_WHEN_SHORT = 16 * 1024 };
 
+// A polling session needs no open connection, so the limit on open files does not bound them.
+enum { SESSIONS_MAX = 262144 };
+
 // The protocol's own numbers for a refused request.
 typedef enum {
     ERROR_TRANSPORT,
@@ -34,6 +37,7 @@ struct engine_session {
     void *owner;
     engine_id id;
     table_link link;
+    client_address *opener; // NULL once it is known for a test player's
 
     http_connection *socket; // once it has one, there is no more polling
     http_connection *poll;
@@ -134,10 +138,15 @@ static void destroy_session(engine_session *self) {
     drop_candidate(self);
     if (self->socket)
         http_close_socket(self->socket, HTTP_CLOSE_NORMAL);
+    address_release(&self->opener, HOLD_SESSION);
     table_remove(&engine->sessions, &self->link);
     list_remove(&self->in_timers);
     list_remove(&self->in_pending);
     free(self);
+}
+
+static address_book *book_of(const engine_io *engine) {
+    return &engine->site->core->addresses;
 }
 
 static void take_packet(engine_session *self, um_text packet) {
@@ -145,6 +154,8 @@ static void take_packet(engine_session *self, um_text packet) {
     case PACKET_MESSAGE:
         self->engine->application->message(self->owner,
                                            (um_text){packet.data + 1, packet.size - 1});
+        if (book_of(self->engine)->in_hand.is_pardoned)
+            address_release(&self->opener, HOLD_SESSION);
         break;
     case PACKET_PONG:
         await_ping(self);
@@ -175,6 +186,15 @@ static void send_handshake(engine_session *self) {
 
 static engine_session *begin_session(engine_io *engine, http_connection *connection,
                                      const http_request *request) {
+    address_book *book = book_of(engine);
+    if (address_held(book->in_hand.sender, HOLD_SESSION) >= book->open_max) {
+        site_refuse_address(connection, "This address has too many sessions open");
+        return NULL;
+    }
+    if (engine->sessions.count >= SESSIONS_MAX) {
+        http_respond_text(connection, 503, "The gateway has too many sessions open");
+        return NULL;
+    }
     engine_session *self = memory_new(1, sizeof *self);
     self->engine = engine;
     self->owner = engine->application->begin(engine->site, self, connection, request);
@@ -183,6 +203,7 @@ static engine_session *begin_session(engine_io *engine, http_connection *connect
         return NULL;
     }
     self->id = engine_io_new_id();
+    self->opener = address_hold(book->in_hand.sender, HOLD_SESSION);
     table_insert(&engine->sessions, &self->link, self->id.string, strlen(self->id.string));
     await_ping(self);
     return self;
@@ -254,6 +275,16 @@ static bool refuse(engine_io *engine, http_connection *connection, engine_error 
     return false;
 }
 
+static engine_session *session_named(const engine_io *engine, const char *id) {
+    table_link *link = table_find(&engine->sessions, id, strlen(id));
+    return link ? CONTAINER_OF(link, engine_session, link) : NULL;
+}
+
+bool engine_io_vouches(const engine_io *self, const http_request *request, bool is_upgrade) {
+    const engine_session *session = session_named(self, http_argument(request, "sid"));
+    return session && (!is_upgrade || !session->opener);
+}
+
 // False once it has refused. `session` stays NULL for a handshake.
 static bool find_session(engine_io *engine, http_connection *connection,
                          const http_request *request, const char *transport,
@@ -265,10 +296,11 @@ static bool find_session(engine_io *engine, http_connection *connection,
         return refuse(engine, connection, ERROR_VERSION);
     if (!*id)
         return request->method == HTTP_GET || refuse(engine, connection, ERROR_HANDSHAKE_METHOD);
-    table_link *link = table_find(&engine->sessions, id, strlen(id));
-    *session = link ? CONTAINER_OF(link, engine_session, link) : NULL;
+    *session = session_named(engine, id);
     if (!*session || (*session)->is_ending)
         return refuse(engine, connection, ERROR_SESSION);
+    if (!(*session)->opener)
+        addresses_pardon(book_of(engine));
     return true;
 }
 
@@ -314,13 +346,18 @@ static void take_poll(engine_session *self, http_connection *connection) {
         http_hold(connection, &listener, self);
 }
 
+// The body's bytes and its first packet have been paid for. Each further one is a message of its
+// own.
 static void take_post(engine_session *self, http_connection *connection, um_text body) {
+    address_book *book = book_of(self->engine);
     for (const char *start = body.data, *end = body.data + body.size; !self->is_ending;) {
         const char *separator = memchr(start, PACKET_SEPARATOR, end - start);
         take_packet(self, (um_text){start, (separator ? separator : end) - start});
         if (!separator)
             break;
         start = separator + 1;
+        if (book->in_hand.sender && !addresses_begin_message(book, book->in_hand.sender, 0))
+            engine_io_end(self);
     }
     if (self->is_ending &&
         (body.size == 0 || body.data[0] < PACKET_CLOSE || body.data[0] > PACKET_NOOP))

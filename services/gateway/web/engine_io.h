@@ -25,6 +25,9 @@ void engine_io_destroy(engine_io **self);
 
 void engine_io_request(engine_io *self, http_connection *connection, const http_request *request);
 void engine_io_upgrade(engine_io *self, http_connection *connection, const http_request *request);
+// Whether a request from an address that is past its limits should still be taken: a poll or POST
+// of a live session, or anything of a test player's.
+bool engine_io_vouches(const engine_io *self, const http_request *request, bool is_upgrade);
 // Answers the polls that have something to carry, runs the timers, and returns the ms until the
 // next is due.
 int64_t engine_io_work(engine_io *self);

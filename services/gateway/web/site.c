@@ -49,6 +49,11 @@ buffer *site_text(web_site *self) {
     return &self->text;
 }
 
+void site_refuse_address(http_connection *connection, const char *reason) {
+    http_add_header(connection, "Retry-After", "1");
+    http_respond_text(connection, 429, reason);
+}
+
 void site_add_peer(web_site *self, gateway_peer *peer, const peer_transport *transport,
                    const http_request *request) {
     audience_add_peer(&self->core->audience, peer, transport);

@@ -28,6 +28,9 @@ const um_value *site_decode(web_site *self, um_text encoded);
 // An empty buffer for one outgoing message.
 buffer *site_text(web_site *self);
 
+// Responds to a request that is past one of its address's limits.
+void site_refuse_address(http_connection *connection, const char *reason);
+
 // Adds the peer to the gateway, with the request's address and client version.
 void site_add_peer(web_site *self, gateway_peer *peer, const peer_transport *transport,
                    const http_request *request);

@@ -220,7 +220,10 @@ static void *begin(web_site *site, engine_session *session, http_connection *con
     token_claims guest;
     verdict refusal;
     if (!credentials_keep_guest(site, connection, request, &guest, &refusal)) {
-        http_respond_text(connection, 503, refusal.message.data);
+        if (um_text_equal(refusal.code, um_text_of(CODE_RATE_LIMITED)))
+            site_refuse_address(connection, refusal.message.data);
+        else
+            http_respond_text(connection, 503, refusal.message.data);
         return NULL;
     }
     socket_io_client *self = memory_new(1, sizeof *self);

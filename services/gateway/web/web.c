@@ -1,6 +1,8 @@
 #include "web.h"
 
+#include "../core/identity.h"
 #include "api.h"
+#include "credentials.h"
 #include "origins.h"
 #include "plain_socket.h"
 #include "socket_io.h"
@@ -24,6 +26,25 @@ static bool check_origin(web_port *self, http_connection *connection, const http
         return true;
     http_respond_text(connection, 403, "This origin is not allowed; see --allow-origin");
     return false;
+}
+
+// False once it has refused. Calls and live sessions go on, to be refused in their own protocol.
+static bool check_address(web_port *self, http_connection *connection, const http_request *request,
+                          bool is_upgrade) {
+    gateway *core = self->site.core;
+    const address_message *message = &core->addresses.in_hand;
+    token_claims claims;
+    if (message->sender && identity_is_genuine(core, credentials_bearer(request), &claims) &&
+        claims.is_test_player)
+        addresses_pardon(&core->addresses);
+    if (!message->refusal)
+        return true;
+    bool goes_on = is_socket_io(request->path)
+                       ? engine_io_vouches(self->engine, request, is_upgrade)
+                       : !is_upgrade && api_has_path(request->path);
+    if (!goes_on)
+        site_refuse_address(connection, message->refusal);
+    return goes_on;
 }
 
 // True if that was all that the request wanted.
@@ -61,7 +82,8 @@ static void serve_page(web_port *self, http_connection *connection, const http_r
 static void on_request(void *port, http_connection *connection, const http_request *request) {
     web_port *self = port;
     gateway_read_clock(self->site.core);
-    if (!check_origin(self, connection, request) || answer_cors(connection, request))
+    if (!check_origin(self, connection, request) || answer_cors(connection, request) ||
+        !check_address(self, connection, request, false))
         return;
     if (is_socket_io(request->path))
         engine_io_request(self->engine, connection, request);
@@ -72,7 +94,7 @@ static void on_request(void *port, http_connection *connection, const http_reque
 static void on_upgrade(void *port, http_connection *connection, const http_request *request) {
     web_port *self = port;
     gateway_read_clock(self->site.core);
-    if (!check_origin(self, connection, request))
+    if (!check_origin(self, connection, request) || !check_address(self, connection, request, true))
         return;
     if (is_socket_io(request->path))
         engine_io_upgrade(self->engine, connection, request);
@@ -82,13 +104,25 @@ static void on_upgrade(void *port, http_connection *connection, const http_reque
         http_respond_text(connection, 404, "WebSockets are served at /ws and /socket.io/");
 }
 
+static void read_clock(void *port) {
+    gateway_read_clock(((web_port *)port)->site.core);
+}
+
 web_port *web_new(uv_loop_t *loop, gateway *core, const web_settings *settings, problem *why) {
     web_port *self = memory_new(1, sizeof *self);
     site_init(&self->site, core, &settings->options);
     self->engine = engine_io_new(&self->site, &socket_io_application);
-    self->http = http_server_new(
-        loop, &(http_settings){settings->host, (int)settings->port, on_request, on_upgrade, self},
-        why);
+    http_settings http = {
+        .host = settings->host,
+        .port = (int)settings->port,
+        .request = on_request,
+        .upgrade = on_upgrade,
+        .context = self,
+        .addresses = &core->addresses,
+        .read_clock = read_clock,
+        .proxies = &settings->options.proxies,
+    };
+    self->http = http_server_new(loop, &http, why);
     if (!self->http)
         web_destroy(&self);
     return self;
