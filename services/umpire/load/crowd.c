@@ -4,8 +4,8 @@
 #include "codec/decode.h"
 #include "proto/codes/retry.h"
 #include "proto/limits.h"
+#include "request_id.h"
 
-#include <inttypes.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,29 +17,17 @@ enum {
     PAUSE_DOUBLINGS_MAX = 4,
     // An echo follows after fewer requests than this, well within the receipts that a server keeps.
     ECHO_DELAY_MAX = 8,
-    // A requestId is the run's random prefix, then the player and its request number, all in hex.
-    ID_PREFIX_SIZE = 8,
-    ID_PLAYER_SIZE = 5,
-    ID_NUMBER_SIZE = 8,
-    ID_SIZE = ID_PREFIX_SIZE + ID_PLAYER_SIZE + ID_NUMBER_SIZE,
 };
 
-_Static_assert(LOAD_PLAYERS_MAX <= 1 << 4 * ID_PLAYER_SIZE, "a player must fit its requestId");
+_Static_assert(LOAD_PLAYERS_MAX <= (int)LOAD_ID_PLAYERS_MAX, "a player must fit its requestId");
 
 struct crowd_echo {
     crowd_request request;
     uint64_t reply_fingerprint, delay;
 };
 
-static void write_hex(char *out, size_t size, uint32_t number) {
-    for (; size > 0; number >>= 4)
-        out[--size] = "0123456789abcdef"[number & 15];
-}
-
-static void write_id(const crowd *self, const crowd_player *player, char id[ID_SIZE]) {
-    write_hex(id, ID_PREFIX_SIZE, self->id_prefix);
-    write_hex(id + ID_PREFIX_SIZE, ID_PLAYER_SIZE, (uint32_t)player->actor.index);
-    write_hex(id + ID_PREFIX_SIZE + ID_PLAYER_SIZE, ID_NUMBER_SIZE, player->request.number);
+static load_id id_of(const crowd *self, const crowd_player *player) {
+    return load_id_make(self->id_prefix, player->actor.index, player->request.number);
 }
 
 // Logins take the first line, so that every other can show a token in its handshake.
@@ -77,12 +65,11 @@ static void pause_player(crowd *self, crowd_player *player, int64_t now_us) {
 }
 
 static void transmit(crowd *self, crowd_player *player, int64_t now_us) {
-    char id[ID_SIZE];
-    write_id(self, player, id);
+    load_id id = id_of(self, player);
     client_request request = {player->request.handler_id,
                               self->client_version,
                               {player->token, player->token_size},
-                              {id, ID_SIZE},
+                              {id.data, sizeof id.data},
                               buffer_text(&player->request.payload)};
     size_t line = line_of(self, player);
     player->awaits_line = !self->line_is_open[line];
@@ -307,18 +294,13 @@ static void take_answer(crowd *self, crowd_player *player, scenario_answer *answ
 // NULL for a second reply to a request that was sent twice.
 static crowd_player *find_asker(crowd *self, const um_value *reply) {
     um_text id = um_string(um_get(reply, "requestId"));
-    if (id.size != ID_SIZE)
-        return NULL;
-    int64_t index = 0;
-    for (size_t i = ID_PREFIX_SIZE; i < ID_PREFIX_SIZE + ID_PLAYER_SIZE; i++)
-        index = index * 16 + (id.data[i] >= 'a' ? id.data[i] - 'a' + 10 : id.data[i] - '0');
+    int64_t index = load_id_player(id);
     if (index < 0 || index >= self->plan->players)
         return NULL;
     crowd_player *player = &self->players[index];
-    char expected[ID_SIZE];
-    write_id(self, player, expected);
+    load_id expected = id_of(self, player);
     bool is_awaited = player->errand != ERRAND_NONE && player->link.next;
-    return is_awaited && memcmp(id.data, expected, ID_SIZE) == 0 &&
+    return is_awaited && memcmp(id.data, expected.data, id.size) == 0 &&
                    um_int(um_get(reply, "handlerId"), -1) == player->request.handler_id
                ? player
                : NULL;

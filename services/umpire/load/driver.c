@@ -46,6 +46,10 @@ static bool is_hopeless(const crowd *players, int64_t now_us) {
 
 // --- Before the measured time
 
+static bool is_idle(const crowd *players) {
+    return players->in_flight == 0 && players->resting.count == 0;
+}
+
 static bool check_set_up(const crowd *players, int64_t now_us, problem *why) {
     const load_plan *plan = players->plan;
     if (*plan->interruptions > 0)
@@ -55,7 +59,7 @@ static bool check_set_up(const crowd *players, int64_t now_us, problem *why) {
     if (!players->has_connected && now_us - players->progress_us > FIRST_CONNECTION_US)
         return problem_set(why, "cannot reach a gateway at %s:%" PRId64 ": %s", plan->host,
                            plan->port, players->line_trouble.text);
-    if (is_hopeless(players, now_us) && players->in_flight == 0)
+    if (is_hopeless(players, now_us) && is_idle(players) && players->open_lines < plan->connections)
         return problem_set(why, "only %" PRId64 " of %" PRId64 " connections opened: %s",
                            players->open_lines, plan->connections, players->line_trouble.text);
     return true;
@@ -67,7 +71,7 @@ static bool set_up(crowd *players, problem *why) {
          now_us = turn(players, now_us, INT64_MAX)) {
         while (can_start(players))
             crowd_start_next(players, now_us, now_us);
-        if (players->in_flight == 0 && players->open_lines == players->plan->connections)
+        if (is_idle(players) && players->open_lines == players->plan->connections)
             return true;
     }
     return false;

@@ -3,8 +3,7 @@
 #include "../remote.h"
 #include "driver.h"
 #include "proto/codes/core.h"
-
-#include <inttypes.h>
+#include "scenario/script.h"
 
 enum {
     DEFAULT_PLAYERS = 256,
@@ -25,7 +24,8 @@ enum {
 typedef struct {
     remote cluster;
     int64_t public_port;
-    const char *transport;
+    const char *transport, *script_path;
+    load_script *script;
     load_plan plan;
     report_settings report;
 } load_settings;
@@ -57,6 +57,8 @@ static void read_options(load_settings *self, int argc, char **argv) {
         {"operator-key", "KEY", "Play as test players; `umpire operator-key` prints it",
          .text = &plan->operator_key},
         {"scenario", "NAME", SCENARIO_NAMES " (default trade)", .text = &plan->scenario_name},
+        {"script", "FILE", "Play these JSON Lines instead; - is standard input",
+         .text = &self->script_path},
         {"players", "N", "New guests, each with at most one request in flight",
          .integer = &plan->players, .min = 1, .max = LOAD_PLAYERS_MAX},
         {"connections", "N", "What they share (default 1 on zmq, and otherwise one each)",
@@ -133,6 +135,14 @@ static bool settle_timing(load_plan *plan, problem *why) {
 
 static bool settle_scenario(load_settings *self, problem *why) {
     load_plan *plan = &self->plan;
+    if (self->script_path && plan->scenario_name)
+        return problem_set(why, "give --scenario or --script, not both");
+    if (self->script_path) {
+        self->script = script_read(self->script_path, why);
+        plan->script = self->script ? &self->script->role : NULL;
+        plan->scenario_name = "script";
+        return self->script != NULL;
+    }
     if (!plan->scenario_name)
         plan->scenario_name = "trade";
     return scenario_for(plan->scenario_name, 0) ||
@@ -190,5 +200,6 @@ int command_load(int argc, char **argv) {
     read_options(&settings, argc, argv);
     int status = run(&settings);
     remote_close(&settings.cluster);
+    script_destroy(&settings.script);
     return status;
 }

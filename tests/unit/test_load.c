@@ -1,0 +1,247 @@
+// The parts of `umpire load` that need no cluster: its timetable, framing, ledger and scripts.
+#include "base/memory.h"
+#include "codec/decode.h"
+#include "codec/json.h"
+#include "services/umpire/load/alarms.h"
+#include "services/umpire/load/pace.h"
+#include "services/umpire/load/scenario/script.h"
+#include "services/umpire/load/transport/frames.h"
+#include "support/check.h"
+
+enum { SECOND_US = 1000 * 1000 };
+
+static const um_value *parse(arena *memory, const char *json) {
+    problem why;
+    const um_value *value = json_parse(memory, um_text_of(json), &why);
+    assert_non_null(value);
+    return value;
+}
+
+// --- Time
+
+static void a_steady_rate_does_not_drift(void **state) {
+    (void)state;
+    pace timetable;
+    pace_init(&timetable, (pace_plan){3000, 0, 0, 10 * (int64_t)SECOND_US, INT64_MAX, 100000});
+    assert_int_equal(pace_advance(&timetable, INT64_MAX - 1), 0);
+    assert_int_equal(timetable.count, 30000);
+    for (int i = 0; i < 27000; i++)
+        pace_drop_oldest(&timetable);
+    assert_int_equal(pace_oldest_us(&timetable), 9 * SECOND_US);
+    pace_fini(&timetable);
+}
+
+static void a_ramp_sends_the_area_under_its_line(void **state) {
+    (void)state;
+    const struct {
+        int64_t from, to, by_one_second, in_all;
+    } ramps[] = {{0, 1000, 250, 2000}, {1000, 200, 800, 1400}, {500, 500, 500, 1500}};
+    for (size_t i = 0; i < COUNT_OF(ramps); i++) {
+        pace timetable;
+        pace_init(&timetable, (pace_plan){ramps[i].to, ramps[i].from, 2 * (int64_t)SECOND_US,
+                                          3 * (int64_t)SECOND_US, INT64_MAX, 10000});
+        pace_advance(&timetable, SECOND_US - 1);
+        assert_int_equal(timetable.count, ramps[i].by_one_second);
+        pace_advance(&timetable, INT64_MAX - 1);
+        assert_int_equal(timetable.count, ramps[i].in_all);
+        pace_fini(&timetable);
+    }
+}
+
+static void a_full_backlog_drops_the_newest(void **state) {
+    (void)state;
+    pace timetable;
+    pace_init(&timetable, (pace_plan){1000, 0, 0, SECOND_US, 100, 10});
+    assert_int_equal(pace_advance(&timetable, SECOND_US), 90);
+    assert_int_equal(pace_oldest_us(&timetable), 0);
+    pace_fini(&timetable);
+}
+
+static void alarms_ring_in_order(void **state) {
+    (void)state;
+    alarms heap;
+    uint64_t seed = 1;
+    alarms_init(&heap, 1000);
+    for (int i = 0; i < 1000; i++) {
+        size_t due = check_random(&seed, 300);
+        alarms_add(&heap, (int64_t)due, due);
+    }
+    for (int64_t last_us = 0; heap.count > 0;) {
+        assert_true(alarms_soonest_us(&heap) >= last_us);
+        last_us = alarms_soonest_us(&heap);
+        assert_int_equal(alarms_take(&heap), last_us);
+    }
+    alarms_fini(&heap);
+}
+
+// --- Frames
+
+static void a_frame_of_any_size_is_read_only_once_it_is_whole(void **state) {
+    (void)state;
+    static const char filler[70000] = {'a'};
+    const size_t sizes[] = {0, 125, 126, 65535, 65536};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        // With a mask of 0, a client's frame is a server's but for the mask's bit and bytes.
+        buffer sent = {0};
+        load_frames_put(&sent, LOAD_FRAME_BINARY, (um_text){filler, sizes[i]}, 0);
+        char *payload = sent.data + sent.size - sizes[i];
+        memmove(payload - 4, payload, sizes[i]);
+        sent.data[1] &= 0x7f;
+        sent.size -= 4;
+        load_frame frame;
+        problem why;
+        for (size_t size = 0; size < sent.size; size++)
+            assert_int_equal(load_frames_take(&(um_text){sent.data, size}, &frame, &why),
+                             LOAD_READ_SHORT);
+        um_text input = buffer_text(&sent);
+        assert_int_equal(load_frames_take(&input, &frame, &why), LOAD_READ_DONE);
+        assert_true(um_text_equal(frame.payload, (um_text){filler, sizes[i]}));
+        assert_int_equal(input.size, 0);
+        buffer_fini(&sent);
+    }
+}
+
+static void a_refused_handshake_and_a_huge_frame_are_named(void **state) {
+    (void)state;
+    problem why;
+    um_text input = um_text_of("HTTP/1.1 403 Forbidden\r\nServer: x\r\n\r\n");
+    assert_int_equal(load_frames_take_handshake(&input, &why), LOAD_READ_BROKEN);
+    assert_contains(um_text_of(why.text), "'HTTP/1.1 403 Forbidden'");
+    input = um_text_of("\x82\x7f\xff\xff\xff\xff\xff\xff\xff\xff");
+    assert_int_equal(load_frames_take(&input, &(load_frame){0}, &why), LOAD_READ_BROKEN);
+    assert_contains(um_text_of(why.text), "a frame of over");
+}
+
+// --- The ledger
+
+#define RUN "\"game\":\"defense\",\"startedAt\":7,\"stage\":1"
+#define START                                                                              \
+    {                                                                                      \
+        2, "{}",                                                                           \
+            "{\"run\":{" RUN ",\"gold\":500,\"maxTowers\":9,\"layout\":{\"rows\":"         \
+            "[\"##\",\"..\"]},\"towerTypes\":[{\"type\":1,\"levels\":[{\"cost\":100}]}]}}" \
+    }
+#define BUY(gold, id) \
+    { 22, "{\"type\":1,\"x\":0,\"y\":0}", "{\"gold\":" #gold ",\"towerId\":" #id "}" }
+#define SELL(gold, id) \
+    { 24, "{\"towerId\":" #id "}", "{\"gold\":" #gold "}" }
+#define STATE(gold, towers) \
+    { 6, "{}", "{\"run\":{" RUN ",\"gold\":" #gold ",\"towers\":[" towers "]}}" }
+#define TOWER(id, refund) \
+    "{\"towerId\":" #id ",\"type\":1,\"level\":1,\"x\":0,\"y\":0,\"refund\":" #refund "}"
+
+static void the_ledger_finds_each_way_in_which_replies_do_not_add_up(void **state) {
+    (void)state;
+    const struct {
+        const char *difference;
+        struct {
+            int64_t handler_id;
+            const char *payload, *reply;
+        } steps[6];
+    } cases[] = {
+        {NULL, {START, BUY(400, 1), SELL(460, 1), BUY(360, 2), STATE(360, TOWER(2, 60))}},
+        // A purchase and its sale that were lost, and then that were applied twice.
+        {"towerId 1, but the replies add up to 2", {START, BUY(400, 1), SELL(500, 1), BUY(400, 1)}},
+        {"towerId 3, but the replies add up to 2", {START, BUY(400, 1), SELL(500, 1), BUY(400, 3)}},
+        {"gold 300, but the replies add up to 400", {START, BUY(300, 1)}},
+        {"sells for 200", {START, BUY(400, 1), SELL(600, 1)}},
+        {"sells for 61", {START, BUY(400, 1), SELL(460, 1), BUY(360, 2), SELL(421, 2)}},
+        {"sells for 60", {START, BUY(400, 1), SELL(470, 1), BUY(370, 2), STATE(370, TOWER(2, 60))}},
+        {"getState gave gold 401", {START, BUY(400, 1), STATE(401, TOWER(1, 60))}},
+        {"0 towers, but the replies add up to 1", {START, BUY(400, 1), STATE(400, "")}},
+        {"getState gave no run", {START, {6, "{}", "{}"}}},
+    };
+    arena *memory = arena_new();
+    catalog_shelf shelf = {0};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ledger books = {0};
+        for (size_t s = 0; cases[i].steps[s].reply; s++)
+            ledger_enter(&books, &shelf, cases[i].steps[s].handler_id,
+                         parse(memory, cases[i].steps[s].payload),
+                         parse(memory, cases[i].steps[s].reply));
+        assert_int_equal(books.difference != NULL, cases[i].difference != NULL);
+        if (books.difference)
+            assert_contains(um_text_of(books.difference), cases[i].difference);
+        ledger_fini(&books);
+    }
+    assert_int_equal(shelf.count, 1);
+    catalog_shelf_fini(&shelf);
+    arena_destroy(&memory);
+}
+
+// --- Scripts
+
+static void a_scripts_mistakes_are_named_by_line(void **state) {
+    (void)state;
+    const char *const cases[][2] = {
+        {"# nothing\n\n", "it has no requests"},
+        {"{\"handlerId\":1}\r\n\r\n{\"handlerId\":}", "line 3: not JSON: column"},
+        {"[{\"handlerId\":1}]", "line 1: each line must be one JSON object, not an array"},
+        {"{\"handler\":1}", "line 1: unknown key 'handler'"},
+        {"{\"payload\":{}}", "line 1: handlerId must be"},
+        {"{\"handlerId\":\"buy\"}", "no built-in handler is named 'buy'"},
+        {"{\"handlerId\":1,\"payload\":[]}", "payload must be an object"},
+        {"{\"handlerId\":1,\"waitMs\":\"5\"}", "waitMs must be a number"},
+        {"{\"handlerId\":1,\"expect\":\"busy\"}", "'busy' cannot be expected"},
+        {"{\"handlerId\":1,\"once\":true}", "needs a line without \"once\""},
+        {"{\"handlerId\":1}\n{\"handlerId\":1,\"once\":true}", "line 2: lines with \"once\""},
+        {"{\"handlerId\":1,\"as\":\"a\",\"payload\":{\"x\":\"${a.x}\"}}", "needs an earlier line"},
+        {"{\"handlerId\":1,\"payload\":{\"x\":[\"${a}\"]}}", "must name a reply and a field"},
+        {"{\"handlerId\":1,\"payload\":{\"x\":\"${a.x\"}}", "no closing brace"},
+        {"{\"handlerId\":1,\"payload\":{\"x\":\"${player.name}\"}}", "and no 'name'"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        problem why;
+        assert_null(script_parse(um_text_of(cases[i][0]), &why));
+        assert_contains(um_text_of(why.text), cases[i][1]);
+    }
+}
+
+static scenario_verdict answer_with(scenario_actor *actor, const um_value *reply, problem *detail) {
+    return actor->role->take(
+        &(scenario_answer){.actor = actor, .reply = reply, .is_success = true, .detail = detail});
+}
+
+static void a_reference_keeps_its_type_alone_and_is_spelled_out_in_text(void **state) {
+    (void)state;
+    problem why;
+    load_script *script = script_parse(
+        um_text_of("\xef\xbb\xbf{\"handlerId\":41,\"as\":\"a\"}\r// then\r"
+                   "{\"handlerId\":\"findPath\",\"payload\":{\"start\":\"${a.path.1}\",\"more\":"
+                   "[null,\"${a.name}-${player.index}-${a.path.0} $${a.b} $5\"]}}"),
+        &why);
+    assert_non_null(script);
+    arena *memory = arena_new();
+    scenario_actor actor = {.role = &script->role, .index = 7};
+    actor.state = arena_alloc(memory, 1, script->role.state_size);
+    assert_int_equal(answer_with(&actor, parse(memory, "{\"path\":[[0,1]]}"), &why),
+                     SCENARIO_FAILED_BUT_GOES_ON);
+    assert_string_equal(why.text, "line 1: ${a.path.1} is not in the reply");
+    assert_int_equal(
+        answer_with(&actor, parse(memory, "{\"path\":[[0,1],[2,3]],\"name\":\"n\"}"), &why),
+        SCENARIO_AS_PLANNED);
+    um_writer payload = {0};
+    um_open_map(&payload, NULL);
+    assert_int_equal(actor.role->next(&(scenario_turn){&actor, 1, memory, &payload, 0, false}), 41);
+    assert_matches(decode_own(memory, writer_finish(&payload)), "%s",
+                   "{\"start\":[2,3],\"more\":[null,\"n-7-[0,1] ${a.b} $5\"]}");
+    actor.role->release(&actor);
+    writer_fini(&payload);
+    arena_destroy(&memory);
+    script_destroy(&script);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_steady_rate_does_not_drift),
+        cmocka_unit_test(a_ramp_sends_the_area_under_its_line),
+        cmocka_unit_test(a_full_backlog_drops_the_newest),
+        cmocka_unit_test(alarms_ring_in_order),
+        cmocka_unit_test(a_frame_of_any_size_is_read_only_once_it_is_whole),
+        cmocka_unit_test(a_refused_handshake_and_a_huge_frame_are_named),
+        cmocka_unit_test(the_ledger_finds_each_way_in_which_replies_do_not_add_up),
+        cmocka_unit_test(a_scripts_mistakes_are_named_by_line),
+        cmocka_unit_test(a_reference_keeps_its_type_alone_and_is_spelled_out_in_text),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
