@@ -348,7 +348,11 @@ static void a_misaddressed_push_and_a_broken_reply_reach_no_client(void **state)
     intercept(self, self->bank);
     fake_link_send(self->bank, encode(self, "[4,[[\"nobody\",\"secret\",0,\"\\u0001\"]]]"));
     assert_null(fake_peer_push(self->client));
-    fake_link_send(self->bank, encode(self, "[3,1,8,[[1,1,\"not a map\"]]]"));
+    buffer results = {0};
+    buffer_printf(&results, "[3,%lld,8,[[1,1,\"not a map\"]]]",
+                  (long long)self->front->core.dispatch.last_batch_id);
+    fake_link_send(self->bank, encode(self, buffer_string(&results)));
+    buffer_fini(&results);
     assert_refused(reply(self), "internal_error");
 }
 

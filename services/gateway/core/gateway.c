@@ -12,6 +12,9 @@
 
 enum { BUSY_TICK_MS = 25, IDLE_TICK_MS = LIMIT_HEARTBEAT_MS };
 
+// Few enough that a worker whose numbers are doubles can repeat a batch id exactly.
+#define FIRST_BATCH_IDS (UINT64_C(1) << 52)
+
 void gateway_read_clock(gateway *self) {
     self->now = self->settings.read_clock(self->settings.clock_context);
 }
@@ -37,6 +40,9 @@ void gateway_init(gateway *self, const gateway_settings *settings) {
         .now = &self->now,
     };
     randombytes_buf(&self->dispatch.boot, sizeof self->dispatch.boot);
+    // A worker may yet send results that were meant for the last gateway at this address, and only
+    // the batch id tells them from ours.
+    self->dispatch.last_batch_id = (int64_t)((uint64_t)self->dispatch.boot % FIRST_BATCH_IDS);
     dispatch_init(&self->dispatch);
 }
 
