@@ -290,6 +290,29 @@ static void history_keeps_the_last_ten_and_a_repeat_moves_to_the_top(void **stat
     expect_history(*state, "7498765321");
 }
 
+// Each search is a goal on the top row and a choice of moves, so the model knows a repeat by
+// number.
+static void history_is_always_the_last_ten_different_searches(void **state) {
+    enum { KEPT = 10, GOALS = 8, SEARCHES = 500 };
+    uint64_t random = 1;
+    int model[KEPT + 1], count = 0;
+    um_rig_sign_in(*state);
+    for (int i = 0; i < SEARCHES; i++) {
+        int search = (int)check_random(&random, UINT64_C(2) * GOALS), at = 0;
+        assert_success(find(*state, ORIGIN, (grid_cell){search % GOALS, 0},
+                            search < GOALS ? "" : ",\"diagonal\":true"));
+        while (at < count && model[at] != search)
+            at++;
+        count += at == count && count < KEPT;
+        memmove(model + 1, model, at * sizeof *model);
+        model[0] = search;
+        char goals[KEPT + 1] = "";
+        for (at = 0; at < count; at++)
+            goals[at] = (char)('0' + model[at] % GOALS);
+        expect_history(*state, goals);
+    }
+}
+
 static const um_value *ask_route(um_rig *rig, const char *walls) {
     return um_rig_call(rig, "relay",
                        "{\"map\":\"yard\",\"start\":[0,0],\"goal\":[2,0],\"walls\":%s}", walls);
@@ -322,6 +345,7 @@ int main(void) {
         WITH_RIG(dangers_that_a_new_city_cannot_hold_are_rolled_again),
         WITH_RIG(a_guests_search_writes_nothing),
         WITH_RIG(history_keeps_the_last_ten_and_a_repeat_moves_to_the_top),
+        WITH_RIG(history_is_always_the_last_ten_different_searches),
         WITH_RIG(a_route_goes_round_the_questions_own_walls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
