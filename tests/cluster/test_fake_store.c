@@ -1,0 +1,146 @@
+// The simulation commits to a store in memory. This holds it to the real script on a real Redis.
+#include "base/process.h"
+#include "codec/decode.h"
+#include "proto/limits.h"
+#include "store/keys.h"
+#include "support/cluster.h"
+#include "support/fake_store.h"
+#include "support/fake_worker.h"
+
+enum { SEED = 6, PLAYERS = 5, BATCHES = 1200, BODY_BYTES_MAX = 40, HOUR_MS = 60 * 60 * 1000 };
+
+typedef struct {
+    arena *memory;
+    uint64_t random;
+    fake_clock clock;
+    fake_store fake;
+    player_store *real;
+    int64_t receipt_counts[PLAYERS][RECEIPT_LISTS];
+    size_t outcomes[COMMIT_DAMAGED + 1];
+} twins;
+
+static bool one_in(twins *self, uint64_t odds) {
+    return check_random(&self->random, odds) == 0;
+}
+
+static um_text random_bytes(twins *self, size_t size) {
+    char *bytes = arena_alloc(self->memory, size, 1);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (char)check_random(&self->random, UINT8_MAX + 1);
+    return (um_text){bytes, size};
+}
+
+// Mostly the right one. Otherwise none, or one that is a single bit out.
+static um_text draw_stamp(twins *self, player_id player) {
+    um_text stored = fake_store_record(&self->fake, player);
+    if (one_in(self, 10))
+        return um_text_of("");
+    if (stored.size == 0)
+        return one_in(self, 2) ? random_bytes(self, RECORD_STAMP_BYTES) : um_text_of("");
+    char *stamp = arena_alloc(self->memory, RECORD_STAMP_BYTES, 1);
+    memcpy(stamp, stored.data, RECORD_STAMP_BYTES);
+    if (one_in(self, 8))
+        stamp[check_random(&self->random, RECORD_STAMP_BYTES)] ^= 1;
+    return (um_text){stamp, RECORD_STAMP_BYTES};
+}
+
+static commit_item draw_item(twins *self, uint8_t player) {
+    commit_item item = {.player = fake_player(player), .receipt = um_text_of("")};
+    item.expected_stamp = draw_stamp(self, item.player);
+    if (one_in(self, 5))
+        return item;
+    size_t body_bytes = 1 + check_random(&self->random, BODY_BYTES_MAX);
+    item.record = random_bytes(self, RECORD_STAMP_BYTES + body_bytes);
+    item.deadline_ms = self->clock.wall_ms + (one_in(self, 8) ? -1 : HOUR_MS);
+    if (!one_in(self, 6)) {
+        item.list = one_in(self, 3) ? RECEIPTS_OF_REFUSALS : RECEIPTS_OF_CHANGES;
+        item.receipt = random_bytes(self, body_bytes);
+        item.list_count = self->receipt_counts[player][item.list] + 1;
+    }
+    if (one_in(self, 4)) {
+        outbox_entry *effect = arena_alloc(self->memory, 1, sizeof *effect);
+        *effect = (outbox_entry){.id = item.record, .body = item.record};
+        item.effects = effect;
+        item.effect_count = 1;
+    }
+    return item;
+}
+
+static void commit_to_both(twins *self) {
+    commit_item real[PLAYERS], fake[PLAYERS], *real_items[PLAYERS], *fake_items[PLAYERS];
+    uint8_t players[PLAYERS];
+    size_t count = 0;
+    for (size_t i = 0; i < PLAYERS; i++) {
+        if (one_in(self, 2))
+            continue;
+        players[count] = (uint8_t)i;
+        real[count] = fake[count] = draw_item(self, players[count]);
+        real_items[count] = &real[count];
+        fake_items[count] = &fake[count];
+        count++;
+    }
+    if (count == 0)
+        return;
+    player_store *model = &self->fake.interface;
+    assert_true(self->real->commit(self->real, self->memory, real_items, count));
+    assert_true(model->commit(model, self->memory, fake_items, count));
+    for (size_t i = 0; i < count; i++) {
+        assert_int_equal(real[i].outcome, fake[i].outcome);
+        self->outcomes[real[i].outcome]++;
+        if (real[i].outcome == COMMIT_STALE)
+            assert_true(um_text_equal(real[i].stored, fake[i].stored));
+        if (real[i].outcome == COMMIT_DONE && real[i].receipt.size > 0)
+            self->receipt_counts[players[i]][real[i].list]++;
+    }
+}
+
+// Redis trims now and then, so it may hold some older receipts besides.
+static void compare_player(twins *self, player_id player) {
+    player_store *model = &self->fake.interface;
+    um_text stored;
+    assert_true(self->real->load(self->real, self->memory, &player, &stored, 1));
+    assert_true(um_text_equal(stored, fake_store_record(&self->fake, player)));
+    for (receipt_list which = 0; which < RECEIPT_LISTS; which++) {
+        const um_value *real = self->real->receipts(self->real, self->memory, player, which);
+        const um_value *fake = model->receipts(model, self->memory, player, which);
+        size_t older = um_count(real) > LIMIT_RECEIPTS ? um_count(real) - LIMIT_RECEIPTS : 0;
+        assert_int_equal(um_count(real) - older, um_count(fake));
+        for (size_t i = 0; i < um_count(fake); i++)
+            assert_true(
+                um_text_equal(um_string(um_at(real, older + i)), um_string(um_at(fake, i))));
+    }
+}
+
+static void the_fake_store_and_the_script_agree_on_the_same_commits(cluster *self) {
+    cluster_start_redis(self);
+    cluster_redis(self, "CONFIG SET appendfsync no");
+    problem why;
+    store *redis = store_new(self->redis_url, &why);
+    twins both = {arena_new(), SEED, {.wall_ms = clock_wall_ms()}, .real = players_new(redis)};
+    fake_store_init(&both.fake, &both.clock);
+    for (int i = 0; i < BATCHES; i++) {
+        bool is_full = one_in(&both, 20);
+        both.fake.health = is_full ? FAKE_STORE_FULL : FAKE_STORE_WELL;
+        cluster_redis(self, "CONFIG SET maxmemory %s", is_full ? "1" : "0");
+        commit_to_both(&both);
+        compare_player(&both, fake_player((uint8_t)(i % PLAYERS)));
+        arena_clear(both.memory);
+    }
+    store_key outbox = key_of_outbox(0);
+    assert_int_equal(um_int(cluster_redis(self, "HLEN %s", outbox.data), 0), both.fake.effects);
+    for (commit_outcome outcome = COMMIT_DONE; outcome <= COMMIT_FULL; outcome++)
+        assert_true(both.outcomes[outcome] > 0);
+    assert_true(both.receipt_counts[0][RECEIPTS_OF_CHANGES] > INT64_C(2) * LIMIT_RECEIPTS);
+    fake_store_fini(&both.fake);
+    players_destroy(&both.real);
+    store_destroy(&redis);
+    arena_destroy(&both.memory);
+}
+
+int main(void) {
+    process_init();
+    const struct CMUnitTest tests[] = {
+        cluster_test(the_fake_store_and_the_script_agree_on_the_same_commits),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,134 @@
+// The simulation's players. Most send a few operations, with or without a requestId, and retry
+// impatiently through any gateway. One sends bursts so long that they push out its receipts.
+#include "support/sim_parts.h"
+
+#include "codec/decode.h"
+#include "proto/codes/retry.h"
+#include "proto/limits.h"
+
+enum {
+    // Fewer than a player's receipts, since a retry is promised its reply only that far back.
+    STEADY_OPERATIONS = 24,
+    HASTY_PLAYER = 0,
+    BURST_OPERATIONS = LIMIT_RECEIPTS + 16,
+    BURSTS_MAX = 2,
+    PATIENCE_MAX_MS = 4000,
+    AMOUNT_MAX = 10,
+};
+
+static um_text encode_request(simulation *self, size_t number) {
+    const sim_operation *operation = &self->operations[number];
+    um_writer *out = &self->out;
+    writer_clear(out);
+    um_open_map(out, NULL);
+    um_put_int(out, "handlerId", operation->handler);
+    um_put_string(out, "clientVersion", FAKE_CLIENT_VERSION);
+    um_put_string(out, "token", self->players[operation->player].token.string);
+    if (operation->has_id)
+        um_put_int(out, "requestId", (int64_t)number);
+    um_open_map(out, "payload");
+    um_put_int(out, "operation", (int64_t)number);
+    um_put_int(out, "amount", operation->amount);
+    return writer_finish(out);
+}
+
+static void arrive(simulation *self, const sim_event *event) {
+    if (!sim_reach_gateway(self, event))
+        return;
+    sim_gateway *front = &self->gateways[event->gateway];
+    const sim_operation *operation = &self->operations[event->operation];
+    size_t tag = sim_request_count(self);
+    sim_request request = {
+        .operation = event->operation,
+        .gateway = event->gateway,
+        .uid.boot = front->core.dispatch.boot,
+        .changes_before = self->players[operation->player].changes,
+    };
+    buffer_append(&self->requests, &request, sizeof request);
+    self->result.counts[SIM_REQUESTS]++;
+    um_text message = encode_request(self, event->operation);
+    sim_trace(self, message, "request %zu of player %d > gateway %zu", tag, operation->player,
+              event->gateway);
+    int64_t last_sequence = front->core.dispatch.last_sequence;
+    gateway_hear_client(&front->core, &front->peer, tag, message);
+    if (front->core.dispatch.last_sequence > last_sequence)
+        sim_request_at(self, tag)->uid.sequence = front->core.dispatch.last_sequence;
+    sim_wake_gateway(self, event->gateway, sim_between(self, 0, 1));
+}
+
+static void send_operation(simulation *self, const sim_event *event) {
+    sim_operation *operation = &self->operations[event->operation];
+    if (operation->is_settled)
+        return;
+    sim_send(self, (sim_event){arrive, operation->gateway, .operation = event->operation},
+             operation->has_id);
+    operation->gateway = sim_between(self, 0, SIM_GATEWAYS - 1);
+    if (operation->has_id)
+        sim_after(self, sim_between(self, 1, PATIENCE_MAX_MS), *event);
+}
+
+static void settle(simulation *self, const sim_event *event) {
+    self->operations[event->operation].is_settled = true;
+}
+
+void sim_take_reply(gateway_peer *peer, uint64_t tag, um_text message) {
+    simulation *self = CONTAINER_OF(peer, sim_gateway, peer)->owner;
+    sim_trace(self, message, "reply to request %zu", (size_t)tag);
+    const um_value *reply = decode_own(self->memory, message);
+    sim_check_reply(self, tag, reply);
+    size_t number = sim_request_at(self, tag)->operation;
+    const sim_operation *operation = &self->operations[number];
+    um_text code = um_string(um_get(reply, "code"));
+    // After a timeout the change may have been made, so only a requestId makes a retry safe.
+    bool was_turned_away = code_is_retryable(code) && !um_is(um_get(reply, "code"), CODE_TIMEOUT);
+    if (!code_is_retryable(code))
+        sim_send(self, (sim_event){settle, .operation = number}, false);
+    else if (was_turned_away && !operation->has_id && operation->player != HASTY_PLAYER)
+        sim_after(self, sim_between(self, 1, PATIENCE_MAX_MS),
+                  (sim_event){send_operation, .operation = number});
+}
+
+static void begin(simulation *self, sim_operation operation, int64_t after_ms) {
+    ENSURE(self->operation_count < SIM_OPERATIONS_MAX);
+    self->operations[self->operation_count] = operation;
+    sim_after(self, after_ms, (sim_event){send_operation, .operation = self->operation_count++});
+}
+
+static void burst(simulation *self, const sim_event *event) {
+    for (int i = 0; i < BURST_OPERATIONS; i++) {
+        sim_operation operation = {HASTY_PLAYER, LEDGER_ADD, 1, .gateway = event->gateway};
+        begin(self, operation, 0);
+    }
+}
+
+// Operations come in clumps, so that a player's requests meet in the queues and in the store.
+static void plan_steady_player(simulation *self, uint8_t player) {
+    static const uint32_t handlers[] = {LEDGER_ADD,    LEDGER_ADD, LEDGER_ADD,
+                                        LEDGER_GAMBLE, LEDGER_TAX, LEDGER_READ};
+    int64_t at_ms = 0;
+    for (int i = 0; i < STEADY_OPERATIONS; i++) {
+        sim_operation operation = {.player = player};
+        operation.handler = handlers[sim_between(self, 0, sizeof handlers / sizeof *handlers - 1)];
+        operation.amount = sim_between(self, INT64_C(-2) * AMOUNT_MAX, AMOUNT_MAX);
+        operation.gateway = sim_between(self, 0, SIM_GATEWAYS - 1);
+        operation.has_id = player != HASTY_PLAYER && sim_between(self, 0, 2) > 0;
+        if (sim_between(self, 0, 1))
+            at_ms = sim_between(self, 0, SIM_STORM_MS);
+        begin(self, operation, at_ms);
+    }
+}
+
+void sim_start_clients(simulation *self) {
+    for (size_t i = 0; i < SIM_PLAYERS; i++) {
+        token_claims claims = {
+            .player = fake_player((uint8_t)i),
+            .expires_ms = sim_clock(self, 0).wall_ms + TOKEN_GUEST_LIFE_MS,
+        };
+        self->players[i].token = token_sign(&self->gateways[0].core.keys, &claims);
+        plan_steady_player(self, (uint8_t)i);
+    }
+    for (int64_t left = sim_between(self, 0, BURSTS_MAX); left > 0; left--) {
+        sim_event event = {burst, .gateway = sim_between(self, 0, SIM_GATEWAYS - 1)};
+        sim_after(self, sim_between(self, 0, SIM_STORM_MS), event);
+    }
+}

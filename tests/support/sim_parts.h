@@ -1,0 +1,176 @@
+// Between the simulation's parts: time and faults, the servers, the clients, and the checks.
+#ifndef SUPPORT_SIM_PARTS_H
+#define SUPPORT_SIM_PARTS_H
+
+#include "services/gateway/core/gateway.h"
+#include "support/fake_store.h"
+#include "support/fake_worker.h"
+#include "support/ledger.h"
+#include "support/sim.h"
+
+enum {
+    SIM_GATEWAYS = 2,
+    SIM_LEDGER_WORKERS = 3,
+    SIM_WORKERS = SIM_LEDGER_WORKERS + 2,
+    SIM_PLAYERS = 4,
+    SIM_STORM_MS = 12000,
+    SIM_OPERATIONS_MAX = 512,
+    SIM_INBOX_MAX = 64,
+};
+
+typedef struct simulation simulation;
+typedef struct sim_event sim_event;
+typedef void sim_action(simulation *self, const sim_event *event);
+
+struct sim_event {
+    sim_action *act;
+    size_t gateway, worker, operation;
+    uint64_t address; // of one life of a worker
+    um_text message;
+
+    int64_t at_ms;
+    list in_schedule;
+};
+
+// How often things go wrong in this run, per thousand chances. Each is off in some runs, since a
+// storm of everything at once hides the faults that need the rest to work.
+typedef struct {
+    unsigned lose, repeat, delay;         // a message
+    unsigned stall, freeze, die, cut_off; // a call to the store
+} sim_weather;
+
+typedef struct {
+    simulation *owner;
+    gateway core;
+    gateway_peer peer;
+    bool is_up;
+    int64_t skew_ms, thaws_ms, works_ms;
+    // Of the last request that each player had a ruling on, and the last that wrote.
+    struct {
+        int64_t ruled_sequence, written_sequence, time_ms;
+    } players[SIM_PLAYERS];
+} sim_gateway;
+
+typedef struct {
+    simulation *owner;
+    player_store store; // its way to the fake store
+    fake_worker *process;
+    fake_clock clock;
+    uint64_t address;
+    bool is_dead, is_serving;
+    bool dies_quietly; // its host has gone, so sends to it still succeed
+    int64_t skew_ms, thaws_ms, restarts_ms;
+    size_t credit;
+    um_text batches[SIM_INBOX_MAX];
+    size_t senders[SIM_INBOX_MAX], batch_count;
+} sim_worker;
+
+// Something that a player wants done once. It may take several requests.
+typedef struct {
+    uint8_t player;
+    uint32_t handler;
+    int64_t amount;
+    size_t gateway;
+    bool has_id;
+    bool is_settled; // the client has heard a final reply
+
+    size_t position; // in the ledger, from 1; 0 if it is not there
+    bool is_acknowledged, is_refused;
+    uint64_t first_reply; // a fingerprint
+} sim_operation;
+
+// One arrival at a gateway. Its index is its tag.
+typedef struct {
+    size_t operation, gateway;
+    request_uid uid;       // the sequence is 0 unless it was admitted
+    size_t changes_before; // in the player's ledger when it arrived
+    bool is_answered, has_changed;
+} sim_request;
+
+typedef struct {
+    token_text token;
+    um_text record, entries; // as last seen in the store
+    size_t changes;
+    int64_t gold[SIM_OPERATIONS_MAX + 1]; // after each number of changes
+    int64_t time_ms;
+} sim_player;
+
+struct simulation {
+    uint64_t random;
+    bool with_trace;
+    sim_result result;
+    arena *memory; // lasts for the run
+    um_writer out;
+    int64_t now_ms;
+    list schedule;
+    sim_weather weather;
+
+    fake_store store;
+    fake_clock store_clock;
+    int64_t store_skew_ms, store_heals_ms;
+    fake_store_health store_ailment;
+    sim_gateway gateways[SIM_GATEWAYS];
+    sim_worker workers[SIM_WORKERS];
+    uint64_t last_address;
+
+    sim_player players[SIM_PLAYERS];
+    sim_operation operations[SIM_OPERATIONS_MAX];
+    size_t operation_count;
+    buffer requests; // of sim_request
+};
+
+// --- sim.c
+
+int64_t sim_between(simulation *self, int64_t low, int64_t high);
+// Whether a fault of this rate strikes now. None does after the storm.
+bool sim_strikes(simulation *self, unsigned per_thousand);
+// How long a fault lasts: less than the silence that drops a worker, less than the deadline,
+// close to it, or more.
+int64_t sim_outage_ms(simulation *self);
+fake_clock sim_clock(const simulation *self, int64_t skew_ms);
+// These copy the event's message. What is sent may be lost, delayed past later messages, or
+// repeated.
+void sim_after(simulation *self, int64_t ms, sim_event event);
+void sim_send(simulation *self, sim_event event, bool may_repeat);
+// Lets the rest of the cluster run. A worker calls it to stand still in the middle of a commit.
+void sim_pass(simulation *self, int64_t ms);
+void sim_trace(simulation *self, um_text message, const char *format, ...) UM_PRINTF(3, 4);
+// Ends the run unless the promise holds, and returns whether it does.
+bool sim_expect(simulation *self, bool holds, const char *format, ...) UM_PRINTF(3, 4);
+
+// --- sim_servers.c
+
+void sim_start_servers(simulation *self);
+void sim_stop_servers(simulation *self);
+void sim_restart_gateway(simulation *self, size_t index, int64_t after_ms);
+void sim_kill_worker(simulation *self, sim_worker *worker);
+// False if the event cannot reach its gateway now. One for a frozen gateway comes again later.
+bool sim_reach_gateway(simulation *self, const sim_event *event);
+void sim_wake_gateway(simulation *self, size_t index, int64_t after_ms);
+
+// --- sim_store.c
+
+player_store sim_store_interface(void);
+
+// --- sim_clients.c
+
+void sim_start_clients(simulation *self);
+void sim_take_reply(gateway_peer *peer, uint64_t tag, um_text message);
+
+// --- sim_checks.c
+
+static inline sim_request *sim_request_at(const simulation *self, size_t tag) {
+    return (sim_request *)(void *)self->requests.data + tag;
+}
+
+static inline size_t sim_request_count(const simulation *self) {
+    return self->requests.size / sizeof(sim_request);
+}
+
+void sim_check_reply(simulation *self, size_t tag, const um_value *reply);
+// Looks at what a commit has just left in the store.
+void sim_check_store(simulation *self);
+// False, with the reason, while a request or an operation still needs an answer.
+bool sim_is_settled(const simulation *self, problem *why);
+
+#endif
