@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "content/compile.h"
 #include "paths.h"
+#include "store/fitness.h"
 #include "store/packs.h"
 
 enum { ATTEMPT_PAUSE_MS = 20, FIRST_NOTICE_MS = 1000, NOTICE_EVERY_MS = 10000 };
@@ -25,24 +26,35 @@ bool seeding_compile(const char *folder, buffer *pack, problem *why) {
     return is_compiled || problem_set(why, "cannot use the pack: %s", why->text);
 }
 
-// The store counts a wrong password as an outage, which suits a worker. Here someone is watching.
 static bool is_worth_waiting(const store *redis) {
     store_failure failure = store_last_failure(redis);
-    const char *cause = store_last_problem(redis);
-    return (failure == STORE_UNREACHABLE || failure == STORE_UNSURE) &&
-           !strstr(cause, "WRONGPASS") && !strstr(cause, "NOAUTH");
+    return failure == STORE_UNREACHABLE || failure == STORE_UNSURE;
+}
+
+// The gateway gives these warnings, but a Redis that cannot take the pack never meets one.
+static void explain_redis(store *redis, arena *memory, fitness *said) {
+    fitness now;
+    if (fitness_check(redis, memory, clock_wall_ms, &now)) {
+        fitness_log_changes(said, &now);
+        *said = now;
+    }
 }
 
 static bool seed_patiently(store *redis, arena *memory, um_text pack, seeding_patience patience,
                            problem *why) {
     int64_t started_ms = clock_steady_ms();
     int64_t notice_ms = FIRST_NOTICE_MS;
+    fitness said = {0};
     while (!packs_seed(redis, memory, pack)) {
         int64_t waited_ms = clock_steady_ms() - started_ms;
-        if (!is_worth_waiting(redis) || waited_ms / 1000 >= patience.wait_seconds)
-            return problem_set(why, "cannot store the pack: %s", store_last_problem(redis));
+        if (!is_worth_waiting(redis) || waited_ms / 1000 >= patience.wait_seconds) {
+            problem_describe(why, "cannot store the pack: %s", store_last_problem(redis));
+            explain_redis(redis, memory, &said);
+            return false;
+        }
         if (waited_ms >= notice_ms) {
             log_info("waiting for Redis: %s", store_last_problem(redis));
+            explain_redis(redis, memory, &said);
             notice_ms += NOTICE_EVERY_MS;
         }
         if (!patience.pause)

@@ -34,6 +34,22 @@ static void print_gateway(const remote *cluster, bool is_ready) {
     printf("\n");
 }
 
+static void print_redis(const um_value *redis) {
+    const um_value *warnings = um_get(redis, "warnings");
+    um_text version = text_at(redis, "version");
+    if (!um_bool(um_get(redis, "checked"), false))
+        printf("redis    not reached yet\n");
+    else
+        printf("redis    version %.*s, warnings %zu\n",
+               UM_PRINT(version.size ? version : um_text_of("unknown")), um_count(warnings));
+    for (size_t i = 0; i < um_count(warnings); i++) {
+        const um_value *warning = um_at(warnings, i);
+        printf("warning  %.*s.\n         %.*s.\n         %.*s.\n",
+               UM_PRINT(text_at(warning, "problem")), UM_PRINT(text_at(warning, "guarantee")),
+               UM_PRINT(text_at(warning, "remedy")));
+    }
+}
+
 static void print_service(const um_value *service) {
     const um_value *workers = um_get(service, "workers");
     printf("%-18.*s %6" PRId64 "  ", UM_PRINT(text_at(service, "name")),
@@ -76,6 +92,7 @@ static int show_status(remote *cluster, bool as_json) {
         command_print_json(cluster->status);
     } else {
         print_gateway(cluster, is_ready);
+        print_redis(um_get(cluster->status, "redis"));
         print_tables(cluster->status);
     }
     return is_ready ? COMMAND_SUCCEEDED : COMMAND_FAILED;

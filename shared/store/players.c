@@ -195,7 +195,8 @@ static bool commit(player_store *interface, arena *memory, commit_item *const *i
         } else if (store_last_failure(self->redis) == STORE_FULL) {
             mark(&group, group.write_count, COMMIT_FULL);
         } else {
-            if (store_last_failure(self->redis) != STORE_UNREACHABLE)
+            store_failure failure = store_last_failure(self->redis);
+            if (failure != STORE_UNREACHABLE && failure != STORE_DENIED)
                 mark(&group, group.write_count, COMMIT_UNSURE);
             return false;
         }

@@ -19,6 +19,7 @@ typedef struct {
 struct store {
     store_url url;
     redisContext *connection;
+    bool is_to_replica; // so it is dropped before the next command
     known_script scripts[SCRIPTS_MAX];
     size_t script_count;
     store_arguments header;
@@ -68,6 +69,7 @@ store *store_new(const char *url, problem *why) {
 static void disconnect(store *self) {
     redisFree(self->connection);
     self->connection = NULL;
+    self->is_to_replica = false;
 }
 
 void store_destroy(store **self) {
@@ -98,7 +100,8 @@ static store_failure failure_of(const char *error) {
         {"BUSY ", STORE_UNREACHABLE},
         {"READONLY", STORE_UNREACHABLE},
         {"MASTERDOWN", STORE_UNREACHABLE},
-        {"NOAUTH", STORE_UNREACHABLE},
+        {"NOAUTH", STORE_DENIED},
+        {"WRONGPASS", STORE_DENIED},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (strncmp(error, known[i].start, strlen(known[i].start)) == 0)
@@ -117,8 +120,10 @@ static bool greet(store *self, const char *format, ...) {
     redisReply *reply = redisvCommand(self->connection, format, arguments);
     va_end(arguments);
     bool accepted = reply && reply->type != REDIS_REPLY_ERROR;
-    if (!accepted)
-        fail(self, STORE_UNREACHABLE, reply ? reply->str : self->connection->errstr);
+    if (!accepted) {
+        const char *reason = reply ? reply->str : self->connection->errstr;
+        fail(self, failure_of(reason) == STORE_DENIED ? STORE_DENIED : STORE_UNREACHABLE, reason);
+    }
     freeReplyObject(reply);
     return accepted;
 }
@@ -142,7 +147,8 @@ static bool be_connected(store *self) {
     // Redis never speaks first, so a readable socket has been closed. Finding that out before
     // sending spares the command an unknown outcome.
     if (self->connection &&
-        poll(&(struct pollfd){.fd = self->connection->fd, .events = POLLIN}, 1, 0) > 0)
+        (self->is_to_replica ||
+         poll(&(struct pollfd){.fd = self->connection->fd, .events = POLLIN}, 1, 0) > 0))
         disconnect(self);
     if (!self->connection && !open_connection(self))
         disconnect(self);
@@ -183,6 +189,10 @@ static const um_value *receive(store *self, arena *memory, bool *script_is_gone)
         *script_is_gone = true;
     } else {
         fail(self, failure_of(reply->str), reply->str);
+        // After a failover the address may lead to the new primary, which only a new connection
+        // finds. The rest of a pipeline is still read from this one.
+        if (strncmp(reply->str, "READONLY", strlen("READONLY")) == 0)
+            self->is_to_replica = true;
     }
     freeReplyObject(reply);
     return value;

@@ -6,6 +6,7 @@
 #include "dispatch.h"
 #include "pushes.h"
 #include "revoked.h"
+#include "store/fitness.h"
 
 typedef struct {
     int64_t rate_limit; // per player per second, or 0 for none
@@ -21,6 +22,7 @@ typedef struct {
     bool is_stopping;
     keyring keys; // none until they have been read from Redis
     revoked_players revoked;
+    fitness redis; // as it was last seen
 
     address_book addresses;
     audience audience;

@@ -1,12 +1,13 @@
 #include "trust_feed.h"
 
 #include "../core/identity.h"
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/ticker.h"
 
 #include <stdlib.h>
 
-enum { REFRESH_MS = 1000, RECONNECT_MS = 100 };
+enum { REFRESH_MS = 1000, RECONNECT_MS = 100, FITNESS_EVERY_MS = 5000 };
 
 struct trust_feed {
     gateway *core;
@@ -18,9 +19,11 @@ struct trust_feed {
     arena *memory;
     revocation_cursor cursor;
     problem last_problem;
+    int64_t next_fitness_ms;
 
     uv_mutex_t lock;
     keyring keys;
+    fitness fitness;
     buffer revocations; // that the loop has yet to take
 };
 
@@ -28,6 +31,7 @@ static void on_news(uv_async_t *news) {
     trust_feed *self = CONTAINER_OF(news, trust_feed, news);
     uv_mutex_lock(&self->lock);
     self->core->keys = self->keys;
+    self->core->redis = self->fitness;
     const revocation *each = (const revocation *)(const void *)self->revocations.data;
     for (size_t i = 0; i < self->revocations.size / sizeof *each; i++)
         identity_revoke(self->core, &each[i]);
@@ -62,8 +66,25 @@ static bool read_news(trust_feed *self, problem *why) {
     return is_complete || problem_set(why, "%s", store_last_problem(self->redis));
 }
 
+static void watch_fitness(trust_feed *self) {
+    fitness now;
+    if (clock_steady_ms() < self->next_fitness_ms ||
+        !fitness_check(self->redis, self->memory, clock_wall_ms, &now))
+        return;
+    self->next_fitness_ms = clock_steady_ms() + FITNESS_EVERY_MS;
+    if (memcmp(&now, &self->fitness, sizeof now) == 0)
+        return;
+    fitness_log_changes(&self->fitness, &now);
+    uv_mutex_lock(&self->lock);
+    self->fitness = now;
+    uv_mutex_unlock(&self->lock);
+    uv_async_send(&self->news);
+}
+
 static int64_t refresh(void *feed) {
     trust_feed *self = feed;
+    // First, so that a gateway has given its warnings by the time that it is ready.
+    watch_fitness(self);
     problem why = {""};
     bool is_fresh = read_news(self, &why);
     arena_clear(self->memory);

@@ -1,5 +1,6 @@
-// Follows the signing keys, logouts and bans in Redis. It has its own thread, so the gateway's loop
-// never waits on Redis, and keeps going with what it last read when Redis is away.
+// Follows the signing keys, logouts and bans in Redis, and whether Redis is fit for its job. It has
+// its own thread, so the gateway's loop never waits on Redis, and keeps going with what it last
+// read when Redis is away.
 #ifndef GATEWAY_TRUST_FEED_H
 #define GATEWAY_TRUST_FEED_H
 
