@@ -90,7 +90,7 @@ static void cast_off(simulation *self, commit_item *const *items, size_t count) 
             continue;
         commit_item copy = *items[i];
         um_text *parts[] = {&copy.expected_stamp, &copy.record, &copy.receipt};
-        for (size_t part = 0; part < sizeof parts / sizeof *parts; part++) {
+        for (size_t part = 0; part < sizeof parts / sizeof(um_text *); part++) {
             if (parts[part]->size > 0)
                 *parts[part] = arena_copy(self->memory, *parts[part]);
         }
