@@ -18,7 +18,7 @@ static const subcommand subcommands[] = {
     {"call", "Send one request and print the reply", command_call},
     {"status", "Show a cluster's processes, queues and handlers", command_status},
     {"load merge", "Make one report from those of several load clients", command_load_merge},
-    {"load", "Stream trades at a cluster, and report rate and latency", command_load},
+    {"load", "Stream requests at a cluster, and report rate and latency", command_load},
     {"audit", "Check the stored players, journals and leaderboards", command_audit},
     {"ban", "Shut a player out", command_ban},
     {"unban", "Let a banned player back in", command_unban},

@@ -125,18 +125,18 @@ static bool claim_fields(load_script *self, const um_value *payload, problem *wh
 }
 
 // The JSON reader was given one line, so its own line number would only mislead.
-static bool drop_line_number(problem *why) {
+static bool explain_syntax(problem *why) {
     static const char number[] = "line 1, ";
     char *found = strstr(why->text, number);
     if (found)
         memmove(found, found + strlen(number), strlen(found + strlen(number)) + 1);
-    return false;
+    return problem_set(why, "%s. Each line must be one whole JSON object", why->text);
 }
 
 static bool read_line(load_script *self, um_text text, size_t number, problem *why) {
     const um_value *request = json_parse(self->memory, text, why);
     if (!request)
-        return drop_line_number(why);
+        return explain_syntax(why);
     if (um_type_of(request) != UM_MAP)
         return problem_set(why, "each line must be one JSON object, not %s",
                            decode_type_name(request));

@@ -1,5 +1,5 @@
 // Many WebSocket connections in one thread, each dialled again when it breaks. All that a turn has
-// queued on a connection leaves in one write.
+// queued on a connection leaves in one write, which libwebsockets' client cannot do.
 #ifndef UMPIRE_LOAD_SOCKETS_H
 #define UMPIRE_LOAD_SOCKETS_H
 
@@ -21,9 +21,9 @@ typedef struct {
 load_sockets *load_sockets_new(const load_route *route, const char *path, load_socket_owner owner,
                                problem *why) UM_MUST_USE;
 void load_sockets_destroy(load_sockets **self);
-void load_sockets_open(load_sockets *self, size_t line);
+void load_sockets_open(load_sockets *self, size_t index);
 // False when the line is not connected, or has too much waiting to leave.
-bool load_sockets_send(load_sockets *self, size_t line, load_frame_type type, um_text message);
+bool load_sockets_send(load_sockets *self, size_t index, load_frame_type type, um_text message);
 void load_sockets_wait(load_sockets *self, int64_t until_us);
 
 #endif
