@@ -1,0 +1,215 @@
+// A worker is frozen while it holds a request, and wakes after the request has been settled without
+// it. Every case has two players: one who sends a requestId, and one who does not.
+#include "proto/limits.h"
+#include "support/gamer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define TOWER_AT "{\"type\":1,\"x\":%d,\"y\":0}"
+
+enum { START_GOLD = 1000000000, TOWER_PRICE = 100, FREE_CELL = 5, TAKEN_CELL = 0 };
+enum { WITH_ID, WITHOUT_ID, PLAYERS };
+
+typedef struct {
+    cluster *owner;
+    subprocess *frozen;
+    gamer *players[PLAYERS];
+    int64_t first_towers[PLAYERS];
+    int64_t served_before, deadline_ms;
+} scene;
+
+static const um_value *frozen_in_status(const scene *self) {
+    const um_value *workers = cluster_workers(self->owner, 0, "tower-economy");
+    for (size_t i = 0; i < um_count(workers); i++) {
+        if (gamer_int(um_at(workers, i), "pid") == self->frozen->pid)
+            return um_at(workers, i);
+    }
+    return NULL;
+}
+
+static int64_t served_by_frozen(const scene *self) {
+    return um_int(um_get(frozen_in_status(self), "served"), 0);
+}
+
+static void send_purchase(const scene *self, size_t player, int cell) {
+    gamer_send(self->players[player], player == WITH_ID ? "held" : NULL, HANDLER_PURCHASE_TOWER,
+               TOWER_AT, cell);
+}
+
+// A gateway has one batch out with a worker, so each player has a gateway of their own. Each first
+// buys a tower on TAKEN_CELL, which leaves the worker with a cached record that will go stale.
+static scene freeze_holding_purchases(cluster *c, int cell) {
+    cluster_start(c, (cluster_plan){.content = BENCH_PACK, .gateways = PLAYERS});
+    scene self = {.owner = c, .frozen = cluster_worker(c, "tower-economy", 0)};
+    for (size_t i = 0; i < PLAYERS; i++) {
+        gamer *player = self.players[i] = gamer_new(c, i);
+        assert_success(gamer_call(player, HANDLER_GAME_START, "{\"game\":\"defense\"}"));
+        self.first_towers[i] =
+            gamer_int(gamer_call(player, HANDLER_PURCHASE_TOWER, TOWER_AT, TAKEN_CELL), "towerId");
+    }
+    wait_until((self.served_before = served_by_frozen(&self)) >= PLAYERS);
+    subprocess_freeze(self.frozen);
+    for (size_t i = 0; i < PLAYERS; i++)
+        send_purchase(&self, i, cell);
+    for (size_t i = 0; i < PLAYERS; i++)
+        wait_until(cluster_count(c, i, "tower-economy", "inFlight") == 1);
+    self.deadline_ms = clock_wall_ms() + LIMIT_DEADLINE_MS;
+    return self;
+}
+
+// The worker's count shows that it did rule on what it held.
+static void thaw(const scene *self) {
+    subprocess_thaw(self->frozen);
+    wait_until(served_by_frozen(self) >= self->served_before + PLAYERS);
+    cluster_await_ready(self->owner);
+}
+
+static void sell(gamer *player, int64_t tower_id) {
+    assert_success(gamer_call(player, HANDLER_SELL_TOWER, "{\"towerId\":%" PRId64 "}", tower_id));
+}
+
+static void assert_towers(gamer *player, int count) {
+    const um_value *run = gamer_run(player);
+    assert_int_equal(um_count(um_get(run, "towers")), count);
+    assert_int_equal(gamer_int(run, "gold"), START_GOLD - count * TOWER_PRICE);
+}
+
+static void assert_everyone_has(const scene *self, int towers) {
+    for (size_t i = 0; i < PLAYERS; i++)
+        assert_towers(self->players[i], towers);
+}
+
+// The tower is sold again, so that no rule of the game stands in the way of a second purchase.
+static scene answer_without_the_frozen(cluster *c) {
+    scene self = freeze_holding_purchases(c, FREE_CELL);
+    cluster_add_worker(c, "tower-economy");
+    for (size_t i = 0; i < PLAYERS; i++) {
+        const um_value *reply = gamer_receive(self.players[i]);
+        assert_matches(reply, "{\"status\":\"success\",\"gold\":%d}", START_GOLD - 2 * TOWER_PRICE);
+        sell(self.players[i], gamer_int(reply, "towerId"));
+    }
+    return self;
+}
+
+// The reason for the refusal is then taken away.
+static scene refuse_without_the_frozen(cluster *c) {
+    scene self = freeze_holding_purchases(c, TAKEN_CELL);
+    cluster_add_worker(c, "tower-economy");
+    for (size_t i = 0; i < PLAYERS; i++) {
+        assert_refused(gamer_receive(self.players[i]), "cell_occupied");
+        sell(self.players[i], self.first_towers[i]);
+    }
+    return self;
+}
+
+static scene time_out_with_the_frozen(cluster *c) {
+    scene self = freeze_holding_purchases(c, FREE_CELL);
+    for (size_t i = 0; i < PLAYERS; i++)
+        assert_refused(gamer_receive(self.players[i]), "timeout");
+    return self;
+}
+
+static void answered_meanwhile_and_thawed_before_the_deadline(cluster *c) {
+    scene test = answer_without_the_frozen(c);
+    thaw(&test);
+    assert_everyone_has(&test, 1);
+}
+
+static void answered_meanwhile_and_thawed_after_the_deadline(cluster *c) {
+    scene test = answer_without_the_frozen(c);
+    wait_until(clock_wall_ms() > test.deadline_ms);
+    thaw(&test);
+    assert_everyone_has(&test, 1);
+}
+
+static void refused_meanwhile_and_thawed_before_the_deadline(cluster *c) {
+    scene test = refuse_without_the_frozen(c);
+    thaw(&test);
+    assert_everyone_has(&test, 0);
+}
+
+static void refused_meanwhile_and_thawed_after_the_deadline(cluster *c) {
+    scene test = refuse_without_the_frozen(c);
+    wait_until(clock_wall_ms() > test.deadline_ms);
+    thaw(&test);
+    assert_everyone_has(&test, 0);
+}
+
+static void timed_out_meanwhile_it_commits_nothing_and_may_be_sent_again(cluster *c) {
+    scene test = time_out_with_the_frozen(c);
+    thaw(&test);
+    assert_everyone_has(&test, 1);
+    for (size_t i = 0; i < PLAYERS; i++) {
+        send_purchase(&test, i, FREE_CELL);
+        assert_success(gamer_receive(test.players[i]));
+    }
+    assert_everyone_has(&test, 2);
+}
+
+// This is why no `timeout` leaves before the deadline: the worker both commits its old copy, whose
+// result is ignored, and is sent the request again.
+static void given_up_for_dead_and_thawed_before_the_deadline_it_commits_once(cluster *c) {
+    scene test = freeze_holding_purchases(c, FREE_CELL);
+    for (size_t i = 0; i < PLAYERS; i++)
+        wait_until(gamer_int(um_get(cluster_status(c, i), "gateway"), "resends") > 0);
+    thaw(&test);
+    for (size_t i = 0; i < PLAYERS; i++)
+        assert_success(gamer_receive(test.players[i]));
+    assert_everyone_has(&test, 2);
+}
+
+static bool redis_holds_a_script(cluster *c) {
+    um_text clients = arena_copy(c->memory, um_string(cluster_redis(c, "CLIENT LIST")));
+    const char *blocked = strstr(clients.data, " flags=b ");
+    const char *command = blocked ? strstr(blocked, " cmd=") : NULL;
+    return command && strncmp(command, " cmd=eval", strlen(" cmd=eval")) == 0;
+}
+
+static size_t count_keys(cluster *c, const char *pattern) {
+    return um_count(cluster_redis(c, "KEYS %s", pattern));
+}
+
+static const um_value *runner_board(gamer *player) {
+    return um_get(gamer_call(player, HANDLER_GET_LEADERBOARD, "{\"board\":\"runner\"}"), "entries");
+}
+
+// Redis holds the commit back until the worker is frozen, so that it runs with nothing after it.
+static void a_worker_killed_between_a_commit_and_its_leaderboard_row_loses_no_score(cluster *c) {
+    cluster_start(c, (cluster_plan){.content = QUICK_PACK});
+    gamer *ann = gamer_new(c, 0);
+    assert_success(gamer_call(ann, HANDLER_GAME_START, "{\"game\":\"runner\"}"));
+    assert_success(gamer_call(ann, HANDLER_PICK_UP_ITEM, "{\"itemId\":1}"));
+    // Any worker would sweep the outbox.
+    for (const char *const *service = cluster_services; *service; service++) {
+        if (strcmp(*service, "score") != 0)
+            assert_int_equal(subprocess_stop(cluster_worker(c, *service, 0)), 0);
+    }
+    subprocess *worker = cluster_worker(c, "score", 0);
+    cluster_redis(c, "CLIENT PAUSE %d WRITE", WAIT_PATIENCE_MS);
+    gamer_send(ann, "end", HANDLER_GAME_END, "{\"score\":10}");
+    wait_until(redis_holds_a_script(c));
+    subprocess_freeze(worker);
+    cluster_redis(c, "CLIENT UNPAUSE");
+    wait_until(count_keys(c, "um:*:outbox") == 1);
+    subprocess_kill(worker);
+    assert_int_equal(count_keys(c, "um:{board:*"), 0);
+
+    cluster_add_worker(c, "score");
+    assert_matches(gamer_receive(ann), "{\"status\":\"success\",\"score\":10}");
+    assert_matches(runner_board(ann), "[{\"rank\":1,\"uuid\":\"%s\",\"score\":10}]", ann->uuid);
+    assert_int_equal(count_keys(c, "um:*:outbox"), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cluster_test(answered_meanwhile_and_thawed_before_the_deadline),
+        cluster_test(answered_meanwhile_and_thawed_after_the_deadline),
+        cluster_test(refused_meanwhile_and_thawed_before_the_deadline),
+        cluster_test(refused_meanwhile_and_thawed_after_the_deadline),
+        cluster_test(timed_out_meanwhile_it_commits_nothing_and_may_be_sent_again),
+        cluster_test(given_up_for_dead_and_thawed_before_the_deadline_it_commits_once),
+        cluster_test(a_worker_killed_between_a_commit_and_its_leaderboard_row_loses_no_score),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
