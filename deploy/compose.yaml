@@ -53,6 +53,9 @@ services:
       - "yes"
       - --appendfsync
       - ${UMPIRE_FSYNC:-always}
+      # After a crash in the middle of a write, which nobody was told had been made.
+      - --aof-load-truncated
+      - "yes"
       - --save
       - ""
       # It has no published port: only this project's containers can reach it.

@@ -1,6 +1,7 @@
 // deploy/compose.yaml, on a real Docker engine, under a project name and ports of the test's own.
 #include "codec/json.h"
 #include "support/play.h"
+#include "support/redis_log.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -93,6 +94,21 @@ static void assert_two_load_clients_make_one_report(cluster *c) {
                       strstr(compose(c, WORDS("logs", "load-report")).data, "from 2 clients"));
 }
 
+// Redis ends as if in the middle of a transaction, and Docker is left to start it again.
+static void assert_comes_back_from_a_torn_log(cluster *c) {
+    gamer *ann = new_buyer(c);
+    const char *torn =
+        cluster_text(c, "%.*s", UM_PRINT(redis_log_torn_write(TEAR_IN_TRANSACTION, 9)));
+    compose(c, WORDS("exec", "-T", "redis", "sh", "-c",
+                     "printf %s \"$0\" >>\"$(ls /data/appendonlydir/*.incr.aof)\"", torn));
+    // Its status says nothing, since the command ends with its container.
+    cluster_run(c, DOCKER_TIMEOUT_MS,
+                WORDS(DOCKER_COMPOSE, "exec", "-T", "redis", "redis-cli", "shutdown", "nosave"));
+    assert_matches(gamer_call(ann, HANDLER_PURCHASE_TOWER, "{\"type\":1,\"x\":1,\"y\":0}"),
+                   "{\"gold\":800}");
+    assert_contains(compose(c, WORDS("logs", "redis")), "Revert incomplete MULTI/EXEC");
+}
+
 static void compose_serves_both_games_with_three_tower_workers_and_keeps_its_data(cluster *c) {
     choose_settings(c);
     cluster_finally(c, WORDS(DOCKER_COMPOSE, "logs", "--tail", "15"));
@@ -107,6 +123,7 @@ static void compose_serves_both_games_with_three_tower_workers_and_keeps_its_dat
     for (int i = 0; i < PLAYERS; i++)
         new_buyer(c);
     wait_until(all_three_have_served(c));
+    assert_comes_back_from_a_torn_log(c);
     assert_two_load_clients_make_one_report(c);
 
     gamer *ann = new_buyer(c);

@@ -84,7 +84,7 @@ bool private_redis_start(private_redis *self, children *family, const char *fsyn
     buffer_printf(&config,
                   "# Written by `umpire up` at every start. Changes are lost.\n"
                   "appendonly yes\nappendfsync %s\nsave \"\"\nmaxmemory-policy noeviction\n"
-                  "loglevel warning\n",
+                  "aof-load-truncated yes\nloglevel warning\n",
                   fsync);
     file_path config_file;
     bool is_written = choose_address(self, &config, why) &&

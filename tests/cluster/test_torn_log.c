@@ -1,0 +1,77 @@
+// Redis dies in the middle of a write to its log, and `umpire up` comes back with nobody's help.
+#include "store/store.h"
+#include "support/gamer.h"
+#include "support/redis_log.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { START_GOLD = 1000000000, TOWER_PRICE = 100 };
+
+static const um_value *ask_private_redis(cluster *c, const char *command) {
+    problem why;
+    const char *url = cluster_must_run(c, WAIT_PATIENCE_MS, WORDS("cat", "data/redis.url")).data;
+    store *redis = store_new(url, &why);
+    assert_non_null(redis);
+    const um_value *reply = store_command(redis, c->memory, command);
+    store_destroy(&redis);
+    assert_non_null(reply);
+    return reply;
+}
+
+static pid_t private_redis_pid(cluster *c) {
+    const char *info = arena_copy(c->memory, um_string(ask_private_redis(c, "INFO server"))).data;
+    const char *field = strstr(info, "process_id:");
+    assert_non_null(field);
+    pid_t pid = (pid_t)strtol(field + strlen("process_id:"), NULL, 10);
+    assert_true(pid > 1);
+    return pid;
+}
+
+static void buy_tower_number(gamer *ann, int number) {
+    assert_matches(gamer_call(ann, HANDLER_PURCHASE_TOWER, "{\"type\":1,\"x\":%d,\"y\":0}", number),
+                   "{\"status\":\"success\",\"gold\":%d}", START_GOLD - number * TOWER_PRICE);
+}
+
+static gamer *start_with_a_tower(cluster *c) {
+    gamer *ann = gamer_new(c, 0);
+    assert_success(gamer_call(ann, HANDLER_GAME_START, "{\"game\":\"defense\"}"));
+    buy_tower_number(ann, 1);
+    return ann;
+}
+
+// Each tear also shows that the one before left a log that can be added to and read again.
+static void umpire_up_restarts_a_redis_whose_log_is_torn(cluster *c) {
+    cluster_up(c, WORDS("--content", BENCH_PACK));
+    gamer *ann = start_with_a_tower(c);
+    const redis_log_tear tears[] = {TEAR_IN_COMMAND, TEAR_IN_TRANSACTION, TEAR_IN_COMMAND};
+    uint64_t random = 1;
+    for (int i = 0; i < (int)(sizeof tears / sizeof *tears); i++) {
+        pid_t redis = private_redis_pid(c);
+        assert_int_equal(kill(redis, SIGSTOP), 0);
+        redis_log_tear_end(c, cluster_text(c, "%s/data", c->folder), tears[i],
+                           check_random(&random, UINT32_MAX));
+        assert_int_equal(kill(redis, SIGKILL), 0);
+        buy_tower_number(ann, i + 2);
+        assert_matches(ask_private_redis(c, "EXISTS " REDIS_LOG_TORN_KEY), "0");
+    }
+}
+
+static void umpire_up_starts_on_a_log_that_ends_inside_a_transaction(cluster *c) {
+    subprocess *up = cluster_up(c, WORDS("--content", BENCH_PACK));
+    gamer *ann = start_with_a_tower(c);
+    assert_int_equal(subprocess_stop(up), 0);
+    redis_log_tear_end(c, cluster_text(c, "%s/data", c->folder), TEAR_IN_TRANSACTION, 0);
+    cluster_up(c, WORDS("--content", BENCH_PACK));
+    buy_tower_number(ann, 2);
+    assert_matches(ask_private_redis(c, "EXISTS " REDIS_LOG_TORN_KEY), "0");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cluster_test(umpire_up_restarts_a_redis_whose_log_is_torn),
+        cluster_test(umpire_up_starts_on_a_log_that_ends_inside_a_transaction),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
