@@ -75,6 +75,18 @@ const char *call_keep_string(um_call *self, const char *string) {
     return string ? arena_copy(self->host->memory, um_text_of(string)).data : NULL;
 }
 
+static size_t reply_bytes_max(const um_handler *handler) {
+    if (handler->kind == UM_QUESTION)
+        return CALL_ANSWER_BYTES_MAX;
+    bool is_kept = handler->kind == UM_CHANGE && !(handler->flags & UM_LARGE_REPLY);
+    return is_kept ? LIMIT_RECEIPT_REPLY_BYTES : LIMIT_REPLY_BYTES;
+}
+
+static void check_size(um_call *self, const char *what, size_t bytes, size_t bytes_max) {
+    if (bytes > bytes_max)
+        um_fail(self, CODE_TOO_LARGE, "The %s would be over %zu bytes", what, bytes_max);
+}
+
 static void collect(um_call *self) {
     call_result *result = self->result;
     result->reply = call_keep(self, &self->reply);
@@ -83,10 +95,9 @@ static void collect(um_call *self) {
     call_collect_documents(self);
 
     const um_handler *handler = self->input->handler;
-    bool is_kept = handler->kind == UM_CHANGE && !(handler->flags & UM_LARGE_REPLY);
-    size_t reply_bytes_max = is_kept ? LIMIT_RECEIPT_REPLY_BYTES : LIMIT_REPLY_BYTES;
-    if (result->reply.size > reply_bytes_max)
-        um_fail(self, CODE_TOO_LARGE, "The reply would be over %zu bytes", reply_bytes_max);
+    check_size(self, "reply", result->reply.size, reply_bytes_max(handler));
+    check_size(self, "pushes", call_push_bytes(result), CALL_PUSH_BYTES_MAX);
+    check_size(self, "journal entry", result->journal.size, CALL_JOURNAL_BYTES_MAX);
     if (result->has_changes && handler->kind != UM_CHANGE)
         call_fault(self, "changes the player, but is not declared UM_CHANGE");
 }

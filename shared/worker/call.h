@@ -7,7 +7,16 @@
 #include "store/record.h"
 #include "store/store.h"
 
-enum { CALL_SECRET_BYTES = 32, CALL_PUSHES_MAX = 64, CALL_SCORES_MAX = 8 };
+enum {
+    CALL_SECRET_BYTES = 32,
+    CALL_PUSHES_MAX = 64,
+    CALL_PUSH_BYTES_MAX = 1024 * 1024, // the events and data of all its pushes
+    CALL_SCORES_MAX = 8,
+    CALL_JOURNAL_BYTES_MAX = 64 * 1024,
+    CALL_QUESTION_BYTES_MAX = 256 * 1024,
+    // A request goes back to its worker with all its answers, in one frame.
+    CALL_ANSWER_BYTES_MAX = 4 * 1024 * 1024,
+};
 
 // What a call may reach beyond its request.
 typedef struct {
@@ -73,5 +82,8 @@ typedef struct {
 um_call *call_new(const call_host *host);
 void call_destroy(um_call **self);
 void call_run(um_call *self, const call_input *input, call_result *result);
+
+// The events and data of its pushes.
+size_t call_push_bytes(const call_result *result);
 
 #endif

@@ -15,6 +15,13 @@ void call_collect_push(um_call *self) {
         result->pushes[result->push_count - 1].data = call_keep(self, &self->push_data);
 }
 
+size_t call_push_bytes(const call_result *result) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < result->push_count; i++)
+        bytes += strlen(result->pushes[i].event) + result->pushes[i].data.size;
+    return bytes;
+}
+
 static um_writer *add_push(um_call *call, call_push push) {
     call_result *result = call->result;
     call_collect_push(call);
@@ -107,6 +114,9 @@ const um_value *um_ask(um_call *call) {
     }
     if (call->input->handler->kind == UM_QUESTION) {
         call_fault(call, "asks a question while answering one");
+    } else if (question.size > CALL_QUESTION_BYTES_MAX) {
+        um_fail(call, CODE_TOO_LARGE, "The question would be over %d bytes",
+                CALL_QUESTION_BYTES_MAX);
     } else if (um_count(answers) >= LIMIT_QUESTIONS_PER_REQUEST) {
         call_fault(call, "asks more than %d questions", LIMIT_QUESTIONS_PER_REQUEST);
     } else {

@@ -175,7 +175,8 @@ static bool rule_on_round(engine *self, const task_list *round, task_list *commi
             cache_put(self->cache, each->job->input.player, um_text_of(""));
         spent_us = settings->step_us(settings->context) - started_us;
         self->run_count++;
-        self->reply_bytes += each->job->result.reply.size;
+        const call_result *result = &each->job->result;
+        self->reply_bytes += result->reply.size + result->question.size + call_push_bytes(result);
     }
     self->work_us += spent_us;
     return made != RULING_UNREACHABLE;
