@@ -10,6 +10,7 @@
 #include "content/runner.h"
 #include "content/table.h"
 #include "game/run.h"
+#include "proto/limits.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -17,7 +18,6 @@
 enum {
     PACK_FORMAT = 1,
     CLIENT_VERSIONS_MAX = 64,
-    CLIENT_VERSION_BYTES_MAX = 32,
     MESSAGES_MAX = 128,
     MESSAGE_BYTES_MAX = 256,
 };
@@ -138,10 +138,10 @@ static bool put_client_versions(compiler *self) {
                             "\"clientVersions\" must be an array of 1 to %d strings",
                             CLIENT_VERSIONS_MAX);
     for (size_t i = 0; i < count; i++) {
-        if (!is_text_within(um_at(versions, i), CLIENT_VERSION_BYTES_MAX))
+        if (!is_text_within(um_at(versions, i), LIMIT_CLIENT_VERSION_BYTES))
             return content_fail(settings, self->why,
                                 "entry %zu of \"clientVersions\" must be a string of 1 to %d bytes",
-                                i + 1, CLIENT_VERSION_BYTES_MAX);
+                                i + 1, LIMIT_CLIENT_VERSION_BYTES);
     }
     um_put_value(&self->out, "clientVersions", versions);
     return true;

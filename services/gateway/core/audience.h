@@ -5,6 +5,7 @@
 #include "auth/token.h"
 #include "base/table.h"
 #include "codec/writer.h"
+#include "proto/limits.h"
 #include "rate.h"
 #include "request.h"
 
@@ -37,7 +38,9 @@ struct gateway_peer {
     list of_player;
     token_claims claims;
     verdict lapse; // why it has no player, if it had one or tried to; its texts are constants
-    char client_version[32]; // for requests that give none
+    // For requests that give none. It has a byte to spare, so that one which was cut matches
+    // nothing.
+    char client_version[LIMIT_CLIENT_VERSION_BYTES + 2];
     char address[INET6_ADDRSTRLEN];
     list carried; // the players whose latest request with a token came this way, latest first
 };

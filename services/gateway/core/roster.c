@@ -154,6 +154,13 @@ static bool check_handler(const roster *self, const um_value *service_name, cons
     return true;
 }
 
+static bool has_room_for(const roster *self, const um_value *handlers) {
+    size_t routes = self->routes.count;
+    for (size_t i = 0; i < um_count(handlers); i++)
+        routes += !roster_find_route(self, um_int(um_get(um_at(handlers, i), "id"), 0));
+    return routes <= ROUTES_MAX && um_count(handlers) <= ROUTES_MAX;
+}
+
 static bool check_hello(const roster *self, const roster_worker *known, const um_value *hello,
                         problem *why) {
     int64_t version = um_int(um_at(hello, 1), 0);
@@ -167,7 +174,7 @@ static bool check_hello(const roster *self, const roster_worker *known, const um
                            NAME_BYTES_MAX);
     if ((!known && self->workers.count == WORKERS_MAX) ||
         (!find_service(self, um_string(name)) && self->service_count > SERVICES_MAX) ||
-        self->routes.count + um_count(handlers) > ROUTES_MAX)
+        !has_room_for(self, handlers))
         return problem_set(why, "a gateway takes at most %d workers, %d services and %d handlers",
                            WORKERS_MAX, SERVICES_MAX, ROUTES_MAX);
     for (size_t i = 0; i < um_count(handlers); i++) {
