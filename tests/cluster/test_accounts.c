@@ -2,7 +2,6 @@
 #include "base/memory.h"
 #include "proto/codes/account.h"
 #include "proto/codes/core.h"
-#include "services/account/accounts.h"
 #include "services/account/credentials.h"
 #include "services/account/throttle.h"
 #include "support/play.h"
@@ -159,7 +158,7 @@ static void the_stalest_session_makes_way_for_one_too_many(cluster *c) {
     gamer *door = start(c);
     const um_value *first = gamer_call(door, HANDLER_REGISTER, ANN);
     const um_value *second = gamer_call(door, HANDLER_LOGIN, ANN);
-    for (int i = 2; i < ACCOUNT_SESSIONS_MAX; i++)
+    for (int i = 2; i < 10; i++)
         assert_success(gamer_call(door, HANDLER_LOGIN, ANN));
     first = refresh(door, first);
     assert_success(gamer_call(door, HANDLER_LOGIN, ANN));

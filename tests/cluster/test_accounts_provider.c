@@ -1,6 +1,8 @@
 // Signing in with an identity provider's token. The test is the provider, with keys of its own.
 #include "proto/codes/account.h"
 #include "proto/codes/core.h"
+#include "services/account/provider.h"
+#include "services/account/provider_keys.h"
 #include "support/gamer.h"
 
 #include <openssl/core_names.h>
@@ -154,6 +156,68 @@ static void issuer_audience_subject_and_times_are_checked(cluster *c) {
     assert_success(log_in(door, sign(c, our_key, RS256, GOOD)));
 }
 
+static const um_value *log_in_claiming(gamer *door, const char *more_claims) {
+    cluster *c = door->cluster;
+    const char *claims = cluster_text(c, "{" ISSUER "," AUDIENCE "," EXPIRY ",%s}", more_claims);
+    return log_in(door, sign(c, our_key, RS256, claims));
+}
+
+static void a_token_and_its_subject_may_be_as_long_as_their_limits(cluster *c) {
+    gamer *door = start(c, as_jwks(c, our_key));
+    assert_success(log_in_claiming(door, cluster_text(c, "\"sub\":\"%0255d\"", 0)));
+    assert_refused(log_in_claiming(door, cluster_text(c, "\"sub\":\"%0256d\"", 0)),
+                   CODE_INVALID_TOKEN);
+
+    // Base64 skips some lengths, so the header's spaces make up the difference.
+    size_t claim_bytes = (16384 - strlen(sign(c, our_key, RS256, ""))) * 3 / 4;
+    bool was_tried[2] = {false, false};
+    for (int spaces = 0; spaces < 3; spaces++) {
+        for (int size = (int)claim_bytes - 3; size <= (int)claim_bytes + 1; size++) {
+            const char *token = sign(c, our_key, cluster_text(c, "%*s" RS256, spaces, ""),
+                                     cluster_text(c, "%*s", size, GOOD));
+            if (strlen(token) == 16384)
+                assert_success(log_in(door, token));
+            else if (strlen(token) == 16385)
+                assert_refused(log_in(door, token), CODE_INVALID_TOKEN);
+            else
+                continue;
+            was_tried[strlen(token) - 16384] = true;
+        }
+    }
+    assert_true(was_tried[0] && was_tried[1]);
+}
+
+static bool reads_keys(cluster *c, const char *text) {
+    provider_keys keys;
+    problem why;
+    return provider_keys_read(c->memory, cluster_write_file(c, "keys", text), &keys, &why);
+}
+
+static void a_key_file_may_hold_16_keys_and_256_kib(cluster *c) {
+    const char *one = as_pem(c, our_key), *many = "";
+    for (int count = 1; count <= 17; count++) {
+        many = cluster_text(c, "%s%s", many, one);
+        assert_int_equal(reads_keys(c, many), count <= 16);
+    }
+    assert_true(reads_keys(c, cluster_text(c, "%-262144s", as_jwks(c, our_key))));
+    assert_false(reads_keys(c, cluster_text(c, "%-262145s", as_jwks(c, our_key))));
+}
+
+static void the_providers_clock_may_be_a_minute_ahead(cluster *c) {
+    cluster_write_file(c, "keys", as_pem(c, our_key));
+    account_options options = {.provider_keys = cluster_text(c, "%s/keys", c->folder),
+                               .provider_issuer = "https://issuer.example/",
+                               .provider_audience = "game"};
+    const char *claims = "{" ISSUER "," AUDIENCE "," SUBJECT "," EXPIRY ",\"nbf\":1060}";
+    um_text token = um_text_of(sign(c, our_key, RS256, claims));
+    problem why;
+    provider_identity who;
+    identity_provider *provider = provider_new(&options, &why);
+    assert_int_equal(provider_check(provider, token, 1000 * 1000, &who, &why), PROVIDER_ACCEPTED);
+    assert_int_equal(provider_check(provider, token, 999 * 1000, &who, &why), PROVIDER_INVALID);
+    provider_destroy(&provider);
+}
+
 static void a_changed_key_file_is_read_again_unless_it_is_broken(cluster *c) {
     gamer *door = start(c, as_jwks(c, our_key));
     const char *old = sign(c, our_key, RS256, GOOD), *new = sign(c, other_key, RS256, GOOD);
@@ -193,6 +257,9 @@ int main(void) {
         cluster_test(the_first_login_makes_an_account_that_no_password_opens),
         cluster_test(only_rs256_by_a_configured_key_is_accepted),
         cluster_test(issuer_audience_subject_and_times_are_checked),
+        cluster_test(a_token_and_its_subject_may_be_as_long_as_their_limits),
+        cluster_test(a_key_file_may_hold_16_keys_and_256_kib),
+        cluster_test(the_providers_clock_may_be_a_minute_ahead),
         cluster_test(a_changed_key_file_is_read_again_unless_it_is_broken),
         cluster_test(unusable_settings_stop_the_worker_with_the_reason),
     };

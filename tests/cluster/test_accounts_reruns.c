@@ -2,13 +2,13 @@
 // request twice, break one off half way, and choose its time and address.
 #include "auth/bans.h"
 #include "auth/revocations.h"
+#include "auth/token.h"
 #include "base/memory.h"
 #include "codec/decode.h"
 #include "proto/codes/account.h"
 #include "proto/codes/core.h"
 #include "proto/handlers.h"
 #include "services/account/service.h"
-#include "services/account/throttle.h"
 #include "store/keys.h"
 #include "support/cluster.h"
 #include "worker/job.h"
@@ -218,7 +218,7 @@ static void resuming_rotates_nothing_and_needs_a_current_token(cluster *c) {
 }
 
 static void guess_until_stopped(cluster *c, const char *address) {
-    for (int i = 0; i < THROTTLE_PAIR_FAILURES; i++) {
+    for (int i = 0; i < 5; i++) {
         worker_job *guess = from(address, request(c, HANDLER_LOGIN, GUESS));
         assert_runs(guess, CODE_INVALID_CREDENTIALS);
         assert_runs(guess, CODE_INVALID_CREDENTIALS);
@@ -239,22 +239,21 @@ static void strangers_cannot_lock_the_owner_out_of_a_known_address(cluster *c) {
 
     const um_value *counts = cluster_redis(c, "KEYS um:{throttle}:account:*");
     um_text key = um_string(um_at(counts, 0));
-    assert_in_range(um_int(cluster_redis(c, "PTTL %b", key.data, key.size), 0), 1,
-                    THROTTLE_WINDOW_MS);
+    assert_in_range(um_int(cluster_redis(c, "PTTL %b", key.data, key.size), 0), 1, 60000);
 }
 
 static void one_address_cannot_try_many_accounts(cluster *c) {
     start(c);
-    for (int i = 0; i <= THROTTLE_ADDRESS_FAILURES; i++) {
+    for (int i = 0; i <= 30; i++) {
         const char *payload = cluster_text(c, "{\"userId\":\"u%d\",\"password\":\"secret\"}", i);
         assert_runs(from("198.51.100.1", request(c, HANDLER_LOGIN, payload)),
-                    i < THROTTLE_ADDRESS_FAILURES ? CODE_INVALID_CREDENTIALS : CODE_RATE_LIMITED);
+                    i < 30 ? CODE_INVALID_CREDENTIALS : CODE_RATE_LIMITED);
     }
     worker_job *made;
     register_ann(c, &made);
-    for (int i = 0; i <= THROTTLE_ADDRESS_REGISTRATIONS; i++)
+    for (int i = 0; i <= 60; i++)
         assert_runs(from("198.51.100.1", request(c, HANDLER_REGISTER, ANN)),
-                    i < THROTTLE_ADDRESS_REGISTRATIONS ? CODE_USER_ID_TAKEN : CODE_RATE_LIMITED);
+                    i < 60 ? CODE_USER_ID_TAKEN : CODE_RATE_LIMITED);
 }
 
 int main(void) {

@@ -365,6 +365,27 @@ static void server_combats_handlers_refuse_the_run_but_game_end_ends_it(void **s
     assert_int_equal(p->player.gold, 0);
 }
 
+static void a_list_may_have_1024_towers_within_a_million_pixels(void **state) {
+    page *p = *state;
+    static const struct {
+        int towers, x;
+        const char *code;
+    } lists[] = {
+        {1024, 0, "unknown_tower_type"},     {1025, 0, "invalid_payload"},
+        {1, 1000000, "unknown_tower_type"},  {1, 1000001, "invalid_payload"},
+        {1, -1000000, "unknown_tower_type"}, {1, -1000001, "invalid_payload"},
+    };
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        buffer towers = {0};
+        for (int y = 0; y < lists[i].towers; y++)
+            buffer_printf(&towers, "%s{\"id\":99,\"x\":%d,\"y\":%d}", y ? "," : "", lists[i].x, y);
+        assert_refused(
+            page_call(p, "combatPurchase", "{\"towerInven\":[%s]}", buffer_string(&towers)),
+            lists[i].code);
+        buffer_fini(&towers);
+    }
+}
+
 static void a_malformed_list_is_refused(void **state) {
     page *p = *state;
     static const char *const lists[] = {"null", "[1]", "[{\"id\":1,\"x\":1}]",
@@ -423,6 +444,7 @@ int main(void) {
         page_test(reconnecting_over_and_over_adds_one_timer_a_stage),
         page_test(no_stage_is_skipped_or_left_before_its_wave_has_spawned),
         page_test(server_combats_handlers_refuse_the_run_but_game_end_ends_it),
+        page_test(a_list_may_have_1024_towers_within_a_million_pixels),
         page_test(a_malformed_list_is_refused),
         cmocka_unit_test(a_pack_is_told_what_it_lacks),
     };

@@ -281,7 +281,7 @@ static void only_towers_that_fired_count_towards_a_waves_trade_limit(void **stat
         um_rig_advance(player.rig, 1);
         assert_success(sell(&player, id));
     }
-    for (int i = 1; i < DEFENSE_RECORDS_MAX; i++) {
+    for (int i = 1; i < 256; i++) {
         int id = defender_int(buy(&player, 3, 0, 0), "towerId");
         um_rig_advance(player.rig, 2 * (int64_t)DEFENSE_TICK_MS);
         assert_success(sell(&player, id));

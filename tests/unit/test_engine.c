@@ -137,7 +137,7 @@ static void refusals_push_out_no_receipt_of_a_change(void **state) {
 static void a_receipt_lasts_a_day(void **state) {
     scene *self = *state;
     add(self, "a", EARN);
-    fake_clock_advance(&self->clock, LIMIT_RECEIPT_AGE_MS);
+    fake_clock_advance(&self->clock, 86400000);
     assert_gold(add(self, "a", EARN), 10);
     fake_clock_advance(&self->clock, 1);
     assert_gold(add(self, "a", EARN), 20);

@@ -64,12 +64,11 @@ static void changing_a_record_leaves_an_earlier_copy_true(void **state) {
 
 static void the_index_holds_the_newest_receipts_and_stops_growing(void **state) {
     record made = {0};
-    for (int key = 0; key < 2 * LIMIT_RECEIPTS; key++)
+    for (int key = 0; key < 128; key++)
         record_add_receipt(&made, *state, RECEIPTS_OF_CHANGES, (um_text){&(char){(char)key}, 1});
-    for (int key = 0; key < 2 * LIMIT_RECEIPTS; key++) {
+    for (int key = 0; key < 128; key++) {
         um_text text = {&(char){(char)key}, 1};
-        assert_int_equal(record_may_have_receipt(&made, RECEIPTS_OF_CHANGES, text),
-                         key >= LIMIT_RECEIPTS);
+        assert_int_equal(record_may_have_receipt(&made, RECEIPTS_OF_CHANGES, text), key >= 64);
         assert_false(record_may_have_receipt(&made, RECEIPTS_OF_REFUSALS, text));
     }
 }

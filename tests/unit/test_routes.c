@@ -170,8 +170,11 @@ static void a_long_trace_is_cut_and_the_path_is_whole(void **state) {
     const um_value *reply =
         find(*state, ORIGIN, (grid_cell){1, GRID_SIDE_MAX - 1}, ",\"trace\":true");
     assert_matches(reply, "{\"traceTruncated\":true,\"length\":%d}", GRID_SIDE_MAX);
-    assert_int_equal(um_count(um_get(reply, "trace")), PATHS_TRACE_STEPS_MAX);
+    assert_int_equal(um_count(um_get(reply, "trace")), 4096);
     assert_int_equal(um_count(um_get(reply, "path")), GRID_SIDE_MAX + 1);
+    reply = find(*state, ORIGIN, (grid_cell){0, GRID_SIDE_MAX - 1}, ",\"trace\":true");
+    assert_false(um_bool(um_get(reply, "traceTruncated"), false));
+    assert_int_equal(um_count(um_get(reply, "trace")), 4096);
 }
 
 static void a_search_gives_up_only_past_1024_by_1024_cells(void **state) {

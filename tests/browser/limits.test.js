@@ -1,0 +1,141 @@
+// Both sides of each limit on the public port, with the values that docs/limits.md gives.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { cpSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { describe, it } from 'node:test';
+import { SOURCE_DIR, useCluster } from './support/cluster.js';
+import { gatewayEnd } from './support/kernel.js';
+import { Inbox, until } from './support/wait.js';
+import { assertHas, http, openPolling, openWs, request, WebSocket } from './support/wire.js';
+
+const LONGEST_VERSION = 'v'.repeat(32);
+
+describe('limits of the public port', () => {
+  const cluster = useCluster((folder) => {
+    const pack = join(folder, 'pack');
+    cpSync(join(SOURCE_DIR, 'tests/fixtures/quick-pack'), pack, { recursive: true });
+    const settings = { clientVersions: ['1.0.0', LONGEST_VERSION] };
+    writeFileSync(join(pack, 'pack.json'), JSON.stringify(settings));
+    return ['--content', pack, '--rate-limit', '0', '--ping-interval-ms', '300000'];
+  });
+
+  const pingOf = (bytes) => JSON.stringify(request('ping')).padEnd(bytes);
+  const postHead = (bytes) =>
+    `POST /api/event HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: ${bytes}\r\n\r\n`;
+
+  /** A TCP connection. `answer` resolves with the first bytes back, or '' if it closes first. */
+  async function dial(t) {
+    const socket = connect({ port: cluster.port, host: '127.0.0.1' }).on('error', () => {});
+    t.after(() => socket.destroy());
+    await once(socket, 'connect');
+    const answer = new Promise((resolve) => {
+      socket.once('data', (data) => resolve(String(data))).once('close', () => resolve(''));
+    });
+    const write = (data) => new Promise((resolve) => socket.write(data, resolve));
+    return { socket, answer, write, port: socket.localPort };
+  }
+
+  async function joinByPolling() {
+    const { path } = await openPolling(cluster);
+    await http(cluster, path, { body: '40' });
+    await until(async () => (await http(cluster, path)).text.includes('"connection"'));
+    return path;
+  }
+
+  it('a request in JSON may have 256 KiB', async (t) => {
+    assert.equal((await http(cluster, '/api/event', { body: pingOf(262_144) })).status, 200);
+    assert.equal((await http(cluster, '/api/event', { body: pingOf(262_145) })).status, 413);
+    const { socket, inbox } = openWs(t, cluster);
+    await inbox.push('connection');
+    socket.send(pingOf(262_144));
+    assertHas(await inbox.take((reply) => reply.status), { status: 'success' });
+    socket.send(pingOf(262_145));
+    assertHas(await inbox.take((reply) => reply.status), { code: 'too_large' });
+  });
+
+  it('a body may have 1,000,000 bytes', async () => {
+    const path = await joinByPolling();
+    const body = (bytes) => '42["event",{}]'.padEnd(bytes);
+    assert.equal((await http(cluster, path, { body: body(1_000_000) })).status, 200);
+    assert.equal((await http(cluster, path, { body: body(1_000_001) })).status, 413);
+  });
+
+  it('a body of up to 16,000,000 bytes is read before it is refused', async (t) => {
+    const [within, beyond] = [await dial(t), await dial(t)];
+    await beyond.write(postHead(16_000_001));
+    assert.match(await beyond.answer, /^HTTP\/1.1 413 .*Connection: close/s);
+    await within.write(postHead(16_000_000) + ' '.repeat(16_000_000));
+    assert.match(await within.answer, /^HTTP\/1.1 413 (?!.*Connection: close)/s);
+  });
+
+  it('a WebSocket message may have 1,000,000 bytes', async (t) => {
+    const { socket, inbox } = openWs(t, cluster);
+    await inbox.push('connection');
+    socket.send(pingOf(1_000_000));
+    assertHas(await inbox.take((reply) => reply.status), { code: 'too_large' });
+    socket.send(pingOf(1_000_001));
+    assert.equal(await inbox.push('close'), 1009);
+  });
+
+  // The library counts what it stores, which differs from what was sent by a few bytes a header.
+  it('headers may have about 16 KiB', async (t) => {
+    const answerTo = async (bytes) => {
+      const { write, answer } = await dial(t);
+      await write(`GET /healthz HTTP/1.1\r\nHost: a\r\nCookie: ${'x'.repeat(bytes)}\r\n\r\n`);
+      return answer;
+    };
+    assert.match(await answerTo(16_384 - 64), /^HTTP\/1.1 200/);
+    assert.doesNotMatch(await answerTo(16_384), /^HTTP\/1.1 200/);
+  });
+
+  it('a client version in the address may have 32 bytes', async (t) => {
+    const pingAs = async (version) => {
+      const socket = new WebSocket(`ws://127.0.0.1:${cluster.port}/ws?clientVersion=${version}`);
+      t.after(() => socket.terminate());
+      const inbox = new Inbox();
+      socket.on('message', (data) => inbox.put(JSON.parse(data)));
+      await inbox.push('connection');
+      socket.send(JSON.stringify({ ...request('ping'), clientVersion: undefined }));
+      return inbox.take((reply) => reply.status);
+    };
+    assertHas(await pingAs(LONGEST_VERSION), { status: 'success' });
+    assertHas(await pingAs(`${LONGEST_VERSION}v`), { message: 'Client Version MisMatch' });
+  });
+
+  it('a polling session may leave 1 MiB unfetched', async () => {
+    const path = await joinByPolling();
+    const packet = `42["event",${JSON.stringify(request('ping'))}]`;
+    const ping = (count) => http(cluster, path, { body: Array(count).fill(packet).join('\x1e') });
+    await ping(1);
+    const replyBytes = (await http(cluster, path)).text.length + 1;
+    // The reply that crosses the limit is the last to be kept.
+    const most = Math.floor(1_048_576 / replyBytes) + 1;
+    await ping(most);
+    assert.equal((await http(cluster, path)).text.split('\x1e').length, most);
+    await ping(most + 1);
+    assert.equal((await http(cluster, path)).status, 400);
+  });
+
+  // An unfinished body of this size holds a buffer of 1 MiB.
+  it('all connections may hold 256 MiB', async (t) => {
+    const body = Buffer.alloc(999_999, ' ');
+    const holders = [];
+    const hold = async () => {
+      const holder = await dial(t);
+      holders.push(holder);
+      await holder.write(postHead(1_000_000));
+      await holder.write(body);
+    };
+    const closed = () => holders.filter(({ socket }) => socket.destroyed).length;
+    for (let i = 0; i < 255; i++) await hold();
+    await until(() => !gatewayEnd(cluster, holders.at(-1).port)?.unreadBytes);
+    assert.equal((await http(cluster, '/healthz')).status, 200);
+    assert.equal(closed(), 0);
+    await hold();
+    await hold();
+    await until(closed);
+    assert.equal(closed(), 1);
+  });
+});

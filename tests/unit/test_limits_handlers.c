@@ -1,0 +1,166 @@
+// Both sides of each limit that a handler's author can meet.
+#include "base/memory.h"
+#include "codec/writer.h"
+#include "support/edges.h"
+#include "support/packs.h"
+#include "umpire/rig.h"
+
+#include <inttypes.h>
+
+enum { ANSWERER = 100 };
+
+static int64_t wanted(const um_call *call) {
+    return um_int(um_arg(call, "value"), 0);
+}
+
+static const char *letters(um_call *call, int64_t count) {
+    return memset(um_alloc(call, count + 1, 1), 'x', count);
+}
+
+// Makes the open map encode to this many bytes, of over 256.
+static um_status fill(um_call *call, um_writer *map, int64_t bytes) {
+    enum { SHORT_OVERHEAD = 6, LONG_OVERHEAD = 8 };
+    int64_t overhead = bytes - SHORT_OVERHEAD <= UINT16_MAX ? SHORT_OVERHEAD : LONG_OVERHEAD;
+    um_put_string(map, "a", letters(call, bytes - overhead));
+    assert_int_equal(map->bytes.size, bytes);
+    return UM_OK;
+}
+
+static um_status reply_bytes(um_call *call) {
+    return fill(call, um_reply(call), wanted(call));
+}
+
+static um_status stored_bytes(um_call *call) {
+    fill(call, um_write(call, "a", 1, NULL), 1000);
+    return fill(call, um_write(call, "b", 1, NULL), wanted(call) - 1000);
+}
+
+// clang-format off
+static const char *const documents[] = {
+    "a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l", "m", "n", "o", "p", "q",
+    "r", "s", "t", "u", "v", "w", "x", "y", "z", "A", "B", "C", "D", "E", "F", "G", NULL};
+// clang-format on
+
+static um_status write_documents(um_call *call) {
+    for (int64_t i = 0; i < wanted(call); i++)
+        um_write(call, documents[i], 1, NULL);
+    return UM_OK;
+}
+
+static um_status add_document(um_call *call) {
+    um_write(call, documents[wanted(call) - 1], 1, NULL);
+    return UM_OK;
+}
+
+static um_status journal_bytes(um_call *call) {
+    enum { OVERHEAD = 10 }; // two arrays, three small numbers, "g" and the reason's header
+    um_journal(call, "g", 1, 1, letters(call, wanted(call) - OVERHEAD), 0);
+    return UM_OK;
+}
+
+static um_status pushes(um_call *call) {
+    for (int64_t i = 0; i < wanted(call); i++)
+        um_push(call, "news", 0);
+    return UM_OK;
+}
+
+static um_status push_bytes(um_call *call) {
+    fill(call, um_push(call, "a", 0), 999);
+    return fill(call, um_broadcast(call, "b", 0), wanted(call) - 1001);
+}
+
+static um_status push_delay(um_call *call) {
+    um_push(call, "news", (uint32_t)wanted(call));
+    return UM_OK;
+}
+
+static um_status scores(um_call *call) {
+    for (int64_t i = 0; i < wanted(call); i++)
+        um_submit_score(call, documents[i], 1, NULL);
+    return UM_OK;
+}
+
+static um_status score(um_call *call) {
+    um_submit_score(call, "board", wanted(call), NULL);
+    return UM_OK;
+}
+
+static um_status board_name(um_call *call) {
+    um_submit_score(call, letters(call, wanted(call)), 1, NULL);
+    return UM_OK;
+}
+
+static um_status answer(um_call *call) {
+    return um_arg(call, "value") ? reply_bytes(call) : UM_OK;
+}
+
+static um_status questions(um_call *call) {
+    for (int64_t i = 0; i < wanted(call); i++) {
+        um_put_int(um_question(call, ANSWERER), "number", i);
+        if (!um_ask(call))
+            return UM_STOP;
+    }
+    return UM_OK;
+}
+
+static um_status question_bytes(um_call *call) {
+    fill(call, um_question(call, ANSWERER), wanted(call));
+    return um_ask(call) ? UM_OK : UM_STOP;
+}
+
+static um_status answer_bytes(um_call *call) {
+    um_put_int(um_question(call, ANSWERER), "value", wanted(call));
+    return um_ask(call) ? UM_OK : UM_STOP;
+}
+
+typedef struct {
+    um_status (*run)(um_call *call);
+    const char *code;
+    unsigned flags;
+    bool counts_up; // the handler is first called with every smaller value
+} trial;
+
+static bool on_a_new_rig(const void *detail, int64_t value) {
+    const trial *self = detail;
+    const um_handler handlers[] = {
+        {.id = 1, .name = "try", .flags = self->flags, .documents = documents, .run = self->run},
+        {.id = ANSWERER, .name = "answer", .kind = UM_QUESTION, .run = answer},
+        {0},
+    };
+    buffer pack = test_pack_named("bench");
+    const um_service service = {"test", handlers};
+    um_rig *rig = um_rig_new(buffer_text(&pack), (const um_service *[]){&service, NULL}, 1);
+    for (int64_t earlier = 1; self->counts_up && earlier < value; earlier++)
+        assert_success(um_rig_call(rig, "try", "{\"value\":%" PRId64 "}", earlier));
+    bool is_allowed =
+        edge_succeeds_or(um_rig_call(rig, "try", "{\"value\":%" PRId64 "}", value), self->code);
+    assert_true(is_allowed || (!um_rig_changed(rig) && um_count(um_rig_pushes(rig)) == 0));
+    um_rig_destroy(&rig);
+    buffer_fini(&pack);
+    return is_allowed;
+}
+
+#define EDGE(name, within, beyond, ...) \
+    { name, on_a_new_rig, &(trial){.run = __VA_ARGS__}, within, beyond }
+
+int main(void) {
+    const limit_edge edges[] = {
+        EDGE("bytes of a change's reply", 65536, 65537, reply_bytes, "too_large"),
+        EDGE("bytes of a large reply", 8388608, 8388609, reply_bytes, "too_large", UM_LARGE_REPLY),
+        EDGE("bytes stored", 524288, 524289, stored_bytes, "too_large"),
+        EDGE("documents stored", 32, 33, add_document, "too_large", .counts_up = true),
+        EDGE("documents written at once", 32, 33, write_documents, "internal_error"),
+        EDGE("bytes of a journal entry", 65536, 65537, journal_bytes, "too_large"),
+        EDGE("pushes", 64, 65, pushes, "internal_error"),
+        EDGE("bytes of pushes", 1048576, 1048577, push_bytes, "too_large"),
+        EDGE("a push's delay", 3600000, 3600001, push_delay, "internal_error"),
+        EDGE("scores", 8, 9, scores, "internal_error"),
+        EDGE("highest score", 9007199254740992, 9007199254740993, score, "internal_error"),
+        EDGE("lowest score", -9007199254740992, -9007199254740993, score, "internal_error"),
+        EDGE("bytes of a board's name", 64, 65, board_name, "internal_error"),
+        EDGE("questions", 8, 9, questions, "internal_error"),
+        EDGE("bytes of a question", 262144, 262145, question_bytes, "too_large"),
+        EDGE("bytes of an answer", 4194304, 4194305, answer_bytes, "too_large"),
+    };
+    return edges_run(edges, COUNT_OF(edges));
+}

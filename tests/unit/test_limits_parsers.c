@@ -1,0 +1,88 @@
+// Both sides of the limits in options, packets, JSON and writers.
+#include "base/memory.h"
+#include "base/options.h"
+#include "codec/decode.h"
+#include "codec/json.h"
+#include "services/gateway/web/socket_io_packet.h"
+#include "support/edges.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void repeat(buffer *out, const char *unit, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        buffer_append_string(out, unit);
+}
+
+static bool json_depth(const void *detail, int64_t levels) {
+    (void)detail;
+    buffer text = {0};
+    repeat(&text, "[", levels);
+    repeat(&text, "]", levels);
+    um_writer out = {0};
+    problem why;
+    bool is_read = json_to_msgpack(buffer_text(&text), &out, NULL, &why);
+    if (!is_read)
+        assert_contains(um_text_of(why.text), "nested");
+    writer_fini(&out);
+    buffer_fini(&text);
+    return is_read;
+}
+
+static bool namespace_bytes(const void *detail, int64_t bytes) {
+    (void)detail;
+    buffer text = {0};
+    buffer_append_string(&text, "0/");
+    repeat(&text, "x", bytes - 1);
+    socket_io_packet packet;
+    bool is_read = socket_io_packet_parse(buffer_text(&text), &packet);
+    buffer_fini(&text);
+    return is_read;
+}
+
+static bool option_values(const void *detail, int64_t count) {
+    (void)detail;
+    buffer values = {0};
+    repeat(&values, "a,", count - 1);
+    buffer_append_string(&values, "a");
+    option_list taken = {0};
+    const option options[] = {{"gateway", "HOST", "A gateway", .list = &taken}, {0}};
+    char *arguments[] = {"program", "--gateway", (char *)buffer_string(&values)};
+    problem why;
+    bool is_read = options_parse(&(command_line){.options = options}, 3, arguments, &why);
+    if (!is_read)
+        assert_contains(um_text_of(why.text), "at most 64");
+    buffer_fini(&values);
+    return is_read;
+}
+
+// In a process of its own, since going too deep is a bug in the caller, and aborts.
+static bool writer_depth(const void *detail, int64_t levels) {
+    (void)detail;
+    pid_t child = fork();
+    if (child == 0) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        um_writer out = {0};
+        for (int64_t level = 0; level < levels; level++)
+            um_open_array(&out, NULL);
+        um_put_nil(&out, NULL);
+        problem why;
+        _exit(decode(arena_new(), writer_finish(&out), &why) ? 0 : 1);
+    }
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT));
+    return status == 0;
+}
+
+int main(void) {
+    const limit_edge edges[] = {
+        {"levels of JSON", json_depth, NULL, 20, 21},
+        {"bytes of a namespace", namespace_bytes, NULL, 256, 257},
+        {"values of an option", option_values, NULL, 64, 65},
+        {"levels in a writer", writer_depth, NULL, 32, 33},
+    };
+    return edges_run(edges, COUNT_OF(edges));
+}
