@@ -17,21 +17,27 @@ struct worker_pulse {
     gateway_links *links;
     pthread_mutex_t links_lock;
     atomic_uint_fast64_t steps;
-    uint64_t steps_seen;
-    int beats_without_step;
+    pulse_watch watch;
     ticker *thread;
 };
+
+pulse_state pulse_watch_beat(pulse_watch *self, uint64_t steps) {
+    self->beats_without_step = steps == self->steps_seen ? self->beats_without_step + 1 : 0;
+    self->steps_seen = steps;
+    if (self->beats_without_step >= BEATS_UNTIL_STUCK)
+        return PULSE_STUCK;
+    return self->beats_without_step >= BEATS_UNTIL_SILENT ? PULSE_SILENT : PULSE_ALIVE;
+}
 
 static int64_t beat(void *pulse) {
     worker_pulse *self = pulse;
     if (pthread_mutex_trylock(&self->links_lock) != 0)
         return LIMIT_HEARTBEAT_MS;
     uint64_t steps = atomic_load_explicit(&self->steps, memory_order_relaxed);
-    self->beats_without_step = steps == self->steps_seen ? self->beats_without_step + 1 : 0;
-    self->steps_seen = steps;
-    if (self->beats_without_step < BEATS_UNTIL_SILENT)
+    pulse_state state = pulse_watch_beat(&self->watch, steps);
+    if (state == PULSE_ALIVE)
         links_heartbeat(self->links);
-    if (self->beats_without_step == BEATS_UNTIL_STUCK) {
+    if (state == PULSE_STUCK) {
         log_error("a handler has not returned for %d ms", BEATS_UNTIL_STUCK * LIMIT_HEARTBEAT_MS);
         abort();
     }

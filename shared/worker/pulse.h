@@ -5,6 +5,17 @@
 
 #include "worker/links.h"
 
+typedef enum { PULSE_ALIVE, PULSE_SILENT, PULSE_STUCK } pulse_state;
+
+// Zeroed, it has seen no work.
+typedef struct {
+    uint64_t steps_seen;
+    int beats_without_step;
+} pulse_watch;
+
+// Judges one beat, given how many steps the work has made in all.
+pulse_state pulse_watch_beat(pulse_watch *self, uint64_t steps);
+
 typedef struct worker_pulse worker_pulse;
 
 worker_pulse *pulse_new(gateway_links *links);

@@ -8,9 +8,24 @@ import { describe, it } from 'node:test';
 import { SOURCE_DIR, useCluster } from './support/cluster.js';
 import { gatewayEnd } from './support/kernel.js';
 import { Inbox, until } from './support/wait.js';
-import { assertHas, http, openPolling, openWs, request, WebSocket } from './support/wire.js';
+import { assertHas, http, openPolling, openWs, request, UPGRADED, WebSocket } from './support/wire.js';
 
 const LONGEST_VERSION = 'v'.repeat(32);
+
+const postHead = (bytes) =>
+  `POST /api/event HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: ${bytes}\r\n\r\n`;
+
+/** A TCP connection. `answer` resolves with the first bytes back, or '' if it closes first. */
+async function dial(t, cluster) {
+  const socket = connect({ port: cluster.port, host: '127.0.0.1' }).on('error', () => {});
+  t.after(() => socket.destroy());
+  await once(socket, 'connect');
+  const answer = new Promise((resolve) => {
+    socket.once('data', (data) => resolve(String(data))).once('close', () => resolve(''));
+  });
+  const write = (data) => new Promise((resolve) => socket.write(data, resolve));
+  return { socket, answer, write, port: socket.localPort };
+}
 
 describe('limits of the public port', () => {
   const cluster = useCluster((folder) => {
@@ -22,20 +37,6 @@ describe('limits of the public port', () => {
   });
 
   const pingOf = (bytes) => JSON.stringify(request('ping')).padEnd(bytes);
-  const postHead = (bytes) =>
-    `POST /api/event HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: ${bytes}\r\n\r\n`;
-
-  /** A TCP connection. `answer` resolves with the first bytes back, or '' if it closes first. */
-  async function dial(t) {
-    const socket = connect({ port: cluster.port, host: '127.0.0.1' }).on('error', () => {});
-    t.after(() => socket.destroy());
-    await once(socket, 'connect');
-    const answer = new Promise((resolve) => {
-      socket.once('data', (data) => resolve(String(data))).once('close', () => resolve(''));
-    });
-    const write = (data) => new Promise((resolve) => socket.write(data, resolve));
-    return { socket, answer, write, port: socket.localPort };
-  }
 
   async function joinByPolling() {
     const { path } = await openPolling(cluster);
@@ -63,7 +64,7 @@ describe('limits of the public port', () => {
   });
 
   it('a body of up to 16,000,000 bytes is read before it is refused', async (t) => {
-    const [within, beyond] = [await dial(t), await dial(t)];
+    const [within, beyond] = [await dial(t, cluster), await dial(t, cluster)];
     await beyond.write(postHead(16_000_001));
     assert.match(await beyond.answer, /^HTTP\/1.1 413 .*Connection: close/s);
     await within.write(postHead(16_000_000) + ' '.repeat(16_000_000));
@@ -82,7 +83,7 @@ describe('limits of the public port', () => {
   // The library counts what it stores, which differs from what was sent by a few bytes a header.
   it('headers may have about 16 KiB', async (t) => {
     const answerTo = async (bytes) => {
-      const { write, answer } = await dial(t);
+      const { write, answer } = await dial(t, cluster);
       await write(`GET /healthz HTTP/1.1\r\nHost: a\r\nCookie: ${'x'.repeat(bytes)}\r\n\r\n`);
       return answer;
     };
@@ -123,7 +124,7 @@ describe('limits of the public port', () => {
     const body = Buffer.alloc(999_999, ' ');
     const holders = [];
     const hold = async () => {
-      const holder = await dial(t);
+      const holder = await dial(t, cluster);
       holders.push(holder);
       await holder.write(postHead(1_000_000));
       await holder.write(body);
@@ -138,4 +139,49 @@ describe('limits of the public port', () => {
     await until(closed);
     assert.equal(closed(), 1);
   });
+});
+
+// With the waits shortened, each must end its connection, and never early.
+describe('waits on the public port', { concurrency: true }, () => {
+  const cluster = useCluster([
+    ...['--stall-seconds', '1', '--keep-alive-seconds', '2', '--connect-timeout-ms', '1500'],
+    ...['--ping-interval-ms', '100', '--ping-timeout-ms', '1000', '--rate-limit', '0'],
+  ]);
+  const ROUNDING_MS = 20;
+  // Under every default, so that an option which did nothing would fail.
+  const timeout = 15_000;
+
+  async function assertLasts(ms, open) {
+    const start = performance.now();
+    await once(await open(), 'close');
+    const lasted = performance.now() - start;
+    assert.ok(lasted >= ms - ROUNDING_MS, `it was closed after ${lasted} ms`);
+  }
+
+  const sending = (t, text) => async () => {
+    const { socket, write } = await dial(t, cluster);
+    await write(text);
+    return socket;
+  };
+
+  const session = (t, replies) => () => {
+    const socket = new WebSocket(`ws://127.0.0.1:${cluster.port}${UPGRADED}`);
+    t.after(() => socket.terminate());
+    return socket.on('message', (data) => {
+      const reply = replies[String(data)[0]];
+      if (reply) socket.send(reply);
+    });
+  };
+
+  const waits = {
+    'a connection that sends nothing': [1000, (t) => sending(t, '')],
+    'half a header': [1000, (t) => sending(t, 'GET /healthz HTTP/1.1\r\nHo')],
+    'half a body': [1000, (t) => sending(t, `${postHead(2)}{`)],
+    'an idle connection': [2000, (t) => sending(t, 'GET /healthz HTTP/1.1\r\nHost: a\r\n\r\n')],
+    'a session outside the namespace': [1500, (t) => session(t, { 2: '3' })],
+    'a session that answers no heartbeat': [1100, (t) => session(t, { 0: '40' })],
+  };
+  for (const [what, [ms, opener]] of Object.entries(waits)) {
+    it(`${what} is closed when its time is up`, { timeout }, (t) => assertLasts(ms, opener(t)));
+  }
 });

@@ -1,9 +1,11 @@
 // Both sides of each limit that a handler's author can meet.
 #include "base/memory.h"
 #include "codec/writer.h"
+#include "proto/limits.h"
 #include "support/edges.h"
 #include "support/packs.h"
 #include "umpire/rig.h"
+#include "worker/pulse.h"
 
 #include <inttypes.h>
 
@@ -140,6 +142,17 @@ static bool on_a_new_rig(const void *detail, int64_t value) {
     return is_allowed;
 }
 
+// A step starts the count again, so only the second stretch of this length is judged.
+static bool runs_for_ms(const void *state_past_it, int64_t ms) {
+    pulse_watch watch = {0};
+    pulse_state state = PULSE_ALIVE;
+    for (uint64_t steps = 1; steps <= 2; steps++) {
+        for (int64_t at_ms = 0; at_ms <= ms; at_ms += LIMIT_HEARTBEAT_MS)
+            state = pulse_watch_beat(&watch, steps);
+    }
+    return state < *(const pulse_state *)state_past_it;
+}
+
 #define EDGE(name, within, beyond, ...) \
     { name, on_a_new_rig, &(trial){.run = __VA_ARGS__}, within, beyond }
 
@@ -161,6 +174,8 @@ int main(void) {
         EDGE("questions", 8, 9, questions, "internal_error"),
         EDGE("bytes of a question", 262144, 262145, question_bytes, "too_large"),
         EDGE("bytes of an answer", 4194304, 4194305, answer_bytes, "too_large"),
+        {"ms until silent", runs_for_ms, &(pulse_state){PULSE_SILENT}, 1999, 2000},
+        {"ms until stuck", runs_for_ms, &(pulse_state){PULSE_STUCK}, 9999, 10000},
     };
     return edges_run(edges, COUNT_OF(edges));
 }

@@ -4,6 +4,7 @@
 #include "codec/decode.h"
 #include "codec/json.h"
 #include "services/gateway/web/socket_io_packet.h"
+#include "settings/web_options.h"
 #include "support/edges.h"
 
 #include <signal.h>
@@ -77,12 +78,23 @@ static bool writer_depth(const void *detail, int64_t levels) {
     return status == 0;
 }
 
+// browser_limits shortens these, to see each of them end a connection.
+static void the_public_ports_waits_are_as_documented(void **state) {
+    (void)state;
+    web_options defaults = WEB_DEFAULTS;
+    assert_int_equal(defaults.stall_seconds, 20);
+    assert_int_equal(defaults.keep_alive_seconds, 75);
+    assert_int_equal(defaults.ping_timeout_ms, 20000);
+    assert_int_equal(defaults.connect_timeout_ms, 45000);
+}
+
 int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_public_ports_waits_are_as_documented)};
     const limit_edge edges[] = {
         {"levels of JSON", json_depth, NULL, 20, 21},
         {"bytes of a namespace", namespace_bytes, NULL, 256, 257},
         {"values of an option", option_values, NULL, 64, 65},
         {"levels in a writer", writer_depth, NULL, 32, 33},
     };
-    return edges_run(edges, COUNT_OF(edges));
+    return edges_run(edges, COUNT_OF(edges)) + cmocka_run_group_tests(tests, NULL, NULL);
 }

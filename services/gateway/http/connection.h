@@ -9,9 +9,6 @@
 
 #include <libwebsockets.h>
 
-// The longest that a client may take to send a request, or go without reading its response.
-enum { HTTP_STALL_SECONDS = 20 };
-
 struct http_server {
     http_settings settings;
     uv_loop_t *loop;

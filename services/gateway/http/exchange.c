@@ -276,7 +276,7 @@ static bool begin_response(http_connection *self, int status, const char *conten
     buffer_append_string(out, "\r\n");
     buffer_fini(&self->headers);
     if (!self->is_cut_off) {
-        lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, HTTP_STALL_SECONDS);
+        lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, self->server->settings.stall_seconds);
         lws_callback_on_writable(self->wsi);
     }
     return content_type && self->exchange->request.method != HTTP_HEAD;
@@ -336,7 +336,7 @@ int exchange_write(http_connection *self) {
         return -1;
     connection_count_buffers(self);
     if (exchange->file_bytes_left > 0 || self->outgoing.size > 0 || self->library_holds > 0) {
-        lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, HTTP_STALL_SECONDS);
+        lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, self->server->settings.stall_seconds);
         lws_callback_on_writable(self->wsi);
         watch_for_hangup(self);
         return 0;

@@ -50,6 +50,7 @@ typedef struct {
     address_book *addresses;
     void (*read_clock)(void *context); // brings the book's time up to date
     const network_list *proxies;
+    int stall_seconds, keep_alive_seconds;
 } http_settings;
 
 // Binds the port. Connections wait in the kernel until http_server_open.

@@ -17,7 +17,9 @@ enum {
     ACCEPT_PAUSE_MS = 100,
     // The library sizes a table by the limit on open files, which can be a billion.
     OPEN_FILES_MAX = 262144,
-    KEEP_ALIVE_SECONDS = 75,
+    // A quiet WebSocket is pinged, and then closed if that brings no answer.
+    SOCKET_PING_SECONDS = 30,
+    SOCKET_SILENCE_SECONDS = 60,
     // Allocated for every WebSocket. Longer messages come in pieces.
     RECEIVE_BUFFER_BYTES = 1024,
     SEND_BYTES_AT_ONCE = 256 * 1024,
@@ -183,8 +185,8 @@ static bool create_context(http_server *self, problem *why) {
         {0},
     };
     // A WebSocket is pinged when it has been quiet, and dropped if it stays so.
-    static const lws_retry_bo_t liveness = {.secs_since_valid_ping = 30,
-                                            .secs_since_valid_hangup = 60};
+    static const lws_retry_bo_t liveness = {.secs_since_valid_ping = SOCKET_PING_SECONDS,
+                                            .secs_since_valid_hangup = SOCKET_SILENCE_SECONDS};
     void *loops[] = {self->loop};
     struct lws_context_creation_info info = {
         .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
@@ -194,9 +196,9 @@ static bool create_context(http_server *self, problem *why) {
         .foreign_loops = loops,
         .pcontext = &self->context,
         .max_http_header_data = HTTP_HEADER_BYTES_MAX,
-        .timeout_secs = HTTP_STALL_SECONDS,
-        .timeout_secs_ah_idle = HTTP_STALL_SECONDS,
-        .keepalive_timeout = KEEP_ALIVE_SECONDS,
+        .timeout_secs = (unsigned)self->settings.stall_seconds,
+        .timeout_secs_ah_idle = (unsigned)self->settings.stall_seconds,
+        .keepalive_timeout = self->settings.keep_alive_seconds,
         .retry_and_idle_policy = &liveness,
         .gid = -1,
         .uid = -1,

@@ -54,7 +54,7 @@ int socket_take(http_connection *self, um_text piece) {
     // One deadline for the whole message, however often a little more of it comes.
     if (self->is_mid_message == is_last)
         lws_set_timeout(self->wsi, is_last ? NO_PENDING_TIMEOUT : PENDING_TIMEOUT_USER_OK,
-                        is_last ? 0 : HTTP_STALL_SECONDS);
+                        is_last ? 0 : self->server->settings.stall_seconds);
     self->is_mid_message = !is_last;
     if (!is_last || self->incoming.size > 0 || piece.size == 0) {
         buffer_append(&self->incoming, piece.data, piece.size);
@@ -135,6 +135,6 @@ void http_close_socket(http_connection *self, http_close_code code) {
     self->close_code = code;
     if (self->is_cut_off)
         return;
-    lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, HTTP_STALL_SECONDS);
+    lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, self->server->settings.stall_seconds);
     lws_callback_on_writable(self->wsi);
 }

@@ -13,9 +13,6 @@
 // Any other tag is 0, or an ack's number plus one.
 #define RESUME_TAG (GREETING_TAG - 1)
 
-// How long a session may stay outside the namespace. It is checked at heartbeats.
-enum { OUTSIDE_MS_MAX = 45 * 1000 };
-
 typedef enum { STATE_OUTSIDE, STATE_RESUMING, STATE_CONNECTED } client_state;
 
 typedef struct {
@@ -238,7 +235,7 @@ static bool is_wanted(void *client) {
     int64_t now_ms = self->site->core->now.steady_ms;
     if (self->state == STATE_CONNECTED)
         self->inside_ms = now_ms;
-    return now_ms - self->inside_ms < OUTSIDE_MS_MAX;
+    return now_ms - self->inside_ms < self->site->settings->connect_timeout_ms;
 }
 
 static void on_ended(void *client) {

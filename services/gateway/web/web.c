@@ -115,6 +115,8 @@ web_port *web_new(uv_loop_t *loop, gateway *core, const web_settings *settings, 
     http_settings http = {
         .host = settings->host,
         .port = (int)settings->port,
+        .stall_seconds = (int)settings->options.stall_seconds,
+        .keep_alive_seconds = (int)settings->options.keep_alive_seconds,
         .request = on_request,
         .upgrade = on_upgrade,
         .context = self,
