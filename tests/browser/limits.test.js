@@ -8,7 +8,9 @@ import { describe, it } from 'node:test';
 import { SOURCE_DIR, useCluster } from './support/cluster.js';
 import { gatewayEnd } from './support/kernel.js';
 import { Inbox, until } from './support/wait.js';
-import { assertHas, http, openPolling, openWs, request, UPGRADED, WebSocket } from './support/wire.js';
+import {
+  assertHas, http, openPolling, openWs, request, UPGRADED, WebSocket,
+} from './support/wire.js';
 
 const LONGEST_VERSION = 'v'.repeat(32);
 

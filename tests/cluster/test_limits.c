@@ -1,7 +1,8 @@
-// Both sides of the limits that need real processes: the ZeroMQ port's, and those on the payloads
-// of handlers that use Redis.
+// Both sides of the limits that need real processes: the ZeroMQ port's, and those that involve
+// Redis.
 #include "base/memory.h"
 #include "proto/codes/core.h"
+#include "store/packs.h"
 #include "support/gamer.h"
 
 #include <string.h>
@@ -69,10 +70,26 @@ static void a_clients_frame_may_have_4_mib(cluster *c) {
     assert_success(gamer_call(gamer_new(c, 0), HANDLER_PING, "{}"));
 }
 
+// A rollback is itself one of the 100 activations that are remembered.
+static void packs_can_be_rolled_back_50_times_in_a_row(cluster *c) {
+    cluster_start_redis(c);
+    problem why;
+    pack_change change;
+    store *redis = store_new(c->redis_url, &why);
+    for (int pack = 0; pack < 60; pack++)
+        assert_true(packs_push(redis, c->memory, um_text_of(cluster_text(c, "%d", pack)), &change));
+    for (int rollback = 1; rollback <= 51; rollback++) {
+        assert_true(packs_roll_back(redis, c->memory, NULL, &change));
+        assert_int_equal(change.outcome, rollback <= 50 ? PACK_ACTIVATED : PACK_NO_EARLIER);
+    }
+    store_destroy(&redis);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cluster_test(payload_fields_may_reach_their_limits),
         cluster_test(a_clients_frame_may_have_4_mib),
+        cluster_test(packs_can_be_rolled_back_50_times_in_a_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
