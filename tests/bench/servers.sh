@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# For tests/bench/run to source: starts and stops either side, and reads what its processes use.
+# For the benchmarks to source: starts and stops either side, and reads what its processes use.
 # One side runs at a time, on loopback, with its files in $scratch/side.
 # shellcheck disable=SC2034,SC2154 # it shares variables with the script that sources it
 
@@ -7,7 +7,7 @@ started=() # what stop_side must end
 pids=()    # every process of the side, with Redis
 
 fail() {
-  echo "tests/bench/run: $*" >&2
+  echo "$0: $*" >&2
   exit 1
 }
 
