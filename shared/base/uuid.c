@@ -33,7 +33,9 @@ player_uuid player_id_format(player_id id) {
 
 bool player_id_parse(um_text uuid, player_id *id) {
     size_t size = 0;
-    return uuid.size == sizeof(player_uuid) - 1 &&
+    // libsodium would skip a dash between any two bytes.
+    return uuid.size == sizeof(player_uuid) - 1 && uuid.data[8] == '-' && uuid.data[13] == '-' &&
+           uuid.data[18] == '-' && uuid.data[23] == '-' &&
            sodium_hex2bin(id->bytes, sizeof id->bytes, uuid.data, uuid.size, "-", &size, NULL) ==
                0 &&
            size == sizeof id->bytes;

@@ -89,6 +89,7 @@ static void a_uuid_reads_back_and_other_text_does_not(void **state) {
     assert_true(player_id_parse(um_text_of(uuid.string), &read));
     assert_memory_equal(&id, &read, sizeof id);
     assert_false(player_id_parse(um_text_of(uuid.string + 1), &read));
+    assert_false(player_id_parse(um_text_of("0f9fad5b-d9cb-469f-a1657708-6728950e"), &read));
     uuid.string[35] = 'g';
     assert_false(player_id_parse(um_text_of(uuid.string), &read));
 }
