@@ -35,14 +35,20 @@ um_status combat_read(um_call *call, combat_run *out) {
     if (defense_read_any(call, &out->run))
         return UM_STOP;
     const um_value *page = stored_page(call);
-    out->changed_at_ms = out->run.started_at_ms + um_int(um_at(page, PAGE_CHANGED), 0);
-    out->rejoins = um_int(um_at(page, PAGE_REJOINS), 0);
-    out->resent_from = um_int(um_at(page, PAGE_RESENT_FROM), 0);
+    bool fits = true;
+    out->changed_at_ms =
+        out->run.started_at_ms +
+        run_stored_int(um_at(page, PAGE_CHANGED), -RUN_TIME_MS_MAX, RUN_TIME_MS_MAX, &fits);
+    out->rejoins = run_stored_int(um_at(page, PAGE_REJOINS), 0, INT32_MAX, &fits);
+    out->resent_from = run_stored_int(um_at(page, PAGE_RESENT_FROM), 0, INT32_MAX, &fits);
     out->stray_spawn_id = um_int(um_at(page, PAGE_STRAY_SPAWN_ID), 0);
     out->awaits_towers = um_bool(um_at(page, PAGE_AWAITS_TOWERS), false);
     out->may_count_ahead = um_bool(um_at(page, PAGE_MAY_COUNT_AHEAD), false);
     out->replaced_a_run = um_bool(um_at(page, PAGE_REPLACED_A_RUN), false);
-    return UM_OK;
+    if (fits)
+        return UM_OK;
+    um_fail(call, CODE_INTERNAL_ERROR, "The stored run is damaged");
+    return UM_STOP;
 }
 
 void combat_write(um_call *call, const combat_run *self) {

@@ -17,6 +17,9 @@
 
 enum { DEFENSE_FORMAT = 1 };
 
+// A refund is a percentage of it, and a sale may add up every tower's.
+#define PAID_MAX (RUN_AMOUNT_MAX / 100 / DEFENSE_TOWERS_MAX)
+
 enum {
     RUN_SEED,
     RUN_STARTED_AT, // ms since 1970
@@ -49,22 +52,32 @@ static int64_t int_at(const um_value *array, size_t index) {
     return um_int(um_at(array, index), 0);
 }
 
+static int64_t time_at(const um_value *array, size_t index, bool *fits) {
+    return run_stored_int(um_at(array, index), -RUN_TIME_MS_MAX, RUN_TIME_MS_MAX, fits);
+}
+
+static int64_t amount_at(const um_value *array, size_t index, bool *fits) {
+    return run_stored_int(um_at(array, index), 0, RUN_AMOUNT_MAX, fits);
+}
+
 static bool read_tower(const defense_run *run, const um_value *fields, defense_tower *out) {
     size_t type = (size_t)int_at(fields, TOWER_TYPE);
     if (type >= run->rules->tower_type_count)
         return false;
+    bool fits = true;
     *out = (defense_tower){
         .id = int_at(fields, TOWER_ID),
         .type = &run->rules->tower_types[type],
         .level = (size_t)int_at(fields, TOWER_LEVEL),
         .cell = {(int32_t)int_at(fields, TOWER_X), (int32_t)int_at(fields, TOWER_Y)},
-        .paid = int_at(fields, TOWER_PAID),
-        .built_at_ms = run->started_at_ms + int_at(fields, TOWER_BUILT),
+        .paid = run_stored_int(um_at(fields, TOWER_PAID), 0, PAID_MAX, &fits),
+        .built_at_ms = run->started_at_ms + time_at(fields, TOWER_BUILT, &fits),
         .retired_at_ms = DEFENSE_STANDING,
     };
     if (um_is_int(um_at(fields, TOWER_RETIRED)))
-        out->retired_at_ms = run->started_at_ms + int_at(fields, TOWER_RETIRED);
-    return out->level < out->type->level_count;
+        out->retired_at_ms = run->started_at_ms + time_at(fields, TOWER_RETIRED, &fits);
+    return fits && out->level < out->type->level_count &&
+           (!run->map || grid_contains(&run->map->cells, out->cell.x, out->cell.y));
 }
 
 static bool read_towers(um_call *call, const um_value *records, defense_run *run) {
@@ -88,23 +101,25 @@ static bool read_fields(const um_value *fields, defense_run *run) {
     if (stage >= run->rules->stage_count || claimed.size > sizeof run->claimed)
         return false;
     if (!run->rules->client_fights) {
-        if (map >= run->rules->map_count || step_count == 0 || step_count > steps.size * 4)
+        if (map >= run->rules->map_count || step_count == 0 || step_count > steps.size * 4 ||
+            step_count >= (size_t)DEFENSE_MAP_SIDE_MAX * DEFENSE_MAP_SIDE_MAX)
             return false;
         run->map = &run->rules->maps[map];
     }
+    bool fits = true;
     run->stage = &run->rules->stages[stage];
     run->seed = (uint64_t)int_at(fields, RUN_SEED);
-    run->started_at_ms = int_at(fields, RUN_STARTED_AT);
-    run->entered_at_ms = run->started_at_ms + int_at(fields, RUN_ENTERED);
-    run->gold = int_at(fields, RUN_GOLD);
-    run->earned_gold = int_at(fields, RUN_EARNED_GOLD);
-    run->base_hp = int_at(fields, RUN_BASE_HP);
-    run->score = int_at(fields, RUN_SCORE);
-    run->free_towers = int_at(fields, RUN_FREE_TOWERS);
-    run->last_tower_id = int_at(fields, RUN_LAST_TOWER_ID);
+    run->started_at_ms = time_at(fields, RUN_STARTED_AT, &fits);
+    run->entered_at_ms = run->started_at_ms + time_at(fields, RUN_ENTERED, &fits);
+    run->gold = amount_at(fields, RUN_GOLD, &fits);
+    run->earned_gold = amount_at(fields, RUN_EARNED_GOLD, &fits);
+    run->base_hp = amount_at(fields, RUN_BASE_HP, &fits);
+    run->score = amount_at(fields, RUN_SCORE, &fits);
+    run->free_towers = amount_at(fields, RUN_FREE_TOWERS, &fits);
+    run->last_tower_id = amount_at(fields, RUN_LAST_TOWER_ID, &fits);
     memcpy(run->claimed, claimed.data, claimed.size);
     run->route = (defense_route){step_count, (const uint8_t *)steps.data};
-    return true;
+    return fits;
 }
 
 static um_status read_document(um_call *call, um_document *out) {

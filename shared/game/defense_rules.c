@@ -77,9 +77,13 @@ static bool read_groups(arena *memory, const um_value *rows, const defense_monst
     for (size_t i = 0; i < stage->group_count; i++) {
         const um_value *row = um_at(rows, i);
         size_t type = (size_t)int_of(row, "monsterIndex");
-        if (type >= type_count)
+        int64_t count = int_of(row, "count");
+        if (type >= type_count || count < 0 || count > DEFENSE_WAVE_MONSTERS_MAX ||
+            types[type].attack < 0 ||
+            types[type].attack > INT64_MAX / 4 / DEFENSE_WAVE_MONSTERS_MAX ||
+            stage->monster_count > DEFENSE_WAVE_MONSTERS_MAX)
             return false;
-        groups[i] = (defense_group){&types[type], int_of(row, "count"), int_of(row, "hp")};
+        groups[i] = (defense_group){&types[type], count, int_of(row, "hp")};
         stage->monster_count += (size_t)groups[i].count;
         stage->total_attack += groups[i].count * types[type].attack;
     }

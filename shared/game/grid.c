@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <endian.h>
 #include <string.h>
 
 bool grid_read(const um_value *compiled, grid *out) {
@@ -27,9 +28,12 @@ void grid_put(um_writer *out, const char *key, const grid *self) {
 
 static uint32_t count_open_in_row(const grid *self, int32_t y) {
     uint32_t count = 0;
-    for (size_t at = 0; at < self->row_bytes; at += sizeof(uint64_t)) {
+    for (int32_t x = 0; x < self->width; x += 64) {
         uint64_t word;
-        memcpy(&word, self->open + y * self->row_bytes + at, sizeof word);
+        memcpy(&word, self->open + y * self->row_bytes + x / 8, sizeof word);
+        // The padding is no cell, whatever a damaged map has in it.
+        if (self->width - x < 64)
+            word = le64toh(word) << (64 - (self->width - x));
         count += __builtin_popcountll(word);
     }
     return count;

@@ -32,10 +32,21 @@ bool profile_parse(um_document stored, profile *out) {
     return true;
 }
 
+int64_t run_stored_int(const um_value *value, int64_t min, int64_t max, bool *fits) {
+    int64_t number = um_int(value, 0);
+    if (number >= min && number <= max)
+        return number;
+    *fits = false;
+    return min;
+}
+
 bool profile_read(um_call *call, profile *out) {
-    if (profile_parse(um_read(call, PROFILE_DOCUMENT), out))
+    if (!profile_parse(um_read(call, PROFILE_DOCUMENT), out))
+        um_fail(call, CODE_UNAVAILABLE, "The profile was written by a newer version");
+    else if (out->saved_gold < 0 || out->saved_gold > RUN_AMOUNT_MAX)
+        um_fail(call, CODE_INTERNAL_ERROR, "The stored profile is damaged");
+    else
         return true;
-    um_fail(call, CODE_UNAVAILABLE, "The profile was written by a newer version");
     return false;
 }
 

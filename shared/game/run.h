@@ -17,6 +17,13 @@ game_kind game_named(um_text name);
 // Which game the run's document belongs to, or GAME_NONE when there is none.
 game_kind run_game(um_call *call);
 
+// Beyond anything that play can reach, and low enough that the rules' sums cannot overflow.
+#define RUN_TIME_MS_MAX (INT64_C(1) << 44)
+#define RUN_AMOUNT_MAX (INT64_C(1) << 61)
+
+// A document's number, which is 0 if absent. One out of range gives `min`, and clears `fits`.
+int64_t run_stored_int(const um_value *value, int64_t min, int64_t max, bool *fits);
+
 typedef struct {
     int64_t runner_best;
     int64_t defense_best;

@@ -23,26 +23,35 @@ bool runner_document_start(um_call *call, runner_document *out) {
     return true;
 }
 
-static runner_run read_run(const um_value *stored, const runner_rules *rules) {
+static int64_t time_in(const um_value *value, bool *fits) {
+    return run_stored_int(value, 0, RUN_TIME_MS_MAX, fits);
+}
+
+static int64_t amount_in(const um_value *value, bool *fits) {
+    return run_stored_int(value, 0, RUN_AMOUNT_MAX, fits);
+}
+
+static runner_run read_run(const um_value *stored, const runner_rules *rules, bool *fits) {
+    const um_value *due = um_get(stored, "due");
     runner_run run = {
         .rules = rules,
-        .now_ms = um_int(um_get(stored, "now"), 0),
+        .now_ms = time_in(um_get(stored, "now"), fits),
         .stage = (size_t)um_int(um_get(stored, "stage"), 0),
-        .score = um_int(um_get(stored, "score"), 0),
-        .due_ms = um_int(um_get(stored, "due"), RUNNER_NEVER),
-        .item_credit = um_int(um_get(stored, "itemCredit"), 0),
+        .score = amount_in(um_get(stored, "score"), fits),
+        .due_ms = due ? run_stored_int(due, RUNNER_NEVER, RUN_TIME_MS_MAX, fits) : RUNNER_NEVER,
+        .item_credit = amount_in(um_get(stored, "itemCredit"), fits),
     };
     const um_value *moves = um_get(stored, "moves");
     for (size_t i = 0; i < um_count(moves) && i < RUNNER_RECENT_MOVES_MAX; i++)
-        run.moves_ms[run.move_count++] = um_int(um_at(moves, i), 0);
+        run.moves_ms[run.move_count++] = time_in(um_at(moves, i), fits);
     return run;
 }
 
-static runner_leeway read_leeway(const um_value *stored) {
+static runner_leeway read_leeway(const um_value *stored, bool *fits) {
     return (runner_leeway){
-        .arrears = um_int(um_get(stored, "arrears"), 0),
+        .arrears = amount_in(um_get(stored, "arrears"), fits),
         .is_behind = um_get(stored, "due") != NULL,
-        .due_ms = um_int(um_get(stored, "due"), 0),
+        .due_ms = amount_in(um_get(stored, "due"), fits),
     };
 }
 
@@ -71,10 +80,11 @@ bool runner_document_read(um_call *call, runner_document *out) {
     const runner_rules *rules = pack ? rules_or_refuse(call, pack) : NULL;
     if (!rules)
         return false;
-    *out = (runner_document){pack, um_int(um_get(stored.value, "startedAt"), 0),
-                             read_run(stored.value, rules),
-                             read_leeway(um_get(stored.value, "leeway"))};
-    if (out->run.stage >= rules->stage_count) {
+    bool fits = true;
+    *out = (runner_document){pack, time_in(um_get(stored.value, "startedAt"), &fits),
+                             read_run(stored.value, rules, &fits),
+                             read_leeway(um_get(stored.value, "leeway"), &fits)};
+    if (!fits || out->run.stage >= rules->stage_count) {
         um_fail(call, CODE_INTERNAL_ERROR, "The stored run does not fit its content pack");
         return false;
     }

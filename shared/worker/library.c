@@ -65,7 +65,7 @@ const um_pack *library_find(void *library, um_text id, bool *is_unreachable) {
     if (um_type_of(bytes) != UM_BYTES)
         return NULL;
     problem why;
-    um_pack *pack = pack_new(um_string(bytes), &why);
+    um_pack *pack = pack_new_stored(id, um_string(bytes), &why);
     if (!pack) {
         log_error("%s", why.text);
         return NULL;

@@ -35,6 +35,14 @@ um_pack *pack_new(um_text bytes, problem *why) {
     return self;
 }
 
+um_pack *pack_new_stored(um_text id, um_text bytes, problem *why) {
+    pack_id actual = pack_id_of(bytes);
+    if (um_text_equal(id, um_text_of(actual.string)))
+        return pack_new(bytes, why);
+    problem_describe(why, "pack %.*s is damaged: it does not match its hash", UM_PRINT(id));
+    return NULL;
+}
+
 void pack_destroy(um_pack **self) {
     if (!*self)
         return;

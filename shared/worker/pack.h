@@ -6,6 +6,9 @@
 
 // Copies the bytes. NULL if they are not a pack that this version can read.
 um_pack *pack_new(um_text bytes, problem *why) UM_MUST_USE;
+// Likewise for bytes stored under `id`, and NULL if that is not their hash. The rules trust a
+// pack's numbers to be as the compiler left them.
+um_pack *pack_new_stored(um_text id, um_text bytes, problem *why) UM_MUST_USE;
 void pack_destroy(um_pack **self);
 
 #endif
