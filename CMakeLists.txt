@@ -12,13 +12,17 @@ endif()
 
 option(UMPIRE_TESTS "Build the tests" ON)
 option(UMPIRE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(UMPIRE_FUZZ "Build for libFuzzer, with the sanitizers; needs clang" OFF)
 
 add_compile_definitions(_GNU_SOURCE UMPIRE_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wvla
                     -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Werror
                     -fstack-protector-strong)
 add_link_options(-Wl,--as-needed)
-if(UMPIRE_SANITIZE)
+if(UMPIRE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+if(UMPIRE_SANITIZE OR UMPIRE_FUZZ)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined,float-cast-overflow)

@@ -39,3 +39,5 @@ foreach(level fixtures bench)
     target_link_libraries(${level}_${name} PRIVATE test-support)
   endforeach()
 endforeach()
+
+add_subdirectory(fuzz)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <msgpack.h>
+#include <stdlib.h>
 
 enum { FIRST_CHUNK_BYTES = 32 * 1024 };
 
@@ -21,15 +22,26 @@ void arena_clear(arena *self) {
     msgpack_zone_clear(self);
 }
 
+static void *take(arena *self, size_t size, bool is_aligned) {
+#ifdef ARENA_SEPARATE_BLOCKS
+    // For fuzzing: ASan cannot see an overrun that stays inside one chunk.
+    (void)is_aligned;
+    void *block = memory_new(size, 1);
+    return msgpack_zone_push_finalizer(self, free, block) ? block : NULL;
+#else
+    return is_aligned ? msgpack_zone_malloc(self, size) : msgpack_zone_malloc_no_align(self, size);
+#endif
+}
+
 void *arena_alloc(arena *self, size_t count, size_t size) {
     ENSURE(size == 0 || count < SIZE_MAX / 4 / size);
-    void *memory = msgpack_zone_malloc(self, count * size);
+    void *memory = take(self, count * size, true);
     ENSURE(memory != NULL);
     return memset(memory, 0, count * size);
 }
 
 um_text arena_copy(arena *self, um_text text) {
-    char *copy = msgpack_zone_malloc_no_align(self, text.size + 1);
+    char *copy = take(self, text.size + 1, false);
     ENSURE(copy != NULL);
     if (text.size > 0)
         memcpy(copy, text.data, text.size);

@@ -22,16 +22,6 @@ struct http_exchange {
     size_t file_bytes_left;
 };
 
-const char *http_argument(const http_request *request, const char *name) {
-    size_t name_size = strlen(name);
-    const char *end = request->query.data + request->query.size;
-    for (const char *each = request->query.data; each < end; each += strlen(each) + 1) {
-        if (strncmp(each, name, name_size) == 0 && each[name_size] == '=')
-            return each + name_size + 1;
-    }
-    return "";
-}
-
 // Takes `size` bytes that were just written at the end of the texts, or none if it is negative.
 static const char *keep_text(buffer *texts, int size) {
     if (size <= 0)

@@ -1,0 +1,115 @@
+// msgpack, JSON, UTF-8, base64 and UUIDs, each against a second opinion or its own inverse.
+#include "fuzz/common/fuzz.h"
+
+#include "base/utf8.h"
+#include "base/uuid.h"
+#include "codec/base64.h"
+#include "codec/json_quick.h"
+#include "codec/scan.h"
+
+#include <jansson.h>
+#include <sodium.h>
+#include <strings.h>
+
+// Whether JSON can carry it and jansson read it: no bytes, and no NUL in a key.
+static bool suits_json(const um_value *value) {
+    for (size_t i = 0; i < um_count(value); i++) {
+        um_text key = um_key_at(value, i);
+        if ((key.size > 0 && memchr(key.data, 0, key.size)) || !suits_json(um_at(value, i)))
+            return false;
+    }
+    return um_type_of(value) != UM_BYTES;
+}
+
+static void check_printing(fuzz_run *run, const um_value *value) {
+    buffer json = {0};
+    problem why;
+    json_print(&json, value);
+    ENSURE(utf8_is_valid(buffer_text(&json)));
+    if (decode_check_plain(value, &why) && suits_json(value)) {
+        const um_value *again = json_parse(run->memory, buffer_text(&json), &why);
+        ENSURE(again && decode_fingerprint(again) == decode_fingerprint(value));
+    }
+    buffer_fini(&json);
+}
+
+static void enter_msgpack(fuzz_run *run, um_text input) {
+    problem why;
+    const um_value *value = decode(run->memory, input, &why);
+    if (!value)
+        return;
+    ENSURE(!scan_check((um_text){input.data, input.size - 1}, &why));
+    check_printing(run, value);
+    if (!decode_check_plain(value, &why))
+        return;
+    um_writer out = {0};
+    um_put_value(&out, NULL, value);
+    const um_value *again = decode(run->memory, writer_finish(&out), &why);
+    ENSURE(again && decode_fingerprint(again) == decode_fingerprint(value));
+    writer_clear(&out);
+    um_open_map(&out, NULL);
+    writer_put_entries(&out, input);
+    again = decode(run->memory, writer_finish(&out), &why);
+    ENSURE(again && um_count(again) == (um_type_of(value) == UM_MAP ? um_count(value) : 0));
+    writer_fini(&out);
+}
+
+static void enter_json(fuzz_run *run, um_text input) {
+    um_writer quick = {0}, thorough = {0};
+    problem why;
+    bool is_json = json_thorough_convert(input, &thorough, NULL, &why);
+    if (json_quick_convert(input, &quick, NULL))
+        ENSURE(is_json && um_text_equal(writer_finish(&quick), writer_finish(&thorough)));
+    else
+        ENSURE(quick.bytes.size == 0 && quick.depth == 0);
+    if (is_json)
+        check_printing(run, decode_own(run->memory, writer_finish(&thorough)));
+    writer_fini(&quick);
+    writer_fini(&thorough);
+}
+
+static void enter_text(fuzz_run *run, um_text input) {
+    json_t *theirs = json_stringn(input.data, input.size);
+    bool is_valid = utf8_is_valid(input);
+    ENSURE(is_valid == (theirs != NULL));
+    json_decref(theirs);
+
+    char *mended = fuzz_string(run, input);
+    utf8_mend(mended);
+    ENSURE(utf8_is_valid(um_text_of(mended)));
+    ENSURE(!is_valid || memcmp(mended, input.data, input.size) == 0);
+
+    buffer json = {0};
+    problem why;
+    json_print_string(&json, input);
+    const um_value *again = json_parse(run->memory, buffer_text(&json), &why);
+    ENSURE(again && um_text_equal(um_string(again), input) == is_valid);
+    buffer_fini(&json);
+}
+
+static void enter_base64(fuzz_run *run, um_text input) {
+    uint8_t bytes[96];
+    size_t size = 0;
+    if (!base64url_decode(input, bytes, sizeof bytes, &size))
+        return;
+    char *again = arena_alloc(run->memory, 2, sizeof bytes);
+    sodium_bin2base64(again, 2 * sizeof bytes, bytes, size,
+                      sodium_base64_VARIANT_URLSAFE_NO_PADDING);
+    ENSURE(um_text_equal(um_text_of(again), input));
+}
+
+static void enter_uuid(fuzz_run *run, um_text input) {
+    player_id id;
+    if (!player_id_parse(input, &id))
+        return;
+    player_uuid again = player_id_format(id);
+    ENSURE(strcasecmp(again.string, fuzz_string(run, input)) == 0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const fuzz_entry entries[] = {
+        {'m', enter_msgpack}, {'j', enter_json}, {'t', enter_text},
+        {'b', enter_base64},  {'u', enter_uuid},
+    };
+    return fuzz_dispatch(entries, COUNT_OF(entries), data, size);
+}

@@ -1,0 +1,61 @@
+// What an operator writes or is given: packs, maps, keys, URLs, options and load reports.
+#include "entries.h"
+
+#include "base/utf8.h"
+#include "services/account/credentials.h"
+#include "services/umpire/load/report/verdict.h"
+#include "settings/account_options.h"
+#include "settings/web_options.h"
+#include "store/url.h"
+
+static void enter_url(fuzz_run *run, um_text input) {
+    const char *text = fuzz_string(run, input);
+    store_url url;
+    problem why;
+    if (store_url_parse(text, &url, &why))
+        ENSURE(url.host[0] && url.port >= 0 && url.port <= UINT16_MAX && url.database >= 0);
+    else
+        ENSURE(!strstr(why.text, "hunter2"));
+}
+
+static void enter_name(fuzz_run *run, um_text input) {
+    (void)run;
+    problem why;
+    if (credentials_check_name(input, &why))
+        ENSURE(utf8_is_valid(input) && !memchr(input.data, '\n', input.size));
+}
+
+// One argument to a line.
+static void enter_options(fuzz_run *run, um_text input) {
+    char *arguments[FUZZ_STEPS_MAX + 1] = {fuzz_string(run, um_text_of("umpire"))};
+    int count = 1;
+    while (count < FUZZ_STEPS_MAX && input.size > 0)
+        arguments[count++] = fuzz_string(run, fuzz_take_until(&input, '\n'));
+    web_options web = WEB_DEFAULTS;
+    account_options account = ACCOUNT_DEFAULTS;
+    report_settings thresholds = {0};
+    option_list operands = {0};
+    const option options[] = {
+        WEB_OPTIONS(&web), ACCOUNT_OPTIONS(&account), REPORT_OPTIONS(&thresholds), {0}};
+    problem why = {0};
+    if (!options_parse(&(command_line){"", "", options, &operands}, count, arguments, &why)) {
+        ENSURE(why.text[0]);
+        return;
+    }
+    for (const option *each = options; each->name; each++)
+        ENSURE(!each->integer || (*each->integer >= each->min && *each->integer <= each->max));
+    web.folder = NULL; // it would be looked for on the disk
+    ENSURE(web_options_check(&web, &why) || why.text[0]);
+    ENSURE(account_options_check(&account, &why) || why.text[0]);
+    ENSURE(verdict_thresholds_check(&thresholds, &why) || why.text[0]);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const fuzz_entry entries[] = {
+        {'p', files_enter_pack},     {'m', files_enter_map}, {'k', files_enter_keys},
+        {'i', files_enter_id_token}, {'u', enter_url},       {'o', enter_options},
+        {'r', files_enter_report},   {'n', enter_name},      {'f', files_enter_frames},
+        {'s', files_enter_script},
+    };
+    return fuzz_dispatch(entries, COUNT_OF(entries), data, size);
+}

@@ -1,0 +1,77 @@
+// Pack files and maps. Whatever the compiler accepts must be playable.
+#include "entries.h"
+#include "fuzz/common/games.h"
+
+#include "content/maps_text.h"
+#include "content/table.h"
+#include "game/grid.h"
+#include "support/packs.h"
+
+#include <stdio.h>
+
+enum { FILES_MAX = 12, FILE_BYTES_MAX = 4096 };
+
+typedef struct {
+    const char *folder;
+    const char *paths[FILES_MAX];
+} sound_pack;
+
+// Only these names reach the disk. The input names one of them, and never makes a path.
+static const sound_pack SOUND_PACKS[] = {
+    {GAMES_QUICK_PACK,
+     {"pack.json", "runner/stage.json", "runner/item.json", "runner/item_unlock.json",
+      "defense/rules.json", "defense/stage.json", "defense/monster.json", "defense/tower.json",
+      "maps/lane.txt", "maps/gap.txt"}},
+    {GAMES_COMBAT_PACK, {"pack.json", "rules.json", "stage.json", "monster.json", "tower.json"}},
+};
+
+static const char *read_sound_file(fuzz_run *run, const char *folder, const char *name) {
+    content_path path = content_join(folder, name);
+    FILE *file = fopen(path.text, "re");
+    if (!file)
+        return "{}";
+    char *text = arena_alloc(run->memory, FILE_BYTES_MAX + 1, 1);
+    ENSURE(fread(text, 1, FILE_BYTES_MAX, file) < FILE_BYTES_MAX);
+    fclose(file);
+    return text;
+}
+
+static void compile_and_play(fuzz_run *run, const sound_pack *sound, size_t index, um_text text) {
+    test_pack_file files[FILES_MAX] = {0};
+    for (size_t i = 0; sound->paths[i]; i++) {
+        files[i].path = sound->paths[i];
+        files[i].text = i == index ? fuzz_string(run, text)
+                                   : read_sound_file(run, sound->folder, sound->paths[i]);
+    }
+    buffer pack = {0};
+    problem why = {0};
+    if (test_pack_try(files, &pack, NULL, &why))
+        ENSURE(games_tour(run, buffer_text(&pack)));
+    else
+        ENSURE(why.text[0] && pack.size == 0);
+    buffer_fini(&pack);
+}
+
+void files_enter_pack(fuzz_run *run, um_text input) {
+    um_text name = fuzz_take_until(&input, '\n');
+    for (const sound_pack *each = SOUND_PACKS; each < SOUND_PACKS + COUNT_OF(SOUND_PACKS); each++) {
+        for (size_t i = 0; each->paths[i]; i++) {
+            if (um_text_equal(name, um_text_of(each->paths[i])))
+                compile_and_play(run, each, i, input);
+        }
+    }
+}
+
+void files_enter_map(fuzz_run *run, um_text input) {
+    um_writer out = {0};
+    problem why;
+    if (maps_read_moving_ai(input, &out, &why) || maps_read_plain(input, &out, &why)) {
+        grid map;
+        ENSURE(grid_read(decode(run->memory, writer_finish(&out), &why), &map));
+        ENSURE((size_t)map.width * (size_t)map.height <= input.size);
+        ENSURE(grid_count_open(&map) <= (uint32_t)(map.width * map.height));
+    } else {
+        ENSURE(out.bytes.size == 0 && strncmp(why.text, "line ", strlen("line ")) == 0);
+    }
+    writer_fini(&out);
+}

@@ -1,0 +1,108 @@
+// An identity provider's key files and ID tokens.
+#include "entries.h"
+
+#include "services/account/provider.h"
+#include "services/account/provider_keys.h"
+
+#include <openssl/pem.h>
+#include <openssl/rsa.h>
+#include <sodium.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define NOW_MS INT64_C(1700000000000)
+
+typedef struct {
+    int fd;
+    char path[32];
+} memory_file;
+
+static memory_file memory_file_of(um_text text) {
+    memory_file file = {.fd = memfd_create("keys", MFD_CLOEXEC)};
+    ssize_t written = write(file.fd, text.data, text.size);
+    ENSURE(written == (ssize_t)text.size);
+    snprintf(file.path, sizeof file.path, "/proc/self/fd/%d", file.fd);
+    return file;
+}
+
+void files_enter_keys(fuzz_run *run, um_text input) {
+    memory_file file = memory_file_of(input);
+    provider_keys keys;
+    problem why;
+    if (provider_keys_read(run->memory, file.path, &keys, &why)) {
+        ENSURE(keys.count > 0 && keys.count <= PROVIDER_KEYS_MAX);
+        for (size_t i = 0; i < keys.count; i++)
+            ENSURE(strstr(fuzz_string(run, keys.keys[i].pem), "BEGIN PUBLIC KEY"));
+    }
+    close(file.fd);
+}
+
+typedef struct {
+    EVP_PKEY *key;
+    memory_file file;
+    account_options options;
+    identity_provider *provider;
+} issuer;
+
+// Made once, since a key takes as long as thousands of inputs.
+static const issuer *the_issuer(void) {
+    static issuer self;
+    if (self.key)
+        return &self;
+    self.key = EVP_RSA_gen(PROVIDER_KEY_BITS_MIN);
+    BIO *pem = BIO_new(BIO_s_mem());
+    ENSURE(self.key && PEM_write_bio_PUBKEY(pem, self.key));
+    char *text;
+    long size = BIO_get_mem_data(pem, &text);
+    self.file = memory_file_of((um_text){text, (size_t)size});
+    BIO_free(pem);
+    self.options = (account_options){
+        .provider_keys = self.file.path, .provider_issuer = "them", .provider_audience = "us"};
+    problem why;
+    self.provider = provider_new(&self.options, &why);
+    ENSURE(self.provider != NULL);
+    return &self;
+}
+
+static void append_base64(buffer *out, um_text bytes) {
+    enum { VARIANT = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
+    size_t room = sodium_base64_encoded_len(bytes.size, VARIANT);
+    sodium_bin2base64(buffer_reserve(out, room), room, (const uint8_t *)bytes.data, bytes.size,
+                      VARIANT);
+    out->size += room - 1;
+}
+
+static void append_signature(buffer *token, EVP_PKEY *key) {
+    uint8_t signature[PROVIDER_KEY_BITS_MIN / 8];
+    size_t size = sizeof signature;
+    EVP_MD_CTX *signer = EVP_MD_CTX_new();
+    ENSURE(EVP_DigestSignInit(signer, NULL, EVP_sha256(), NULL, key) == 1);
+    ENSURE(EVP_DigestSign(signer, signature, &size, (uint8_t *)token->data, token->size) == 1);
+    EVP_MD_CTX_free(signer);
+    buffer_append_byte(token, '.');
+    append_base64(token, (um_text){(const char *)signature, size});
+}
+
+void files_enter_id_token(fuzz_run *run, um_text input) {
+    const issuer *them = the_issuer();
+    provider_identity who;
+    problem why;
+    ENSURE(provider_check(them->provider, input, NOW_MS, &who, &why) == PROVIDER_INVALID);
+
+    buffer token = {0};
+    append_base64(&token, fuzz_take_until(&input, '\n'));
+    buffer_append_byte(&token, '.');
+    append_base64(&token, input);
+    append_signature(&token, them->key);
+    provider_verdict verdict =
+        provider_check(them->provider, buffer_text(&token), NOW_MS, &who, &why);
+    // libjwt lets a repeated claim through, which our own reader does not.
+    const um_value *claims = json_parse(run->memory, input, &why);
+    if (verdict == PROVIDER_ACCEPTED && claims) {
+        ENSURE(um_is(um_get(claims, "iss"), "them"));
+        ENSURE(um_number(um_get(claims, "exp"), 0) * 1000 > (double)NOW_MS);
+        ENSURE(who.subject.size > 0);
+        ENSURE(um_text_equal(who.subject, um_string(um_get(claims, "sub"))));
+    }
+    buffer_fini(&token);
+}

@@ -1,0 +1,155 @@
+// What comes back from Redis. Damage may be refused, or go unnoticed, but must not end a worker.
+#include "fuzz/common/games.h"
+#include "fuzz/common/stage.h"
+
+#include "game/defense_rules.h"
+#include "game/run.h"
+#include "game/runner_rules.h"
+#include "services/pathfinder/dangers.h"
+#include "services/pathfinder/history.h"
+#include "store/outbox.h"
+#include "store/packs.h"
+#include "store/receipt.h"
+#include "support/bank.h"
+#include "worker/pack.h"
+
+enum { PARTS_MAX = 1000 };
+
+static void serve_with_record(um_text bytes) {
+    fuzz_stage stage;
+    stage_init(&stage);
+    fake_store_set_record(&stage.players, fake_player(0), bytes);
+    for (int64_t sequence = 1; sequence <= 2; sequence++) {
+        fake_job job = {BANK_ADD, {1, sequence}, .payload = "{\"amount\":1}", .request_id = "a"};
+        ENSURE(um_get(fake_worker_run(stage.bank, job), "outcome") != NULL);
+    }
+    stage_fini(&stage);
+}
+
+static void enter_record(fuzz_run *run, um_text input) {
+    um_text stamp = fuzz_take_until(&input, ' '), body = fuzz_encode(run, input);
+    buffer joined = {0};
+    buffer_append(&joined, stamp.data, stamp.size);
+    buffer_append(&joined, body.data, body.size);
+    um_text bytes = fuzz_copy(run, buffer_text(&joined));
+    buffer_fini(&joined);
+
+    record first, second;
+    problem why;
+    if (bytes.size > 0 && record_decode(run->memory, bytes, &first, &why)) {
+        um_writer once = {0}, twice = {0};
+        um_text encoded = record_encode(&first, &once);
+        ENSURE(record_decode(run->memory, encoded, &second, &why));
+        ENSURE(um_text_equal(record_encode(&second, &twice), encoded));
+        writer_fini(&once);
+        writer_fini(&twice);
+    }
+    serve_with_record(bytes);
+}
+
+static void enter_receipt(fuzz_run *run, um_text input) {
+    receipt first, second;
+    problem why;
+    if (!receipt_decode(run->memory, fuzz_encode(run, input), &first, &why))
+        return;
+    um_writer key = {0}, out = {0};
+    first.key = receipt_key(NULL, (request_uid){first.time_ms, first.fingerprint}, &key);
+    um_text encoded = receipt_encode(&first, &out);
+    ENSURE(receipt_has_key(encoded, first.key));
+    ENSURE(receipt_decode(run->memory, encoded, &second, &why));
+    ENSURE(first.handler_id == second.handler_id && first.fingerprint == second.fingerprint);
+    ENSURE(um_text_equal(first.code, second.code) && um_text_equal(first.reply, second.reply));
+    writer_fini(&key);
+    writer_fini(&out);
+}
+
+static void enter_outbox(fuzz_run *run, um_text input) {
+    um_text board, board_again;
+    board_row row, row_again;
+    if (!outbox_decode_score(run->memory, fuzz_encode(run, input), &board, &row))
+        return;
+    store_request request = {0};
+    boards_prepare_submit(&request, board, &row);
+    store_arguments_fini(&request.arguments);
+    um_writer out = {0};
+    um_text encoded = outbox_encode_score(board, &row, NULL, &out);
+    ENSURE(outbox_decode_score(run->memory, encoded, &board_again, &row_again));
+    ENSURE(um_text_equal(board, board_again) && row.score == row_again.score);
+    writer_fini(&out);
+}
+
+static void enter_map(fuzz_run *run, um_text input) {
+    problem why;
+    grid map;
+    if (!grid_read(decode(run->memory, fuzz_encode(run, input), &why), &map))
+        return;
+    uint32_t count = grid_count_open(&map);
+    if (count > 0) {
+        grid_cell last = grid_open_cell_at(&map, count - 1);
+        ENSURE(grid_is_open(&map, last.x, last.y));
+    }
+}
+
+static const char *const DOCUMENTS[] = {RUN_DOCUMENT, PROFILE_DOCUMENT, DANGERS_DOCUMENT,
+                                        HISTORY_DOCUMENT, NULL};
+
+// {document, part, with}: rewrites one part of a document that a game has really written.
+static um_status damage(um_call *call) {
+    uint64_t index = (uint64_t)um_int(um_arg(call, "document"), 0);
+    const char *name = DOCUMENTS[index % (COUNT_OF(DOCUMENTS) - 1)];
+    um_document old = um_read(call, name);
+    const um_pack *pack = old.pack_id.size > 0 ? um_pack_named(call, old.pack_id) : NULL;
+    if (!old.value)
+        return UM_OK;
+    um_writer edited = {0};
+    int64_t part = (int64_t)((uint64_t)um_int(um_arg(call, "part"), 0) % PARTS_MAX);
+    fuzz_put_edited(&edited, old.value, part, um_arg(call, "with"));
+    writer_put_entries(um_write(call, name, old.format, pack), writer_finish(&edited));
+    writer_fini(&edited);
+    return UM_OK;
+}
+
+static void enter_documents(fuzz_run *run, um_text input) {
+    const um_handler handlers[] = {
+        {.id = 1000, .name = "damage", .documents = DOCUMENTS, .run = damage},
+        {0},
+    };
+    const um_service vandal = {"vandal", handlers};
+    um_rig *rig = games_rig_new(games_pack(GAMES_QUICK), &vandal);
+    for (int step = 0; step < FUZZ_STEPS_MAX && input.size > 0; step++)
+        games_step(run, rig, fuzz_take_until(&input, '\n'));
+    um_rig_destroy(&rig);
+}
+
+// "PACK PART VALUE" replaces one part of a compiled pack. It can still be read safely, and is never
+// played, since it no longer has the hash that it was stored under.
+static void enter_pack(fuzz_run *run, um_text input) {
+    um_text sound = games_pack((games_pack_name)fuzz_take_number(&input, GAMES_PACKS));
+    int64_t part = fuzz_take_number(&input, PARTS_MAX);
+    problem why;
+    const um_value *replacement = decode(run->memory, fuzz_encode(run, input), &why);
+    if (!replacement || !decode_check_plain(replacement, &why))
+        return;
+    um_writer out = {0};
+    fuzz_put_edited(&out, decode_own(run->memory, sound), part, replacement);
+    um_text edited = writer_finish(&out);
+    pack_id id = pack_id_of(sound);
+    um_pack *pack = pack_new_stored(um_text_of(id.string), edited, &why);
+    ENSURE((pack != NULL) == um_text_equal(edited, sound));
+    pack_destroy(&pack);
+    if ((pack = pack_new(edited, &why)) != NULL) {
+        const runner_rules *runner = runner_rules_of(pack);
+        const defense_rules *defense = defense_rules_of(pack);
+        ENSURE((!runner || runner->stage_count > 0) && (!defense || defense->stage_count > 0));
+    }
+    pack_destroy(&pack);
+    writer_fini(&out);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const fuzz_entry entries[] = {
+        {'r', enter_record}, {'c', enter_receipt},   {'o', enter_outbox},
+        {'m', enter_map},    {'d', enter_documents}, {'p', enter_pack},
+    };
+    return fuzz_dispatch(entries, COUNT_OF(entries), data, size);
+}
