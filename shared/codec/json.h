@@ -15,6 +15,9 @@ bool json_thorough_convert(um_text json, um_writer *out, const char *key, proble
 const um_value *json_parse(arena *memory, um_text json, problem *why) UM_MUST_USE;
 // Appends compact JSON. Bytes become base64, NaN becomes null, and bad UTF-8 becomes U+FFFD.
 void json_print(buffer *out, const um_value *value);
+// The same text straight from msgpack, with no tree in between. Safe on any bytes: false means
+// that they are not one value, and then what it has appended is of no use.
+bool json_print_encoded(buffer *out, um_text encoded) UM_MUST_USE;
 void json_print_string(buffer *out, um_text text);
 
 #endif

@@ -3,6 +3,8 @@
 #include "codec/json.h"
 
 #include "base/utf8.h"
+#include "codec/object.h"
+#include "codec/scan.h"
 
 #include <math.h>
 #include <sodium.h>
@@ -100,4 +102,61 @@ void json_print(buffer *out, const um_value *value) {
         print_container(out, value, um_type_of(value) == UM_MAP);
         break;
     }
+}
+
+static uint64_t read_big_endian(const char *bytes, size_t size) {
+    uint64_t number = 0;
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | (uint8_t)bytes[i];
+    return number;
+}
+
+// Short strings and unsigned integers are most of any reply. The library decodes the rest.
+static msgpack_object read_scalar(um_text encoded) {
+    enum { FIXED_MAP = 0x80, FIXED_STRING = 0xa0, NIL = 0xc0, UINT8 = 0xcc, UINT64 = 0xcf };
+    uint8_t tag = (uint8_t)encoded.data[0];
+    if (tag >= FIXED_STRING && tag < NIL)
+        return (msgpack_object){MSGPACK_OBJECT_STR,
+                                .via.str = {tag - FIXED_STRING, encoded.data + 1}};
+    if (tag < FIXED_MAP || (tag >= UINT8 && tag <= UINT64)) {
+        uint64_t number =
+            tag < FIXED_MAP ? tag : read_big_endian(encoded.data + 1, encoded.size - 1);
+        return (msgpack_object){MSGPACK_OBJECT_POSITIVE_INTEGER, .via.u64 = number};
+    }
+    // It allocates only for containers.
+    msgpack_object object = {0};
+    msgpack_zone unused = {0};
+    msgpack_unpack(encoded.data, encoded.size, NULL, &unused, &object);
+    return object;
+}
+
+static bool print_next(buffer *out, um_text *rest, bool is_key, int depth) {
+    scan_header header;
+    if (!scan_read_header(*rest, &header))
+        return false;
+    um_text own_bytes = {rest->data, header.size};
+    *rest = (um_text){rest->data + header.size, rest->size - header.size};
+    if (!header.is_container) {
+        um_value scalar = {read_scalar(own_bytes)};
+        if (is_key)
+            json_print_string(out, um_string(&scalar));
+        else
+            json_print(out, &scalar);
+        return true;
+    }
+    if (is_key || depth == WRITER_DEPTH_MAX)
+        return false;
+    buffer_append_byte(out, header.is_map ? '{' : '[');
+    for (uint64_t i = 0; i < header.children; i++) {
+        if (i > 0)
+            buffer_append_byte(out, header.is_map && i % 2 ? ':' : ',');
+        if (!print_next(out, rest, header.is_map && i % 2 == 0, depth + 1))
+            return false;
+    }
+    buffer_append_byte(out, header.is_map ? '}' : ']');
+    return true;
+}
+
+bool json_print_encoded(buffer *out, um_text encoded) {
+    return print_next(out, &encoded, false, 0) && encoded.size == 0;
 }

@@ -19,7 +19,7 @@ static const struct {
     {2, 0, 2}, {4, 0, 2},                                   // map
 };
 
-static bool read_long_header(const uint8_t *bytes, size_t size, scan_header *header) {
+static inline bool read_long_header(const uint8_t *bytes, size_t size, scan_header *header) {
     size_t index = bytes[0] - FIRST_LONG_TAG;
     size_t width = long_tags[index].length_width;
     if (bytes[0] == UNUSED_TAG || size <= width)
@@ -29,6 +29,7 @@ static bool read_long_header(const uint8_t *bytes, size_t size, scan_header *hea
         length = length << 8 | bytes[i];
     header->children = length * long_tags[index].children;
     header->size += width + long_tags[index].fixed + (long_tags[index].children ? 0 : length);
+    header->is_container = long_tags[index].children > 0;
     header->is_map = long_tags[index].children == 2;
     return true;
 }
@@ -41,6 +42,7 @@ static inline bool read_header(const uint8_t *bytes, size_t size, scan_header *h
     if (tag < 0x80 || tag >= FIRST_NEGATIVE_TAG)
         return true;
     if (tag < 0xa0) {
+        header->is_container = true;
         header->is_map = tag < 0x90;
         header->children = (uint64_t)(tag & 0x0f) << header->is_map;
     } else if (tag < FIRST_LONG_TAG) {

@@ -8,7 +8,7 @@
 typedef struct {
     uint64_t size;     // of the value itself, without its children
     uint64_t children; // the values that follow as its items; two for each entry of a map
-    bool is_map;
+    bool is_container, is_map;
 } scan_header;
 
 // False when the first value's own bytes are cut short, or start with the unused byte 0xc1.

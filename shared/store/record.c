@@ -132,8 +132,9 @@ bool record_may_have_receipt(const record *self, receipt_list which, um_text key
         return false;
     char tag[RECORD_TAG_BYTES];
     make_tag(key, tag);
-    for (size_t at = 0; at + sizeof tag <= tags.size; at += sizeof tag) {
-        if (memcmp(tags.data + at, tag, sizeof tag) == 0)
+    const char *end = tags.data + tags.size - tags.size % sizeof tag;
+    for (const char *at = tags.data; (at = memchr(at, tag[0], end - at)) != NULL; at++) {
+        if ((at - tags.data) % sizeof tag == 0 && at[1] == tag[1])
             return true;
     }
     return false;

@@ -108,9 +108,10 @@ void call_run(um_call *self, const call_input *input, call_result *result) {
     self->result = result;
     self->has_stopped = false;
     self->write_count = 0;
-    self->random.bytes_drawn = 0;
+    self->decoded = NULL;
     if (input->has_player)
         self->uuid = player_id_format(input->player);
+    self->random.bytes_drawn = 0;
     call_open(&self->reply);
     writer_clear(&self->journal);
     um_open_array(&self->journal, NULL);

@@ -19,11 +19,14 @@ um_document um_read(um_call *call, const char *name) {
         check_declared(call, name) ? record_find(call->input->stored, um_text_of(name)) : NULL;
     if (!stored)
         return (um_document){.pack_id = um_text_of("")};
+    const record *player = call->input->stored;
+    if (!call->decoded)
+        call->decoded = um_alloc(call, player->document_count, sizeof(um_value *));
+    const um_value **value = &call->decoded[stored - player->documents];
     problem why;
-    const um_value *value = decode(call->host->memory, stored->body, &why);
-    if (!value)
+    if (!*value && (*value = decode(call->host->memory, stored->body, &why)) == NULL)
         call_fault(call, "cannot read the document '%s': %s", name, why.text);
-    return (um_document){.value = value, .format = stored->format, .pack_id = stored->pack_id};
+    return (um_document){.value = *value, .format = stored->format, .pack_id = stored->pack_id};
 }
 
 // Always returns a slot to write in, even when the call has stopped and it will be ignored.

@@ -21,6 +21,7 @@ struct um_call {
     um_writer reply, journal, push_data, question;
     call_write writes[LIMIT_PLAYER_DOCUMENTS];
     size_t write_count;
+    const um_value **decoded; // the stored documents, each once it has been read
 
     struct {
         uint8_t key[CALL_SECRET_BYTES];

@@ -1,5 +1,7 @@
-// Whatever the quick reader accepts, jansson must accept too, and give the same bytes.
+// Whatever the quick reader accepts, jansson must accept too, and give the same bytes. Printing
+// those straight from msgpack must give what printing their decoded value does.
 #include "base/memory.h"
+#include "codec/decode.h"
 #include "codec/json.h"
 #include "codec/json_quick.h"
 #include "support/check.h"
@@ -71,13 +73,27 @@ static void damage(uint64_t *seed, buffer *text) {
         text->data[at] = PICK(seed, marks);
 }
 
+static bool prints_alike(um_text encoded) {
+    arena *memory = arena_new();
+    buffer direct = {0}, by_tree = {0};
+    json_print(&by_tree, decode_own(memory, encoded));
+    bool is_alike = json_print_encoded(&direct, encoded) &&
+                    um_text_equal(buffer_text(&direct), buffer_text(&by_tree)) &&
+                    !json_print_encoded(&direct, (um_text){encoded.data, encoded.size - 1});
+    buffer_fini(&direct);
+    buffer_fini(&by_tree);
+    arena_destroy(&memory);
+    return is_alike;
+}
+
 // Returns whether the quick reader took it.
 static bool compare(um_text json) {
     um_writer quick = {0}, thorough = {0};
     problem why = {"the bytes differ"};
     bool is_taken = json_quick_convert(json, &quick, NULL);
     bool agrees = is_taken ? json_thorough_convert(json, &thorough, NULL, &why) &&
-                                 um_text_equal(writer_finish(&quick), writer_finish(&thorough))
+                                 um_text_equal(writer_finish(&quick), writer_finish(&thorough)) &&
+                                 prints_alike(writer_finish(&quick))
                            : quick.bytes.size == 0 && quick.depth == 0;
     writer_fini(&quick);
     writer_fini(&thorough);

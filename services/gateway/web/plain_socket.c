@@ -1,7 +1,6 @@
 #include "plain_socket.h"
 
 #include "../core/identity.h"
-#include "codec/json.h"
 #include "credentials.h"
 #include "greeting.h"
 #include "proto/codes/retry.h"
@@ -22,7 +21,7 @@ typedef struct {
 static void send_message(plain_socket *self, um_text message, bool as_msgpack) {
     if (!as_msgpack) {
         buffer *text = site_text(self->site);
-        json_print(text, site_decode(self->site, message));
+        site_print(text, message);
         message = buffer_text(text);
     }
     http_send(self->connection, message, as_msgpack);

@@ -44,6 +44,14 @@ const um_value *site_decode(web_site *self, um_text encoded) {
     return decode(self->out_memory, encoded, &why);
 }
 
+void site_print(buffer *text, um_text encoded) {
+    size_t size_before = text->size;
+    if (json_print_encoded(text, encoded))
+        return;
+    text->size = size_before;
+    buffer_append_string(text, "null");
+}
+
 buffer *site_text(web_site *self) {
     buffer_clear(&self->text);
     return &self->text;

@@ -25,6 +25,8 @@ void site_submit_json(web_site *self, gateway_peer *peer, uint64_t tag, um_text 
 
 // Decodes a reply or a push's data, as nil if a worker has garbled it. Valid until the next.
 const um_value *site_decode(web_site *self, um_text encoded);
+// Appends it as JSON, or null if a worker has garbled it.
+void site_print(buffer *text, um_text encoded);
 // An empty buffer for one outgoing message.
 buffer *site_text(web_site *self);
 

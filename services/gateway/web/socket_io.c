@@ -189,7 +189,7 @@ static void send_push(gateway_peer *peer, const gateway_push *push, player_id pl
     (void)player;
     socket_io_client *self = CONTAINER_OF(peer, socket_io_client, peer);
     buffer *text = begin_event(self, push->event);
-    json_print(text, site_decode(self->site, push->data));
+    site_print(text, push->data);
     send_ending_with(self, text, "]");
 }
 
@@ -205,7 +205,7 @@ static void send_reply(gateway_peer *peer, uint64_t tag, um_text message) {
         buffer *text = begin_packet(self, SOCKET_IO_ACK);
         buffer_append_int(text, (int64_t)tag - 1);
         buffer_append_byte(text, '[');
-        json_print(text, site_decode(self->site, message));
+        site_print(text, message);
         send_ending_with(self, text, "]");
     }
 }
