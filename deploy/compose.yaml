@@ -46,16 +46,15 @@ services:
   redis:
     <<: *container
     command:
-      - redis-server
+      # redis-server, once any write that a crash left unfinished is cut off its log.
+      - umpire
+      - redis
       - --dir
       - /data
       - --appendonly
       - "yes"
       - --appendfsync
       - ${UMPIRE_FSYNC:-always}
-      # After a crash in the middle of a write, which nobody was told had been made.
-      - --aof-load-truncated
-      - "yes"
       - --save
       - ""
       # It has no published port: only this project's containers can reach it.

@@ -20,6 +20,7 @@ static const subcommand subcommands[] = {
     {"load merge", "Make one report from those of several load clients", command_load_merge},
     {"load", "Stream requests at a cluster, and report rate and latency", command_load},
     {"audit", "Check the stored players, journals and leaderboards", command_audit},
+    {"redis", "Run redis-server, after mending the end of its log", command_redis},
     {"ban", "Shut a player out", command_ban},
     {"unban", "Let a banned player back in", command_unban},
     {"operator-key", "Print the key that marks a load test's players", command_operator_key},

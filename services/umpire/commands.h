@@ -13,6 +13,7 @@ int command_status(int argc, char **argv);
 int command_load(int argc, char **argv);
 int command_load_merge(int argc, char **argv);
 int command_audit(int argc, char **argv);
+int command_redis(int argc, char **argv);
 int command_ban(int argc, char **argv);
 int command_operator_key(int argc, char **argv);
 int command_unban(int argc, char **argv);

@@ -106,7 +106,7 @@ static void assert_comes_back_from_a_torn_log(cluster *c) {
                 WORDS(DOCKER_COMPOSE, "exec", "-T", "redis", "redis-cli", "shutdown", "nosave"));
     assert_matches(gamer_call(ann, HANDLER_PURCHASE_TOWER, "{\"type\":1,\"x\":1,\"y\":0}"),
                    "{\"gold\":800}");
-    assert_contains(compose(c, WORDS("logs", "redis")), "Revert incomplete MULTI/EXEC");
+    assert_contains(compose(c, WORDS("logs", "redis")), "dropped an unfinished write");
 }
 
 static void compose_serves_both_games_with_three_tower_workers_and_keeps_its_data(cluster *c) {

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { START_GOLD = 1000000000, TOWER_PRICE = 100 };
+enum { START_GOLD = 1000000000, TOWER_PRICE = 100, CUT_AFTER_BYTES = 9 };
 
 static const um_value *ask_private_redis(cluster *c, const char *command) {
     problem why;
@@ -41,28 +41,29 @@ static gamer *start_with_a_tower(cluster *c) {
     return ann;
 }
 
-// Each tear also shows that the one before left a log that can be added to and read again.
+// Redis alone comes back from a transaction cut inside its second command, but with the first still
+// in the log, where the next restart finds and applies it.
 static void umpire_up_restarts_a_redis_whose_log_is_torn(cluster *c) {
     cluster_up(c, WORDS("--content", BENCH_PACK));
     gamer *ann = start_with_a_tower(c);
-    const redis_log_tear tears[] = {TEAR_IN_COMMAND, TEAR_IN_TRANSACTION, TEAR_IN_COMMAND};
-    uint64_t random = 1;
+    const redis_log_tear tears[] = {TEAR_IN_TRANSACTION, TEAR_IN_COMMAND};
     for (int i = 0; i < (int)(sizeof tears / sizeof *tears); i++) {
         pid_t redis = private_redis_pid(c);
         assert_int_equal(kill(redis, SIGSTOP), 0);
-        redis_log_tear_end(c, cluster_text(c, "%s/data", c->folder), tears[i],
-                           check_random(&random, UINT32_MAX));
+        redis_log_tear_end(c, cluster_text(c, "%s/data", c->folder), tears[i], CUT_AFTER_BYTES);
         assert_int_equal(kill(redis, SIGKILL), 0);
         buy_tower_number(ann, i + 2);
         assert_matches(ask_private_redis(c, "EXISTS " REDIS_LOG_TORN_KEY), "0");
     }
 }
 
-static void umpire_up_starts_on_a_log_that_ends_inside_a_transaction(cluster *c) {
+static void umpire_up_starts_on_a_log_that_ends_in_half_a_transaction_and_zeros(cluster *c) {
     subprocess *up = cluster_up(c, WORDS("--content", BENCH_PACK));
     gamer *ann = start_with_a_tower(c);
     assert_int_equal(subprocess_stop(up), 0);
     redis_log_tear_end(c, cluster_text(c, "%s/data", c->folder), TEAR_IN_TRANSACTION, 0);
+    const char *log = redis_log_path(c, cluster_text(c, "%s/data", c->folder));
+    cluster_must_run(c, WAIT_PATIENCE_MS, WORDS("truncate", "--size=+4096", log));
     cluster_up(c, WORDS("--content", BENCH_PACK));
     buy_tower_number(ann, 2);
     assert_matches(ask_private_redis(c, "EXISTS " REDIS_LOG_TORN_KEY), "0");
@@ -71,7 +72,7 @@ static void umpire_up_starts_on_a_log_that_ends_inside_a_transaction(cluster *c)
 int main(void) {
     const struct CMUnitTest tests[] = {
         cluster_test(umpire_up_restarts_a_redis_whose_log_is_torn),
-        cluster_test(umpire_up_starts_on_a_log_that_ends_inside_a_transaction),
+        cluster_test(umpire_up_starts_on_a_log_that_ends_in_half_a_transaction_and_zeros),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -60,12 +60,15 @@ static bool is_redis_ready(subprocess *redis) {
     return strstr(subprocess_output(redis).data, "Ready to accept connections") != NULL;
 }
 
-// Beyond loopback there is only the island, since the test has a network of its own.
-static void open_redis_to_island(cluster *owner) {
+// As `umpire up` and Compose run it. With an island the test has a network of its own, so that
+// nothing else is beyond loopback.
+static void start_redis(cluster *owner, bool with_island) {
+    cluster_start_redis(owner);
     subprocess *redis = owner->redis;
     assert_int_equal(subprocess_stop(redis), 0);
-    redis->arguments =
-        cluster_join(owner, redis->arguments, WORDS("--bind", "0.0.0.0", "--protected-mode", "no"));
+    redis->arguments = cluster_join(
+        owner, cluster_join(owner, WORDS(PROGRAM("umpire"), "redis"), redis->arguments + 1),
+        with_island ? WORDS("--bind", "0.0.0.0", "--protected-mode", "no") : NULL);
     subprocess_start(redis);
     wait_until(is_redis_ready(redis));
 }
@@ -112,9 +115,7 @@ fault_target faults_start_cluster(cluster *owner, bool with_island) {
     // Redis inherits this, and then meets a file-size limit as it would a full disk: a write fails.
     signal(SIGXFSZ, SIG_IGN);
     fault_target self = {.owner = owner, .island = with_island ? island_new(owner) : NULL};
-    cluster_start_redis(owner);
-    if (with_island)
-        open_redis_to_island(owner);
+    start_redis(owner, with_island);
     cluster_seed(owner, BENCH_PACK);
     for (size_t i = 0; i < GATEWAYS; i++)
         cluster_add_gateway(owner,
@@ -169,6 +170,8 @@ static int64_t bring_redis_back(const blow *self) {
     hold(self);
     subprocess_start(self->owner->redis);
     wait_until(is_redis_ready(self->owner->redis));
+    // After every restart, since a tear that is badly mended shows only at a later one.
+    assert_matches(cluster_redis(self->owner, "EXISTS " REDIS_LOG_TORN_KEY), "0");
     return time_a_lap(self);
 }
 
@@ -229,10 +232,7 @@ static int64_t tear_log(const blow *self) {
                        self->plan.kind == FAULT_TEAR_COMMAND ? TEAR_IN_COMMAND
                                                              : TEAR_IN_TRANSACTION,
                        self->plan.choice);
-    int64_t resumed_ms = bring_redis_back(self);
-    assert_contains(subprocess_output(owner->redis), "short read");
-    assert_matches(cluster_redis(owner, "EXISTS " REDIS_LOG_TORN_KEY), "0");
-    return resumed_ms;
+    return bring_redis_back(self);
 }
 
 // CABLES stands for all of them.

@@ -46,10 +46,12 @@ static bool lock_folder(private_redis *self, problem *why) {
 }
 
 bool private_redis_prepare(private_redis *self, const char *folder, problem *why) {
-    if (!paths_search(&self->program, "redis-server"))
+    file_path server;
+    if (!paths_search(&server, "redis-server"))
         return problem_set(why, "redis-server is not in PATH. Install it (on Debian or Ubuntu: apt "
                                 "install redis-server), or name a running one with --redis URL");
-    if (!paths_make_private_folder(folder, why))
+    if (!paths_beside_program(&self->program, "umpire", why) ||
+        !paths_make_private_folder(folder, why))
         return false;
     if (!realpath(folder, self->folder.string))
         return problem_set(why, "cannot use the folder '%s': %s", folder, strerror(errno));
@@ -84,7 +86,7 @@ bool private_redis_start(private_redis *self, children *family, const char *fsyn
     buffer_printf(&config,
                   "# Written by `umpire up` at every start. Changes are lost.\n"
                   "appendonly yes\nappendfsync %s\nsave \"\"\nmaxmemory-policy noeviction\n"
-                  "aof-load-truncated yes\nloglevel warning\n",
+                  "loglevel warning\n",
                   fsync);
     file_path config_file;
     bool is_written = choose_address(self, &config, why) &&
@@ -94,7 +96,8 @@ bool private_redis_start(private_redis *self, children *family, const char *fsyn
     buffer_fini(&config);
     // The log holds the signing key, and a folder that was already there may be open to others.
     umask(S_IRWXG | S_IRWXO);
-    const char *const arguments[] = {self->program.string, "./" CONFIG_NAME, NULL};
+    // Through `umpire redis`, so that every restart mends the log first.
+    const char *const arguments[] = {self->program.string, "redis", "./" CONFIG_NAME, NULL};
     return is_written &&
            children_start(family, CHILD_REDIS, "redis-server", arguments, self->folder.string, why);
 }

@@ -9,7 +9,7 @@
 
 // Zeroed, it holds nothing.
 typedef struct {
-    file_path program, folder, url_file;
+    file_path program, folder, url_file; // the program is `umpire`
     bool is_locked;
     int lock;
     port_claim port; // only when the folder is too deep for a unix socket

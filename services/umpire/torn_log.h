@@ -1,0 +1,18 @@
+// Cuts off the write that a crash left unfinished at the end of Redis's append-only log.
+//
+// Redis 7.0.15 cuts off only the unfinished command. If that was inside a transaction, as every
+// commit is, the MULTI stays open in the log, and the restart after that either drops acknowledged
+// writes that follow it, or applies half of a commit that never was. It also refuses a log that
+// ends in the zeros which some filesystems leave after a power cut.
+#ifndef UMPIRE_TORN_LOG_H
+#define UMPIRE_TORN_LOG_H
+
+#include "base/problem.h"
+
+// How much of the log to keep. That is all of it if it is damaged in any other way, since
+// acknowledged changes may follow the damage.
+size_t torn_log_sound_size(um_text log);
+// `folder` is Redis's `dir`, and that Redis must not be running. Having no log is not an error.
+bool torn_log_mend(const char *folder, size_t *dropped_bytes, problem *why) UM_MUST_USE;
+
+#endif
