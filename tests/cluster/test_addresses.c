@@ -31,7 +31,7 @@ typedef struct {
 static void start(cluster *c) {
     cluster_start(c, (cluster_plan){
                          .workers = WORDS("stage-validator", "account", "score"),
-                         .gateway_options = WORDS("--rate-limit=4", "--trusted-proxy", PROXY),
+                         .gateway_options = WORDS("--rate-limit=4", "--stall-seconds=3", "--trusted-proxy", PROXY),
                      });
 }
 
@@ -184,7 +184,7 @@ static void a_websocket_that_floods_is_closed_even_if_it_only_pings(cluster *c) 
 }
 
 static bool trickle(int fd) {
-    clock_sleep_ms(500);
+    clock_sleep_ms(100);
     return put(fd, um_text_of(" ")) && !is_closed(fd);
 }
 

@@ -4,7 +4,9 @@
 
 #include <czmq.h>
 
-enum { MESSAGES_PER_READ = 1024, LISTEN_BACKLOG = 1024, LINGER_MS = 250, HANDSHAKE_MS = 5000 };
+// Workers stand idle while clients are read, which under a flood is for this many every time.
+enum { MESSAGES_PER_READ = 256 };
+enum { LISTEN_BACKLOG = 1024, LINGER_MS = 250, HANDSHAKE_MS = 5000 };
 
 struct zmq_router {
     router_settings settings;
