@@ -31,7 +31,8 @@ typedef struct {
 static void start(cluster *c) {
     cluster_start(c, (cluster_plan){
                          .workers = WORDS("stage-validator", "account", "score"),
-                         .gateway_options = WORDS("--rate-limit=4", "--stall-seconds=3", "--trusted-proxy", PROXY),
+                         .gateway_options =
+                             WORDS("--rate-limit=4", "--stall-seconds=3", "--trusted-proxy", PROXY),
                      });
 }
 
