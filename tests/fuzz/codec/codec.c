@@ -8,6 +8,7 @@
 #include "codec/scan.h"
 
 #include <jansson.h>
+#include <math.h>
 #include <sodium.h>
 #include <strings.h>
 
@@ -21,6 +22,19 @@ static bool suits_json(const um_value *value) {
     return um_type_of(value) != UM_BYTES;
 }
 
+// JSON has one kind of number, so a whole float may come back as an integer of the same value.
+static bool reads_the_same(const um_value *before, const um_value *after) {
+    if (um_type_of(before) == UM_FLOAT)
+        return um_number(before, 0) == um_number(after, NAN);
+    for (size_t i = 0; i < um_count(before); i++) {
+        if (!um_text_equal(um_key_at(before, i), um_key_at(after, i)) ||
+            !reads_the_same(um_at(before, i), um_at(after, i)))
+            return false;
+    }
+    return um_type_of(before) == um_type_of(after) && um_count(before) == um_count(after) &&
+           (um_count(before) > 0 || decode_fingerprint(before) == decode_fingerprint(after));
+}
+
 static void check_printing(fuzz_run *run, const um_value *value) {
     buffer json = {0};
     problem why;
@@ -28,7 +42,7 @@ static void check_printing(fuzz_run *run, const um_value *value) {
     ENSURE(utf8_is_valid(buffer_text(&json)));
     if (decode_check_plain(value, &why) && suits_json(value)) {
         const um_value *again = json_parse(run->memory, buffer_text(&json), &why);
-        ENSURE(again && decode_fingerprint(again) == decode_fingerprint(value));
+        ENSURE(again && reads_the_same(value, again));
     }
     buffer_fini(&json);
 }
