@@ -1,5 +1,6 @@
 #include "support/faults.h"
 
+#include "base/memory.h"
 #include "proto/limits.h"
 #include "support/redis_log.h"
 
@@ -37,6 +38,7 @@ static size_t count_services(void) {
     size_t count = 0;
     while (cluster_services[count])
         count++;
+    ENSURE(count > 0);
     return count;
 }
 
