@@ -50,9 +50,11 @@ enum {
     // Sent by the gateway when a connection brings an expired token and a refresh token:
     // {refreshToken}, answered with {token}. It rotates nothing.
     HANDLER_RESUME = 961,
+
+    HANDLER_USERS_FIRST = 1000,
 };
 
 // Clients cannot call these.
-#define handler_is_internal(id) ((id) >= 900 && (id) <= 999)
+#define handler_is_internal(id) ((id) >= 900 && (id) < HANDLER_USERS_FIRST)
 
 #endif

@@ -3,6 +3,7 @@
 #include "auth/keyring.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "store/known_handlers.h"
 #include "store/outbox.h"
 #include "worker/engine.h"
 #include "worker/library.h"
@@ -33,7 +34,7 @@ typedef struct {
 
     bool has_store;
     problem last_problem;
-    int64_t next_heartbeat_ms, next_upkeep_ms, drain_until_ms;
+    int64_t next_heartbeat_ms, next_upkeep_ms, next_renewal_ms, drain_until_ms;
 } runtime;
 
 static int64_t step_us(void *context) {
@@ -83,6 +84,10 @@ static bool look_at_store(runtime *self, problem *why) {
             return false;
         memcpy(self->host.secret, keys.random_secret, sizeof self->host.secret);
     }
+    // A failure is left for the next upkeep to mend: a full store can still serve reads.
+    if (clock_steady_ms() >= self->next_renewal_ms &&
+        known_handlers_renew(redis, self->host.memory, self->settings.service))
+        self->next_renewal_ms = clock_steady_ms() + KNOWN_HANDLERS_RENEW_MS;
     return library_refresh(self->library, why) &&
            (outbox_sweep(redis, self->host.memory, &self->pushes) || is_only_outbox_stuck(self) ||
             problem_set(why, "%s", store_last_problem(redis)));

@@ -130,11 +130,28 @@ static void a_flooded_service_is_busy_while_another_serves_and_then_recovers(clu
     assert_success(gamer_call(other, UNRULY_COUNT, "{}"));
 }
 
+// The first try may have committed, so a final "not found" would be a lie.
+static void a_new_gateway_knows_of_a_users_handler_whose_worker_is_down(cluster *c) {
+    start(c, 1, 1);
+    gamer *ann = gamer_new(c, 0);
+    assert_success(gamer_call(ann, UNRULY_COUNT, "{}"));
+    assert_int_equal(subprocess_stop(cluster_worker(c, "unruly", 0)), 0);
+    assert_int_equal(subprocess_stop(c->gateways[0].process), 0);
+    subprocess_start(c->gateways[0].process);
+    cluster_await_ready(c);
+
+    ann = gamer_reconnect(ann, 0);
+    assert_refused(gamer_call(ann, UNRULY_COUNT + 99, "{}"), "handler_not_found");
+    gamer_send(ann, "retry", UNRULY_COUNT, "{}");
+    assert_refused(gamer_receive(ann), "unavailable");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cluster_test(a_request_that_crashes_workers_fails_alone),
         cluster_test(another_gateways_request_is_not_blamed_for_the_crashes),
         cluster_test(a_handler_that_never_returns_ends_its_worker_and_loses_no_other_request),
+        cluster_test(a_new_gateway_knows_of_a_users_handler_whose_worker_is_down),
         cluster_test(a_flooded_service_is_busy_while_another_serves_and_then_recovers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -174,7 +174,8 @@ static bool find_route(applicant *self) {
     if (found && (self->is_own || !handler_is_internal(found->id)) && found->kind != UM_QUESTION)
         return true;
     // Workers take a heartbeat to find a new gateway, and a final refusal must not be a guess.
-    bool is_new = !known->content || front->now.steady_ms - front->started_ms < LIMIT_SILENCE_MS;
+    bool is_new =
+        !gateway_is_warm(front) || front->now.steady_ms - front->started_ms < LIMIT_SILENCE_MS;
     if (!found && (is_new || self->is_own))
         return refuse(self, CODE_UNAVAILABLE, "The gateway is still hearing from its workers");
     return refuse(self, REFUSAL_HANDLER_NOT_FOUND);

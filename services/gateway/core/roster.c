@@ -7,6 +7,7 @@
 #include "proto/wire.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { SERVICES_MAX = 256, ROUTES_MAX = 4096, WORKERS_MAX = 4096, NAME_BYTES_MAX = 64 };
@@ -82,6 +83,13 @@ void roster_fini(roster *self) {
     }
     aliases_fini(&self->aliases);
     arena_destroy(&self->content_memory);
+}
+
+void roster_expect_route(roster *self, int64_t id) {
+    char name[NAME_BYTES_MAX];
+    snprintf(name, sizeof name, "handler %" PRId64, id);
+    if (!roster_find_route(self, id) && self->routes.count < ROUTES_MAX)
+        set_route(self, id, um_text_of(name), self->unclaimed);
 }
 
 route *roster_find_route(const roster *self, int64_t id) {

@@ -69,6 +69,8 @@ void roster_init(roster *self);
 // Every worker must have been removed.
 void roster_fini(roster *self);
 
+// Makes a handler that no worker has announced yet unavailable, and not unknown.
+void roster_expect_route(roster *self, int64_t id);
 route *roster_find_route(const roster *self, int64_t id);
 route *roster_find_route_named(const roster *self, um_text name);
 roster_worker *roster_find_worker(const roster *self, um_text address);

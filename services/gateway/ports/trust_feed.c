@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/ticker.h"
+#include "store/known_handlers.h"
 
 #include <stdlib.h>
 
@@ -24,7 +25,7 @@ struct trust_feed {
     uv_mutex_t lock;
     keyring keys;
     fitness fitness;
-    buffer revocations; // that the loop has yet to take
+    buffer revocations, handler_ids; // that the loop has yet to take
 };
 
 static void on_news(uv_async_t *news) {
@@ -36,6 +37,10 @@ static void on_news(uv_async_t *news) {
     for (size_t i = 0; i < self->revocations.size / sizeof *each; i++)
         identity_revoke(self->core, &each[i]);
     buffer_fini(&self->revocations);
+    const int64_t *ids = (const int64_t *)(const void *)self->handler_ids.data;
+    for (size_t i = 0; i < self->handler_ids.size / sizeof *ids; i++)
+        roster_expect_route(&self->core->dispatch.roster, ids[i]);
+    buffer_fini(&self->handler_ids);
     uv_mutex_unlock(&self->lock);
 }
 
@@ -50,6 +55,17 @@ static void hand_over(trust_feed *self, const keyring *keys, um_text revocations
     uv_async_send(&self->news);
 }
 
+// Once: after that, workers that join speak for themselves.
+static bool read_handler_ids(trust_feed *self) {
+    buffer ids = {0};
+    bool is_read = self->keys.key_count > 0 || known_handlers_read(self->redis, self->memory, &ids);
+    uv_mutex_lock(&self->lock);
+    buffer_append(&self->handler_ids, ids.data, ids.size);
+    uv_mutex_unlock(&self->lock);
+    buffer_fini(&ids);
+    return is_read;
+}
+
 // Keys are handed over only with every revocation so far, so no voided token is ever accepted.
 static bool read_news(trust_feed *self, problem *why) {
     keyring keys;
@@ -57,7 +73,8 @@ static bool read_news(trust_feed *self, problem *why) {
         return false;
     revocation_cursor cursor = self->cursor;
     buffer revocations = {0};
-    bool is_complete = revocations_read(self->redis, self->memory, &cursor, &revocations);
+    bool is_complete = revocations_read(self->redis, self->memory, &cursor, &revocations) &&
+                       read_handler_ids(self);
     if (is_complete) {
         self->cursor = cursor;
         hand_over(self, &keys, buffer_text(&revocations));
@@ -119,6 +136,7 @@ void trust_feed_destroy(trust_feed **self) {
     store_destroy(&feed->redis);
     arena_destroy(&feed->memory);
     buffer_fini(&feed->revocations);
+    buffer_fini(&feed->handler_ids);
     uv_mutex_destroy(&feed->lock);
     uv_close((uv_handle_t *)&feed->news, on_closed);
     *self = NULL;
