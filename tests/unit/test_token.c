@@ -1,6 +1,7 @@
 // Signing and verifying players' tokens.
 #include "auth/token.h"
 #include "base/process.h"
+#include "services/gateway/core/verified.h"
 #include "support/check.h"
 
 static const signing_key old_key = {.id = 1, .bytes = {1}}, new_key = {.id = 2, .bytes = {2}};
@@ -54,10 +55,32 @@ static void it_holds_for_as_long_as_its_key_is_on_the_ring(void **state) {
     assert_false(verifies(&(keyring){.keys = {{.id = old_key.id}}, .key_count = 1}, token.string));
 }
 
+static void a_remembered_token_vouches_for_no_other_and_goes_with_its_key(void **state) {
+    (void)state;
+    keyring keys = {.keys = {old_key}, .key_count = 1};
+    token_text token = token_sign(&keys, &(token_claims){.epoch = 7});
+    verified_tokens verified = {0};
+    token_claims claims;
+    assert_false(verified_check(&verified, &keys,
+                                (um_text){(char[TOKEN_CHARACTERS]){0}, TOKEN_CHARACTERS}, &claims));
+    for (int i = 0; i < 2; i++) {
+        claims.epoch = 0;
+        assert_true(verified_check(&verified, &keys, um_text_of(token.string), &claims));
+        assert_int_equal(claims.epoch, 7);
+    }
+    token_text same_slot = token;
+    same_slot.string[10] ^= 1;
+    assert_false(verified_check(&verified, &keys, um_text_of(same_slot.string), &claims));
+    keys.keys[0].bytes[0] ^= 1;
+    assert_false(verified_check(&verified, &keys, um_text_of(token.string), &claims));
+    verified_fini(&verified);
+}
+
 int main(void) {
     process_init();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_token_gives_back_its_claims),
+        cmocka_unit_test(a_remembered_token_vouches_for_no_other_and_goes_with_its_key),
         cmocka_unit_test(any_other_byte_in_any_place_voids_it),
         cmocka_unit_test(it_holds_for_as_long_as_its_key_is_on_the_ring),
     };

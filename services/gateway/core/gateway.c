@@ -51,6 +51,7 @@ void gateway_fini(gateway *self) {
     pushes_fini(&self->pushes);
     audience_fini(&self->audience);
     addresses_fini(&self->addresses);
+    verified_fini(&self->verified);
     revoked_fini(&self->revoked);
     arena_destroy(&self->memory);
     writer_fini(&self->reply);

@@ -7,6 +7,7 @@
 #include "pushes.h"
 #include "revoked.h"
 #include "store/fitness.h"
+#include "verified.h"
 
 typedef struct {
     int64_t rate_limit; // per player per second, or 0 for none
@@ -21,6 +22,7 @@ typedef struct {
     int64_t started_ms, last_tick_ms;
     bool is_stopping;
     keyring keys; // none until they have been read from Redis
+    verified_tokens verified;
     revoked_players revoked;
     fitness redis; // as it was last seen
 

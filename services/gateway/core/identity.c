@@ -43,7 +43,7 @@ bool identity_still_holds(const gateway *self, const token_claims *claims, verdi
 bool identity_of_token(gateway *self, um_text token, token_claims *claims, verdict *refusal) {
     if (!has_keys(self, refusal))
         return false;
-    if (!token_verify(&self->keys, token, claims))
+    if (!verified_check(&self->verified, &self->keys, token, claims))
         return refuse(refusal, CODE_INVALID_TOKEN, "The token was not signed by this cluster");
     return identity_still_holds(self, claims, refusal);
 }
