@@ -60,7 +60,7 @@ typedef struct {
     const content_row *fields;
     buffer words;
     size_t count;
-    bool lacks_a_file;
+    bool lacks_a_field; // of a file that is there
 } gaps;
 
 const char *defense_rules_file(const char *folder) {
@@ -111,10 +111,11 @@ static size_t read_rows(gaps *self, const char *file, bool is_table, content_row
 static void survey(gaps *self, const char *file, bool is_table, const need *needs) {
     content_row *rows = arena_alloc(self->memory, ROWS_MAX, sizeof *rows);
     bool exists = content_exists(self->folder, file);
-    self->lacks_a_file |= !exists;
+    size_t count_before = self->count;
     char heading[CONTENT_PLACE_BYTES_MAX];
     content_set_place(heading, "%s %s", file, exists ? "lacks" : "is missing, and needs");
     add_gaps(self, heading, needs, rows, exists ? read_rows(self, file, is_table, rows) : 1);
+    self->lacks_a_field |= exists && self->count > count_before;
 }
 
 bool defense_check_gaps(arena *memory, const char *folder, const content_row *fields,
@@ -129,8 +130,8 @@ bool defense_check_gaps(arena *memory, const char *folder, const content_row *fi
         buffer_append_string(
             &self.words,
             ". If the browser does the fighting, set \"combat\": \"client\" in pack.json");
-    // Client combat's compiler names its missing files itself.
-    bool is_whole = self.count < 2 || (client_fights && self.lacks_a_file) ||
+    // When only whole files are missing, client combat's compiler names them itself.
+    bool is_whole = self.count < 2 || (client_fights && !self.lacks_a_field) ||
                     problem_set(why, "%s", buffer_string(&self.words));
     buffer_fini(&self.words);
     return is_whole;

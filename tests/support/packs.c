@@ -1,5 +1,6 @@
 #include "support/packs.h"
 
+#include "base/memory.h"
 #include "content/compile.h"
 #include "content/table.h"
 #include "support/check.h"
@@ -62,4 +63,27 @@ buffer test_pack_named(const char *name) {
         fail_msg("a pack that we ship has warnings: %s", buffer_string(&warnings));
     buffer_fini(&warnings);
     return pack;
+}
+
+int test_pack_set_up(void **state) {
+    test_pack_outcome *self = memory_new(1, sizeof *self);
+    *self = (test_pack_outcome){.memory = arena_new(), .input = *state};
+    *state = self;
+    return 0;
+}
+
+int test_pack_tear_down(void **state) {
+    test_pack_outcome *self = *state;
+    arena_destroy(&self->memory);
+    buffer_fini(&self->pack);
+    buffer_fini(&self->warnings);
+    free(self);
+    return 0;
+}
+
+const char *test_pack_requote(test_pack_outcome *self, const char *text) {
+    char *copy = arena_alloc(self->memory, strlen(text) + 1, 1);
+    for (size_t i = 0; text[i]; i++)
+        copy[i] = text[i] == '\'' ? '"' : text[i];
+    return copy;
 }

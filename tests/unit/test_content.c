@@ -5,48 +5,17 @@
 #include "support/check.h"
 #include "support/packs.h"
 
-#include <stdlib.h>
-
 #define STAGES "[{'id':1,'score':0},{'id':2,'score':10},{'id':3,'score':20}]"
 #define ITEMS "[{'id':1,'score':5},{'id':2,'score':6},{'id':3,'score':7}]"
 
-typedef struct {
-    arena *memory;
-    buffer pack, warnings;
-    problem why;
-} outcome;
-
-static int set_up(void **state) {
-    outcome *self = memory_new(1, sizeof *self);
-    self->memory = arena_new();
-    *state = self;
-    return 0;
-}
-
-static int tear_down(void **state) {
-    outcome *self = *state;
-    arena_destroy(&self->memory);
-    buffer_fini(&self->pack);
-    buffer_fini(&self->warnings);
-    free(self);
-    return 0;
-}
-
-// Tests write JSON with single quotes.
-static const char *requote(outcome *self, const char *text) {
-    char *copy = arena_alloc(self->memory, strlen(text) + 1, 1);
-    for (size_t i = 0; text[i]; i++)
-        copy[i] = text[i] == '\'' ? '"' : text[i];
-    return copy;
-}
-
 // Compiles a sound runner with one file replaced. NULL when it is refused.
-static const um_value *compile_with(outcome *self, const char *path, const char *text) {
+static const um_value *compile_with(test_pack_outcome *self, const char *path, const char *text) {
     buffer_clear(&self->pack);
     buffer_clear(&self->warnings);
-    const test_pack_file *files = TEST_PACK_FILES(
-        {"runner/stage.json", requote(self, STAGES)}, {"runner/item.json", requote(self, ITEMS)},
-        {"runner/item_unlock.json", "[]"}, {path, requote(self, text)});
+    const test_pack_file *files =
+        TEST_PACK_FILES({"runner/stage.json", test_pack_requote(self, STAGES)},
+                        {"runner/item.json", test_pack_requote(self, ITEMS)},
+                        {"runner/item_unlock.json", "[]"}, {path, test_pack_requote(self, text)});
     if (!test_pack_try(files, &self->pack, &self->warnings, &self->why))
         return NULL;
     return decode_own(self->memory, arena_copy(self->memory, buffer_text(&self->pack)));
@@ -60,7 +29,7 @@ static void the_ways_of_saving_a_file_give_the_same_pack(void **state) {
         ("[{'id':1,'scorepersecond':1},{'id':2,'score':10,'SCORE-PER-SECOND':1},"
          " {'id':3,'score':20,'upScore':1,'scorePerSecond':null}]"),
     };
-    outcome *self = *state;
+    test_pack_outcome *self = *state;
     assert_non_null(compile_with(self, "runner/stage.json", STAGES));
     um_text expected = arena_copy(self->memory, buffer_text(&self->pack));
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
@@ -82,7 +51,7 @@ static void unlocks_become_each_stages_whole_set(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const um_value *pack = compile_with(*state, "runner/item_unlock.json", cases[i][0]);
         assert_matches(um_get(um_get(pack, "runner"), "stages"), "%s",
-                       requote(*state, cases[i][1]));
+                       test_pack_requote(*state, cases[i][1]));
     }
 }
 
@@ -113,10 +82,10 @@ static void a_fault_is_refused_with_its_file_row_and_reason(void **state) {
         {"pack.json", "{'runner':{'maxLateSeconds':-1}}", "'maxLateSeconds' must be from 0"},
         {"pack.json", "{'runner':{'itemBurst':0}}", "'itemBurst' must be a whole number from 1"},
     };
-    outcome *self = *state;
+    test_pack_outcome *self = *state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_null(compile_with(self, cases[i][0], cases[i][1]));
-        assert_contains(um_text_of(self->why.text), requote(self, cases[i][2]));
+        assert_contains(um_text_of(self->why.text), test_pack_requote(self, cases[i][2]));
         assert_int_equal(self->pack.size, 0);
     }
 }
@@ -131,34 +100,36 @@ static void harmless_dirt_gets_a_warning(void **state) {
         {"pack.json", "{'maxLateSeconds':5}", "'maxLateSeconds' is not a setting"},
         {"pack.json", "{'runner':{'maxLate':5}}", "'maxLate' is not a setting"},
     };
-    outcome *self = *state;
+    test_pack_outcome *self = *state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_non_null(compile_with(self, cases[i][0], cases[i][1]));
-        assert_contains(buffer_text(&self->warnings), requote(self, cases[i][2]));
+        assert_contains(buffer_text(&self->warnings), test_pack_requote(self, cases[i][2]));
     }
 }
 
 static void a_pack_with_a_runner_takes_none_of_the_default_one(void **state) {
-    outcome *self = *state;
+    test_pack_outcome *self = *state;
     self->pack = test_pack_of(TEST_PACK_FILES({"runner/stage.json", "[{\"id\":7}]"}));
     assert_matches(decode_own(self->memory, buffer_text(&self->pack)), "%s",
-                   requote(self, "{'settings':{'clientVersions':['1.0.0','1.0.1','1.1.0']},"
-                                 "'runner':{'stages':[{'id':7}],'items':[],'maxLateMs':-1}}"));
+                   test_pack_requote(self,
+                                     "{'settings':{'clientVersions':['1.0.0','1.0.1','1.1.0']},"
+                                     "'runner':{'stages':[{'id':7}],'items':[],'maxLateMs':-1}}"));
 }
 
 static void a_pack_without_a_runner_serves_the_default_one(void **state) {
-    outcome *self = *state;
-    const char *settings = requote(self, "{'clientVersions':['9'],'runner':{'maxLateSeconds':1}}");
+    test_pack_outcome *self = *state;
+    const char *settings =
+        test_pack_requote(self, "{'clientVersions':['9'],'runner':{'maxLateSeconds':1}}");
     assert_true(test_pack_try(TEST_PACK_FILES({"pack.json", settings}), &self->pack,
                               &self->warnings, &self->why));
-    assert_matches(
-        decode_own(self->memory, buffer_text(&self->pack)), "%s",
-        requote(self, "{'settings':{'clientVersions':['9']},'runner':{'maxLateMs':5000}}"));
+    assert_matches(decode_own(self->memory, buffer_text(&self->pack)), "%s",
+                   test_pack_requote(
+                       self, "{'settings':{'clientVersions':['9']},'runner':{'maxLateMs':5000}}"));
     assert_contains(buffer_text(&self->warnings), "has no runner");
 }
 
 static void a_folder_that_is_no_pack_is_refused(void **state) {
-    outcome *self = *state;
+    test_pack_outcome *self = *state;
     assert_false(test_pack_try(TEST_PACK_FILES({"notes.txt", ""}), NULL, NULL, &self->why));
     assert_contains(um_text_of(self->why.text), "is not a pack");
     assert_false(
@@ -169,7 +140,7 @@ static void a_folder_that_is_no_pack_is_refused(void **state) {
     assert_contains(um_text_of(self->why.text), "absent: No such file");
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+#define TEST(name) cmocka_unit_test_setup_teardown(name, test_pack_set_up, test_pack_tear_down)
 
 int main(void) {
     const struct CMUnitTest tests[] = {

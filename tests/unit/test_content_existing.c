@@ -15,45 +15,13 @@
 
 enum { FILES_MAX = 8 };
 
-typedef struct {
-    arena *memory;
-    buffer pack, warnings, summary;
-    problem why;
-    const void *input;
-} outcome;
-
-static int set_up(void **state) {
-    outcome *self = memory_new(1, sizeof *self);
-    *self = (outcome){.memory = arena_new(), .input = *state};
-    *state = self;
-    return 0;
-}
-
-static int tear_down(void **state) {
-    outcome *self = *state;
-    arena_destroy(&self->memory);
-    buffer_fini(&self->pack);
-    buffer_fini(&self->warnings);
-    buffer_fini(&self->summary);
-    free(self);
-    return 0;
-}
-
-// Tests write JSON with single quotes.
-static const char *requote(outcome *self, const char *text) {
-    char *copy = arena_alloc(self->memory, strlen(text) + 1, 1);
-    for (size_t i = 0; text[i]; i++)
-        copy[i] = text[i] == '\'' ? '"' : text[i];
-    return copy;
-}
-
 // NULL when it is refused.
 #define compile(self, ...) compile_files(self, TEST_PACK_FILES(__VA_ARGS__))
-static const um_value *compile_files(outcome *self, const test_pack_file *files) {
+static const um_value *compile_files(test_pack_outcome *self, const test_pack_file *files) {
     test_pack_file quoted[FILES_MAX + 1] = {0};
     for (size_t i = 0; files[i].path; i++) {
         assert_true(i < FILES_MAX);
-        quoted[i] = (test_pack_file){files[i].path, requote(self, files[i].text)};
+        quoted[i] = (test_pack_file){files[i].path, test_pack_requote(self, files[i].text)};
     }
     buffer_clear(&self->pack);
     buffer_clear(&self->warnings);
@@ -62,27 +30,30 @@ static const um_value *compile_files(outcome *self, const test_pack_file *files)
     return decode_own(self->memory, arena_copy(self->memory, buffer_text(&self->pack)));
 }
 
-static void assert_told(outcome *self, const um_value *pack, const char *reason) {
+static void assert_told(test_pack_outcome *self, const um_value *pack, const char *reason) {
     assert_null(pack);
-    assert_contains(um_text_of(self->why.text), requote(self, reason));
+    assert_contains(um_text_of(self->why.text), test_pack_requote(self, reason));
 }
 
 // Each stage as THRESHOLD*RATE:ITEMS, such as "0*1: 10*2.5:12".
-static const char *summarise(outcome *self, const um_value *pack) {
+static const char *summarise(test_pack_outcome *self, const um_value *pack) {
     if (!pack)
         fail_msg("%s", self->why.text);
     const um_value *stages = um_get(um_get(pack, "runner"), "stages");
-    buffer_clear(&self->summary);
+    buffer summary = {0};
     for (size_t i = 0; i < um_count(stages); i++) {
         const um_value *stage = um_at(stages, i);
         const um_value *items = um_get(stage, "items");
-        buffer_printf(&self->summary, "%s%" PRId64 "*%g:", i ? " " : "",
+        buffer_printf(&summary, "%s%" PRId64 "*%g:", i ? " " : "",
                       um_int(um_get(stage, "threshold"), -1),
                       um_number(um_get(stage, "rate"), -1) / 1000);
         for (size_t j = 0; j < um_count(items); j++)
-            buffer_append_int(&self->summary, um_int(um_at(items, j), -1));
+            buffer_append_int(&summary, um_int(um_at(items, j), -1));
     }
-    return buffer_string(&self->summary);
+    char *kept = arena_alloc(self->memory, summary.size + 1, 1);
+    memcpy(kept, buffer_string(&summary), summary.size + 1);
+    buffer_fini(&summary);
+    return kept;
 }
 
 static void each_spelling_of_a_stage_has_its_own_meaning(void **state) {
@@ -111,13 +82,13 @@ static void each_spelling_of_a_stage_has_its_own_meaning(void **state) {
          "0*0.5: 5*1:", "row 2: has no 'scorePerSecond'"},
         {"[{'id':1,'pointsPerSec':3}]", "{}", "0*1:", "If 'pointsPerSec' is the rate"},
     };
-    outcome *self = *state;
+    test_pack_outcome *self = *state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const um_value *pack =
             compile(self, {"stage.json", cases[i][0]}, {"pack.json", cases[i][1]});
         assert_string_equal(summarise(self, pack), cases[i][2]);
         if (cases[i][3][0])
-            assert_contains(buffer_text(&self->warnings), requote(self, cases[i][3]));
+            assert_contains(buffer_text(&self->warnings), test_pack_requote(self, cases[i][3]));
         else
             assert_string_equal(buffer_string(&self->warnings), "");
     }
@@ -147,7 +118,7 @@ static void what_is_ambiguous_or_broken_is_refused_with_its_cause(void **state) 
         {"pack.json", "{'connection':{'highScore':'x'}}", "must be 'number' or 'object'"},
         {"pack.json", "{'fields':{'item.json':{'worth':'score'}}}", "no row has 'worth'"},
     };
-    outcome *self = *state;
+    test_pack_outcome *self = *state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const um_value *pack = compile(self, {"stage.json", STAGES}, {"item.json", ITEMS},
                                        {"item_unlock.json", UNLOCKS}, {cases[i][0], cases[i][1]});
@@ -156,7 +127,7 @@ static void what_is_ambiguous_or_broken_is_refused_with_its_cause(void **state) 
 }
 
 static void file_names_and_other_assets_make_no_difference(void **state) {
-    outcome *self = *state;
+    test_pack_outcome *self = *state;
     assert_non_null(compile(self, {"runner/stage.json", STAGES}, {"runner/item.json", ITEMS},
                             {"runner/item_unlock.json", UNLOCKS}));
     um_text expected = arena_copy(self->memory, buffer_text(&self->pack));
@@ -168,7 +139,7 @@ static void file_names_and_other_assets_make_no_difference(void **state) {
 }
 
 static void the_order_of_keys_and_a_maps_line_ends_make_no_difference(void **state) {
-    outcome *self = *state;
+    test_pack_outcome *self = *state;
     assert_non_null(compile(
         self, {"maps/a.txt", "..#\n#..\n"}, {"maps/b.map", "height 1\nwidth 2\nmap\n.@"},
         {"pack.json", "{'handlers':{'4':'ping','7':'gameEnd'},'messages':{'a':'A','b':'B'}}"}));
@@ -181,31 +152,33 @@ static void the_order_of_keys_and_a_maps_line_ends_make_no_difference(void **sta
 }
 
 static void a_lone_runner_takes_21_as_its_pickup_unless_told_otherwise(void **state) {
-    outcome *self = *state;
+    test_pack_outcome *self = *state;
     const um_value *settings = um_get(compile(self, {"stage.json", STAGES}), "settings");
-    assert_matches(settings, "%s",
-                   requote(self, "{'defaultGame':'runner','aliases':{'21':'pickUpItem'}}"));
+    assert_matches(
+        settings, "%s",
+        test_pack_requote(self, "{'defaultGame':'runner','aliases':{'21':'pickUpItem'}}"));
     settings = um_get(compile(self, {"stage.json", STAGES},
                               {"pack.json", "{'handlers':{'14':'pickUpItem'},'notices':[21]}"}),
                       "settings");
-    assert_matches(settings, "%s", requote(self, "{'aliases':{'14':'pickUpItem'},'notices':[21]}"));
+    assert_matches(settings, "%s",
+                   test_pack_requote(self, "{'aliases':{'14':'pickUpItem'},'notices':[21]}"));
     assert_int_equal(um_count(um_get(settings, "aliases")), 1);
 }
 
 static void the_connection_event_can_carry_the_files_as_written(void **state) {
-    outcome *self = *state;
+    test_pack_outcome *self = *state;
     const char *stages = "{'name':'x','data':[{'id':1,'sky':'blue'}]}";
     assert_null(um_get(compile(self, {"stage.json", stages}), "assets"));
     const um_value *pack =
         compile(self, {"stage.json", stages},
                 {"pack.json", "{'connection':{'highScore':'object','assets':'gameAssets'}}"});
-    assert_matches(um_get(pack, "assets"), "{\"stages\":%s}", requote(self, stages));
+    assert_matches(um_get(pack, "assets"), "{\"stages\":%s}", test_pack_requote(self, stages));
     assert_matches(um_get(um_get(pack, "settings"), "connection"), "%s",
-                   requote(self, "{'highScore':'object','assets':'gameAssets'}"));
+                   test_pack_requote(self, "{'highScore':'object','assets':'gameAssets'}"));
 }
 
 static void flat_defense_files_load_once_they_have_what_they_were_told_of(void **state) {
-    outcome *self = *state;
+    test_pack_outcome *self = *state;
     const char *monsters = "[{'monsterId':4,'hp':9,'attackPower':3,'speed':1.5,'goldReward':2}]";
     const um_value *pack = compile(
         self, {"tower.json", "[{'id':1,'attack_power':4,'range':250,'cost':5,'cooldown':90}]"},
@@ -222,15 +195,15 @@ static void flat_defense_files_load_once_they_have_what_they_were_told_of(void *
                     "{'userGold':70,'baseHp':5,'numOfInitialTowers':2,"
                     " 'maps':[{'name':'road','kind':'road','start':[0,2],'goal':[15,2]}]}"});
     assert_matches(pack, "%s",
-                   requote(self, "{'settings':{'defaultGame':'defense'},'defense':{"
-                                 "'towers':[{'levels':[{'damage':4,'cooldownMs':1000}]}],"
-                                 "'monsters':[{'id':4,'attack':3,'gold':2}],"
-                                 "'stages':[{'spawnIntervalMs':700}],"
-                                 "'startingGold':70,'freeTowers':2}}"));
+                   test_pack_requote(self, "{'settings':{'defaultGame':'defense'},'defense':{"
+                                           "'towers':[{'levels':[{'damage':4,'cooldownMs':1000}]}],"
+                                           "'monsters':[{'id':4,'attack':3,'gold':2}],"
+                                           "'stages':[{'spawnIntervalMs':700}],"
+                                           "'startingGold':70,'freeTowers':2}}"));
 }
 
 static void client_combat_is_told_all_that_it_lacks(void **state) {
-    outcome *self = *state;
+    test_pack_outcome *self = *state;
     const um_value *pack =
         compile(self, {"pack.json", "{'combat':'client'}"}, {"monster.json", "[{'id':1,'hp':9}]"},
                 {"tower.json", "[{'id':1,'attack_power':4,'range':250,'cost':5,'cooldown':90}]"},
@@ -238,6 +211,21 @@ static void client_combat_is_told_all_that_it_lacks(void **state) {
     assert_told(self, pack,
                 "defense: monster.json lacks 'gold'; stage.json lacks 'monsters' "
                 "[{id, count}]; game.json lacks 'monsterSpawnInterval'");
+}
+
+static void client_combat_is_told_of_missing_files_and_fields_together(void **state) {
+    test_pack_outcome *self = *state;
+    const um_value *pack = compile(self, {"pack.json", "{'combat':'client'}"},
+                                   {"monster.json", "[{'id':1,'hp':9,'gold':1},{'id':2,'hp':9}]"},
+                                   {"stage.json", "[{'id':1}]"});
+    assert_null(pack);
+    assert_string_equal(
+        self->why.text,
+        test_pack_requote(self,
+                          "defense: tower.json is missing, and needs 'id', 'cost', 'damage', "
+                          "'range', 'cooldown'; monster.json lacks 'gold' (row 2); stage.json "
+                          "lacks 'monsters' [{id, count}]; rules.json is missing, and needs "
+                          "'startingGold', 'baseHp', 'monsterSpawnInterval'"));
 }
 
 // --- Real folders
@@ -267,7 +255,7 @@ static const real_folder real_folders[] = {
 };
 
 static void a_real_folder_is_understood(void **state) {
-    outcome *self = *state;
+    test_pack_outcome *self = *state;
     const real_folder *real = self->input;
     const char *shared = getenv("UMPIRE_SHARED");
     content_path assets = content_join(shared ? shared : SOURCE_DIR "/../shared", "data/assets");
@@ -285,7 +273,7 @@ static void a_real_folder_is_understood(void **state) {
         assert_told(self, pack, real->expected);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+#define TEST(name) cmocka_unit_test_setup_teardown(name, test_pack_set_up, test_pack_tear_down)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
@@ -297,11 +285,13 @@ int main(void) {
         TEST(the_connection_event_can_carry_the_files_as_written),
         TEST(flat_defense_files_load_once_they_have_what_they_were_told_of),
         TEST(client_combat_is_told_all_that_it_lacks),
+        TEST(client_combat_is_told_of_missing_files_and_fields_together),
     };
     struct CMUnitTest real_tests[COUNT_OF(real_folders)];
     for (size_t i = 0; i < COUNT_OF(real_folders); i++)
-        real_tests[i] = (struct CMUnitTest){real_folders[i].name, a_real_folder_is_understood,
-                                            set_up, tear_down, (void *)&real_folders[i]};
+        real_tests[i] =
+            (struct CMUnitTest){real_folders[i].name, a_real_folder_is_understood, test_pack_set_up,
+                                test_pack_tear_down, (void *)&real_folders[i]};
     return cmocka_run_group_tests(tests, NULL, NULL) +
            cmocka_run_group_tests(real_tests, NULL, NULL);
 }
