@@ -48,9 +48,9 @@ typedef enum {
     JOB_SETTLE = 1 << 3,
     // Another worker served this player last, so a cached record is probably stale.
     JOB_COLD = 1 << 4,
-    // One more death settles it. Run it with no other gateway's batch out, so that the blame is
-    // sure.
-    JOB_LAST_TRY = 1 << 5,
+    // Workers have died holding it, perhaps of another gateway's job. Mark it in the store while it
+    // runs, and settle it if an earlier run has left that mark.
+    JOB_SUSPECT = 1 << 5,
 } job_flag;
 
 // A result is [sequence, outcome, ...]. Results are in the order of their jobs.

@@ -12,6 +12,7 @@
 #define KEY_REVOCATIONS "um:{meta}:revocations"
 #define KEY_LASTING_REVOCATIONS "um:{meta}:lasting-revocations"
 #define KEY_HANDLERS "um:{meta}:handlers"
+#define KEY_RUNNING "um:{meta}:running:"
 #define KEY_NAMES "um:{names}"
 #define KEY_BOARD_PREFIX "um:{board:"
 // For SCAN: every player's record.

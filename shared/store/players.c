@@ -204,9 +204,24 @@ static bool commit(player_store *interface, arena *memory, commit_item *const *i
     return check_versions(self, memory, &group);
 }
 
+static mark_outcome mark_running(player_store *interface, arena *memory, request_uid request,
+                                 bool is_running) {
+    store *redis = of(interface)->redis;
+    char key[sizeof KEY_RUNNING + 48];
+    snprintf(key, sizeof key, KEY_RUNNING "%" PRIx64 ":%" PRId64, request.boot, request.sequence);
+    const um_value *reply =
+        is_running ? store_command(redis, memory, "SET %s 1 NX PX %d", key, 2 * LIMIT_DEADLINE_MS)
+                   : store_command(redis, memory, "DEL %s", key);
+    // With no room for the mark, the request is run unmarked.
+    if (!reply)
+        return store_last_failure(redis) == STORE_FULL ? MARK_CHANGED : MARK_FAILED;
+    return um_is(reply, "OK") || um_int(reply, 0) == 1 ? MARK_CHANGED : MARK_WAS_SO;
+}
+
 player_store *players_new(store *redis) {
     redis_players *self = memory_new(1, sizeof *self);
-    self->interface = (player_store){.load = load, .receipts = receipts, .commit = commit};
+    self->interface = (player_store){
+        .load = load, .receipts = receipts, .commit = commit, .mark_running = mark_running};
     self->redis = redis;
     return &self->interface;
 }

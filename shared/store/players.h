@@ -43,6 +43,8 @@ typedef struct {
     um_text stored; // the record that was found, when stale
 } commit_item;
 
+typedef enum { MARK_FAILED, MARK_CHANGED, MARK_WAS_SO } mark_outcome;
+
 // An interface, so that a simulation can stand between a worker and its store. Each returns false
 // or NULL when the store fails, and what it reads lives in the arena.
 typedef struct player_store player_store;
@@ -55,6 +57,9 @@ struct player_store {
                                 receipt_list list);
     // Sets every item's outcome, also when it fails. No player may appear twice.
     bool (*commit)(player_store *self, arena *memory, commit_item *const *items, size_t count);
+    // Sets or clears a mark that says "a worker is inside this request's handler".
+    mark_outcome (*mark_running)(player_store *self, arena *memory, request_uid request,
+                                 bool is_running);
 };
 
 // `redis` is borrowed.

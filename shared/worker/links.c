@@ -149,10 +149,6 @@ bool links_heartbeat(gateway_links *self) {
     return is_heard;
 }
 
-size_t links_count(const gateway_links *self) {
-    return self->count;
-}
-
 void links_drain(gateway_links *self) {
     self->is_draining = true;
     um_text message = writer_finish(open_message(self, WIRE_DRAIN));

@@ -28,7 +28,6 @@ worker_standing *links_standing(gateway_links *self);
 void links_announce(gateway_links *self);
 // True if any gateway is connected.
 bool links_heartbeat(gateway_links *self);
-size_t links_count(const gateway_links *self);
 // Asks every gateway to send nothing more.
 void links_drain(gateway_links *self);
 bool links_are_released(const gateway_links *self);

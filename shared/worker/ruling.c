@@ -26,12 +26,22 @@ bool ruling_needs_record(const worker_job *job) {
 
 // False if the store failed.
 static bool run_handler(ruling_context *context, worker_job *job) {
-    if (job->flags & JOB_SETTLE) {
+    player_store *players = context->players;
+    bool is_suspect = job->flags & JOB_SUSPECT;
+    mark_outcome mark = is_suspect
+                            ? players->mark_running(players, context->memory, job->input.uid, true)
+                            : MARK_CHANGED;
+    if (mark == MARK_FAILED)
+        return false;
+    if (job->flags & JOB_SETTLE || mark == MARK_WAS_SO) {
         job_refuse(job, CODE_INTERNAL_ERROR, "The request stopped each worker that tried it");
         return true;
     }
     call_result *result = &job->result;
     call_run(context->call, &job->input, result);
+    if (is_suspect &&
+        players->mark_running(players, context->memory, job->input.uid, false) == MARK_FAILED)
+        return false;
     if (result->outcome == CALL_REFUSED)
         job_refuse(job, result->code, result->message);
     else if (result->outcome != CALL_UNREACHABLE)

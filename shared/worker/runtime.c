@@ -19,8 +19,6 @@ enum {
     // Redis is looked at on every second heartbeat, so that an idle worker wakes no more often.
     UPKEEP_MS = 2 * LIMIT_HEARTBEAT_MS - RECONNECT_MS,
     DRAIN_MS = 3000,
-    // Long enough for a gateway to hear "not now", and for a batch that it had sent to arrive.
-    CLEARING_MS = 30,
 };
 
 typedef struct {
@@ -178,50 +176,6 @@ static void serve(runtime *self, const link_batch *received, size_t count) {
         send_pushes(self);
 }
 
-static void send_back(runtime *self, const link_batch *received) {
-    job_batch batch = job_batch_read(self->host.memory, self->settings.service, received->message);
-    links_send(self->settings.links, received->link, job_batch_results(&batch, 0, &self->results));
-}
-
-// A gateway sends such a job in a batch of its own.
-static bool is_last_try(const link_batch *received) {
-    const um_value *first_job = um_at(um_at(received->message, 3), 0);
-    return um_int(um_at(first_job, JOB_AT_FLAGS), 0) & JOB_LAST_TRY;
-}
-
-// Each gateway blames a death on the batch that it has out, whether that had begun or not. So the
-// others are sent back, and no more are invited until this one is done.
-static void serve_in_isolation(runtime *self, const link_batch *received, size_t count,
-                               size_t chosen) {
-    gateway_links *links = self->settings.links;
-    links_standing(links)->credit = 0;
-    links_heartbeat(links);
-    for (size_t i = 0; i < count; i++) {
-        if (i != chosen)
-            send_back(self, &received[i]);
-    }
-    int64_t until_ms = clock_steady_ms() + CLEARING_MS;
-    for (int64_t left_ms = CLEARING_MS; left_ms > 0; left_ms = until_ms - clock_steady_ms()) {
-        link_batch late[LINKS_MAX];
-        size_t late_count = links_receive(links, self->host.memory, -1, left_ms, late);
-        for (size_t i = 0; i < late_count; i++)
-            send_back(self, &late[i]);
-    }
-    serve(self, &received[chosen], 1);
-    links_heartbeat(links);
-}
-
-static void serve_all(runtime *self, const link_batch *received, size_t count) {
-    bool may_isolate = self->has_store && links_count(self->settings.links) > 1;
-    for (size_t i = 0; may_isolate && i < count; i++) {
-        if (is_last_try(&received[i])) {
-            serve_in_isolation(self, received, count, i);
-            return;
-        }
-    }
-    serve(self, received, count);
-}
-
 static bool is_readable(int fd) {
     return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) > 0;
 }
@@ -240,7 +194,7 @@ static void take_turn(runtime *self) {
     size_t count =
         links_receive(links, self->host.memory, stop_fd, wait_ms > 0 ? wait_ms : 0, received);
     if (count > 0)
-        serve_all(self, received, count);
+        serve(self, received, count);
     arena_clear(self->host.memory);
     if (is_readable(stop_fd)) {
         self->drain_until_ms = clock_steady_ms() + DRAIN_MS;

@@ -126,9 +126,33 @@ static bool commit(player_store *interface, arena *memory, commit_item *const *i
     return is_answered;
 }
 
+static mark_outcome mark_running(player_store *interface, arena *memory, request_uid request,
+                                 bool is_running) {
+    (void)memory;
+    fake_store *self = CONTAINER_OF(interface, fake_store, interface);
+    buffer *marks = &self->running;
+    if (self->health == FAKE_STORE_DOWN)
+        return MARK_FAILED;
+    size_t at = 0;
+    while (at < marks->size && memcmp(marks->data + at, &request, sizeof request) != 0)
+        at += sizeof request;
+    if (is_running == (at < marks->size))
+        return MARK_WAS_SO;
+    if (is_running) {
+        buffer_append(marks, &request, sizeof request);
+    } else {
+        marks->size -= sizeof request;
+        memmove(marks->data + at, marks->data + marks->size, sizeof request);
+    }
+    return MARK_CHANGED;
+}
+
 void fake_store_init(fake_store *self, const fake_clock *clock) {
     *self = (fake_store){
-        .interface = {.load = load, .receipts = receipts, .commit = commit},
+        .interface = {.load = load,
+                      .receipts = receipts,
+                      .commit = commit,
+                      .mark_running = mark_running},
         .clock = clock,
     };
     table_init(&self->players);
@@ -145,5 +169,6 @@ static void release(table_link *link) {
 }
 
 void fake_store_fini(fake_store *self) {
+    buffer_fini(&self->running);
     table_fini(&self->players, release);
 }

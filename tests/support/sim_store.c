@@ -115,6 +115,18 @@ static bool commit(player_store *interface, arena *memory, commit_item *const *i
            meet_faults(worker, "after a commit");
 }
 
+static mark_outcome mark_running(player_store *interface, arena *memory, request_uid request,
+                                 bool is_running) {
+    sim_worker *worker = CONTAINER_OF(interface, sim_worker, store);
+    if (!meet_faults(worker, "before a mark"))
+        return MARK_FAILED;
+    player_store *target = reach_store(worker->owner);
+    mark_outcome outcome = target->mark_running(target, memory, request, is_running);
+    note_answer(worker, outcome != MARK_FAILED);
+    return outcome;
+}
+
 player_store sim_store_interface(void) {
-    return (player_store){.load = load, .receipts = receipts, .commit = commit};
+    return (player_store){
+        .load = load, .receipts = receipts, .commit = commit, .mark_running = mark_running};
 }

@@ -261,6 +261,22 @@ static void a_job_to_settle_gets_its_receipt_or_is_refused_for_good(void **state
     assert_code(add(self, "a", EARN), "refused", "internal_error");
 }
 
+static void a_suspect_is_refused_only_if_a_run_of_its_own_never_returned(void **state) {
+    scene *self = *state;
+    fake_job innocent = arrive(self, BANK_ADD, NULL, EARN),
+             guilty = arrive(self, BANK_ADD, NULL, EARN);
+    innocent.flags = guilty.flags = JOB_RESENT | JOB_SUSPECT;
+    self->store.health = FAKE_STORE_LOSES_COMMIT;
+    assert_outcome(fake_worker_run(self->first, innocent), "unsure");
+    self->store.health = FAKE_STORE_WELL;
+    assert_gold(fake_worker_run(self->second, innocent), 10);
+
+    player_store *players = &self->store.interface;
+    assert_int_equal(players->mark_running(players, NULL, guilty.uid, true), MARK_CHANGED);
+    assert_code(fake_worker_run(self->second, guilty), "refused", "internal_error");
+    assert_gold(balance(self), 10);
+}
+
 static void a_players_time_does_not_run_back_for_a_slow_gateway(void **state) {
     scene *self = *state;
     add(self, NULL, EARN);
@@ -339,6 +355,7 @@ int main(void) {
         scene_test(an_unanswered_commit_counts_once_and_rolls_the_same_dice),
         scene_test(a_store_that_is_down_returns_jobs_and_one_that_is_full_still_reads),
         scene_test(a_job_to_settle_gets_its_receipt_or_is_refused_for_good),
+        scene_test(a_suspect_is_refused_only_if_a_run_of_its_own_never_returned),
         scene_test(a_players_time_does_not_run_back_for_a_slow_gateway),
         scene_test(slow_jobs_close_the_batch_and_lower_the_credit),
         scene_test(a_score_is_an_effect_once_and_never_for_a_test_player),

@@ -178,11 +178,11 @@ static void a_resend_does_not_make_the_service_look_busy(void **state) {
         assert_gold(reply(self), 10);
 }
 
-static void a_request_that_kills_three_workers_is_refused(void **state) {
+static void a_request_that_kills_six_workers_before_it_runs_is_refused(void **state) {
     scene *self = *state;
     earn(self, 0);
     fake_link *victim = self->bank;
-    for (int death = 0; death < 3; death++) {
+    for (int death = 0; death < 6; death++) {
         intercept(self, victim);
         victim->is_cut = true;
         fake_gateway_run_for(self->front, NOTICE_DEATH_MS);
@@ -394,7 +394,7 @@ int main(void) {
         scene_test(a_worker_that_dies_after_its_commit_doubles_nothing),
         scene_test(a_frozen_worker_that_wakes_changes_nothing_and_rejoins),
         scene_test(a_resend_does_not_make_the_service_look_busy),
-        scene_test(a_request_that_kills_three_workers_is_refused),
+        scene_test(a_request_that_kills_six_workers_before_it_runs_is_refused),
         scene_test(timeout_waits_until_no_copy_can_commit),
         scene_test(with_no_worker_a_request_waits_briefly_and_is_unavailable),
         scene_test(waiting_requests_follow_a_handler_to_its_new_service),

@@ -353,7 +353,7 @@ int main(void) {
         EDGE(ms_to_commit, 5000, 5001),
         EDGE(ms_with_a_worker, 6000, 6001),
         EDGE(ms_with_no_worker, 1999, 2000),
-        EDGE(workers_killed, 2, 3),
+        EDGE(workers_killed, 5, 6),
         EDGE(pings_at_once, 400, 401),
         EDGE(pings_a_second_after_a_burst, 200, 201),
         EDGE(requests_of_a_player, 256, 257),

@@ -12,7 +12,9 @@ enum {
     SLOW_BATCH_MS = 25,
     PROBE_MS = 100,
     // The first death may be anyone's fault. After it the request goes alone.
-    DEATHS_UNTIL_SETTLED = 3,
+    DEATHS_UNTIL_SUSPECT = 2,
+    // For one that kills workers outside its handler, and so leaves no mark.
+    DEATHS_UNTIL_SETTLED = 6,
 };
 
 void dispatch_init(dispatcher *self) {
@@ -69,10 +71,9 @@ static void drop_worker(dispatcher *self, roster_worker *worker, const char *rea
     give_back(&worker->queue);
     while (worker->batch.count > 0) {
         gateway_request *request = request_queue_last(&worker->batch);
-        if (++request->deaths >= DEATHS_UNTIL_SETTLED)
-            request->flags = (request->flags & ~(unsigned)JOB_LAST_TRY) | JOB_SETTLE;
-        else if (request->deaths == DEATHS_UNTIL_SETTLED - 1)
-            request->flags |= JOB_LAST_TRY;
+        request->deaths++;
+        request->flags |= (request->deaths >= DEATHS_UNTIL_SUSPECT ? JOB_SUSPECT : 0) |
+                          (request->deaths >= DEATHS_UNTIL_SETTLED ? JOB_SETTLE : 0);
         dispatch_resend(self, request);
     }
     roster_remove_worker(&self->roster, worker);
