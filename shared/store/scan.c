@@ -9,16 +9,48 @@ enum { KEYS_PER_STEP = 512, CURSOR_BYTES_MAX = 24 };
 typedef struct {
     store *redis;
     arena *memory;
+    const char *pattern;
+    scan_keys_visitor *visit;
+    void *context;
+} key_scan;
+
+static bool walk(key_scan *self, problem *why) {
+    char cursor[CURSOR_BYTES_MAX] = "0";
+    do {
+        arena_clear(self->memory);
+        const um_value *reply =
+            store_command(self->redis, self->memory, "SCAN %s MATCH %s COUNT %lld", cursor,
+                          self->pattern, (long long)KEYS_PER_STEP);
+        if (!reply)
+            return problem_set(why, "%s", store_last_problem(self->redis));
+        (void)snprintf(cursor, sizeof cursor, "%.*s", UM_PRINT(um_string(um_at(reply, 0))));
+        const um_value *keys = um_at(reply, 1);
+        if (um_count(keys) > 0 && !self->visit(self->context, self->memory, keys, why))
+            return false;
+    } while (strcmp(cursor, "0") != 0);
+    return true;
+}
+
+bool scan_keys(store *redis, const char *pattern, scan_keys_visitor *visit, void *context,
+               problem *why) {
+    key_scan self = {redis, arena_new(), pattern, visit, context};
+    bool is_sound = walk(&self, why);
+    arena_destroy(&self.memory);
+    return is_sound;
+}
+
+typedef struct {
+    store *redis;
     scan_visitor *visit;
     void *context;
-    char cursor[CURSOR_BYTES_MAX];
-} scan;
+} player_scan;
 
-static bool visit_keys(scan *self, const um_value *keys, problem *why) {
+static bool visit_records(void *context, arena *memory, const um_value *keys, problem *why) {
+    const player_scan *self = context;
     store_arguments arguments = {0};
     for (size_t i = 0; i < um_count(keys); i++)
         store_arguments_add(&arguments, um_string(um_at(keys, i)));
-    const um_value *values = store_run(self->redis, self->memory, "MGET", &arguments);
+    const um_value *values = store_run(self->redis, memory, "MGET", &arguments);
     store_arguments_fini(&arguments);
     if (!values)
         return problem_set(why, "%s", store_last_problem(self->redis));
@@ -29,7 +61,7 @@ static bool visit_keys(scan *self, const um_value *keys, problem *why) {
             !key_parse_player(um_string(um_at(keys, i)), KEY_RECORD, &player.id))
             continue;
         problem fault;
-        if (!record_decode(self->memory, player.bytes, &player.record, &fault)) {
+        if (!record_decode(memory, player.bytes, &player.record, &fault)) {
             player.record = (record){0};
             player.fault = fault.text;
         }
@@ -39,23 +71,7 @@ static bool visit_keys(scan *self, const um_value *keys, problem *why) {
     return true;
 }
 
-static bool step(scan *self, problem *why) {
-    arena_clear(self->memory);
-    const um_value *reply =
-        store_command(self->redis, self->memory, "SCAN %s MATCH %s COUNT %lld", self->cursor,
-                      KEY_RECORD_PATTERN, (long long)KEYS_PER_STEP);
-    if (!reply)
-        return problem_set(why, "%s", store_last_problem(self->redis));
-    (void)snprintf(self->cursor, sizeof self->cursor, "%.*s", UM_PRINT(um_string(um_at(reply, 0))));
-    const um_value *keys = um_at(reply, 1);
-    return um_count(keys) == 0 || visit_keys(self, keys, why);
-}
-
 bool scan_players(store *redis, scan_visitor *visit, void *context, problem *why) {
-    scan self = {redis, arena_new(), visit, context, "0"};
-    bool is_sound = step(&self, why);
-    while (is_sound && strcmp(self.cursor, "0") != 0)
-        is_sound = step(&self, why);
-    arena_destroy(&self.memory);
-    return is_sound;
+    player_scan self = {redis, visit, context};
+    return scan_keys(redis, KEY_RECORD_PATTERN, visit_records, &self, why);
 }

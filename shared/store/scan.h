@@ -1,10 +1,20 @@
-// Walks over every stored player, a batch at a time, without holding Redis up.
+// Walks over stored keys or players, a batch at a time, without holding Redis up.
 #ifndef STORE_SCAN_H
 #define STORE_SCAN_H
 
 #include "base/uuid.h"
 #include "store/record.h"
 #include "store/store.h"
+
+// `keys` is an array of at least one name. It lives in `memory`, which the visitor may use too and
+// which is cleared when it returns. False stops the scan, with the reason in `why`.
+typedef bool scan_keys_visitor(void *context, arena *memory, const um_value *keys, problem *why);
+
+// Visits at least once each key that matches the pattern, such as "um:*", and exists from start to
+// end, on every primary. False if it did not finish, or if a failover or resharding may have hidden
+// a key from it.
+bool scan_keys(store *redis, const char *pattern, scan_keys_visitor *visit, void *context,
+               problem *why) UM_MUST_USE;
 
 // Its parts last until the visitor returns.
 typedef struct {
