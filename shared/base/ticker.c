@@ -12,21 +12,27 @@
 struct ticker {
     int64_t (*tick)(void *context);
     void *context;
-    int stop_fd;
+    int stop_fd, watched_fd;
     pthread_t thread;
 };
 
 static void *run(void *argument) {
     ticker *self = argument;
-    struct pollfd stop = {.fd = self->stop_fd, .events = POLLIN};
-    while (poll(&stop, 1, (int)self->tick(self->context)) <= 0)
+    struct pollfd fds[] = {{.fd = self->stop_fd, .events = POLLIN},
+                           {.fd = self->watched_fd, .events = POLLIN}};
+    while (poll(fds, COUNT_OF(fds), (int)self->tick(self->context)) <= 0 || !fds[0].revents)
         continue;
     return NULL;
 }
 
 ticker *ticker_start(int64_t (*tick)(void *context), void *context) {
+    return ticker_start_watching(-1, tick, context);
+}
+
+ticker *ticker_start_watching(int fd, int64_t (*tick)(void *context), void *context) {
     ticker *self = memory_new(1, sizeof *self);
-    *self = (ticker){.tick = tick, .context = context, .stop_fd = eventfd(0, EFD_CLOEXEC)};
+    *self = (ticker){
+        .tick = tick, .context = context, .stop_fd = eventfd(0, EFD_CLOEXEC), .watched_fd = fd};
     ENSURE(self->stop_fd >= 0);
     sigset_t all, before;
     sigfillset(&all);

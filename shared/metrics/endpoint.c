@@ -1,0 +1,179 @@
+#include "metrics/endpoint.h"
+
+#include "base/clock.h"
+#include "base/list.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+typedef struct {
+    list by_age;
+    int fd;
+    buffer request, response;
+    size_t sent;
+} connection;
+
+struct metrics_endpoint {
+    metrics_endpoint_settings settings;
+    int64_t started_ms;
+    int listener, epoll;
+    list connections;
+    size_t connection_count;
+};
+
+// `owner` is NULL for the listener.
+static bool watch(metrics_endpoint *self, int change, int fd, uint32_t events, connection *owner) {
+    struct epoll_event event = {.events = events, .data.ptr = owner};
+    return epoll_ctl(self->epoll, change, fd, &event) == 0;
+}
+
+static void hang_up(metrics_endpoint *self, connection *peer) {
+    watch(self, EPOLL_CTL_DEL, peer->fd, 0, peer);
+    close(peer->fd);
+    list_remove(&peer->by_age);
+    self->connection_count--;
+    buffer_fini(&peer->request);
+    buffer_fini(&peer->response);
+    free(peer);
+}
+
+static bool start_listening(metrics_endpoint *self, problem *why) {
+    const metrics_endpoint_settings *settings = &self->settings;
+    char port[16];
+    snprintf(port, sizeof port, "%d", settings->port);
+    struct addrinfo *found, wanted = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
+    if (getaddrinfo(settings->host, port, &wanted, &found) != 0)
+        return problem_set(why, "--metrics-bind must be an IP address, not '%s'", settings->host);
+    self->epoll = epoll_create1(EPOLL_CLOEXEC);
+    self->listener = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    bool is_listening =
+        self->epoll >= 0 && self->listener >= 0 &&
+        setsockopt(self->listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+        bind(self->listener, found->ai_addr, found->ai_addrlen) == 0 &&
+        listen(self->listener, SOMAXCONN) == 0 &&
+        watch(self, EPOLL_CTL_ADD, self->listener, EPOLLIN | EPOLLET, NULL);
+    if (!is_listening)
+        problem_describe(why,
+                         "cannot serve metrics on %s port %d: %s. Choose another --metrics-port",
+                         settings->host, settings->port, strerror(errno));
+    freeaddrinfo(found);
+    return is_listening;
+}
+
+metrics_endpoint *metrics_endpoint_new(const metrics_endpoint_settings *settings, problem *why) {
+    metrics_endpoint *self = memory_new(1, sizeof *self);
+    *self = (metrics_endpoint){
+        .settings = *settings, .started_ms = clock_wall_ms(), .listener = -1, .epoll = -1};
+    list_init(&self->connections);
+    if (!start_listening(self, why))
+        metrics_endpoint_destroy(&self);
+    return self;
+}
+
+void metrics_endpoint_destroy(metrics_endpoint **self) {
+    metrics_endpoint *endpoint = *self;
+    if (!endpoint)
+        return;
+    LIST_EACH (link, &endpoint->connections)
+        hang_up(endpoint, CONTAINER_OF(link, connection, by_age));
+    if (endpoint->listener >= 0)
+        close(endpoint->listener);
+    if (endpoint->epoll >= 0)
+        close(endpoint->epoll);
+    free(endpoint);
+    *self = NULL;
+}
+
+int metrics_endpoint_fd(const metrics_endpoint *self) {
+    return self->epoll;
+}
+
+// The listener is edge-triggered, so that running out of descriptors does not make the loop spin.
+// Watching it afresh reports those that are still waiting.
+static void accept_one(metrics_endpoint *self) {
+    int fd = accept4(self->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd >= 0 || errno == ECONNABORTED)
+        watch(self, EPOLL_CTL_MOD, self->listener, EPOLLIN | EPOLLET, NULL);
+    if (fd < 0)
+        return;
+    if (self->connection_count == METRICS_CONNECTIONS_MAX)
+        hang_up(self, CONTAINER_OF(self->connections.next, connection, by_age));
+    connection *peer = memory_new(1, sizeof *peer);
+    peer->fd = fd;
+    list_append(&self->connections, &peer->by_age);
+    self->connection_count++;
+    if (!watch(self, EPOLL_CTL_ADD, fd, EPOLLIN, peer))
+        hang_up(self, peer);
+}
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static void respond(connection *peer, const char *status, um_text body) {
+    buffer_printf(&peer->response,
+                  "HTTP/1.1 %s\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"
+                  "Content-Length: %zu\r\nAllow: GET, HEAD\r\nConnection: close\r\n\r\n",
+                  status, body.size);
+    if (!starts_with(buffer_string(&peer->request), "HEAD "))
+        buffer_append(&peer->response, body.data, body.size);
+}
+
+static void answer(metrics_endpoint *self, connection *peer) {
+    const char *request = buffer_string(&peer->request);
+    const char *target = request + strcspn(request, " ");
+    if (!starts_with(request, "GET ") && !starts_with(request, "HEAD ")) {
+        respond(peer, "405 Method Not Allowed", um_text_of("Use GET /metrics\n"));
+    } else if (!starts_with(target, " /metrics ") && !starts_with(target, " /metrics?")) {
+        respond(peer, "404 Not Found", um_text_of("Use GET /metrics\n"));
+    } else {
+        metrics_page page = {0};
+        self->settings.write(self->settings.context, &page);
+        metrics_put_process(&page, self->started_ms);
+        respond(peer, "200 OK", buffer_text(&page.text));
+        buffer_fini(&page.text);
+    }
+}
+
+// Both are false once the connection is finished with.
+
+static bool read_request(metrics_endpoint *self, connection *peer) {
+    buffer *request = &peer->request;
+    size_t room = METRICS_REQUEST_BYTES_MAX + 1 - request->size;
+    ssize_t size = recv(peer->fd, buffer_reserve(request, room), room, 0);
+    if (size <= 0)
+        return size < 0 && errno == EAGAIN;
+    request->size += (size_t)size;
+    if (request->size > METRICS_REQUEST_BYTES_MAX)
+        respond(peer, "431 Request Header Fields Too Large", um_text_of("Use GET /metrics\n"));
+    else if (memmem(request->data, request->size, "\r\n\r\n", 4))
+        answer(self, peer);
+    return peer->response.size == 0 || watch(self, EPOLL_CTL_MOD, peer->fd, EPOLLOUT, peer);
+}
+
+static bool send_response(connection *peer) {
+    const buffer *response = &peer->response;
+    ssize_t size =
+        send(peer->fd, response->data + peer->sent, response->size - peer->sent, MSG_NOSIGNAL);
+    if (size < 0)
+        return errno == EAGAIN;
+    peer->sent += (size_t)size;
+    return peer->sent < response->size;
+}
+
+// One event at a time: accepting may close the connection that a second event names.
+void metrics_endpoint_work(metrics_endpoint *self) {
+    struct epoll_event event;
+    if (epoll_wait(self->epoll, &event, 1, 0) != 1)
+        return;
+    connection *peer = event.data.ptr;
+    if (!peer)
+        accept_one(self);
+    else if (!(peer->response.size > 0 ? send_response(peer) : read_request(self, peer)))
+        hang_up(self, peer);
+}
