@@ -18,7 +18,7 @@ add_compile_definitions(_GNU_SOURCE UMPIRE_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wvla
                     -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Werror
                     -fstack-protector-strong)
-add_link_options(-Wl,--as-needed)
+add_link_options(-Wl,--as-needed,-z,relro,-z,now)
 if(UMPIRE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
@@ -38,13 +38,10 @@ pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
 # msgpack-c changed its package name in version 6.
 pkg_search_module(msgpack REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 
+include(deploy/layout.cmake)
 add_subdirectory(shared)
 add_subdirectory(services)
-
-# Programs find their data at ../share/umpire, in the build tree as in an installed one.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/umpire)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/deploy/content ${PROJECT_BINARY_DIR}/share/umpire/content
-     SYMBOLIC)
+add_subdirectory(deploy)
 
 if(UMPIRE_TESTS)
   enable_testing()

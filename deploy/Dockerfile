@@ -10,17 +10,17 @@ RUN useradd --uid 10001 --user-group --no-create-home --shell /usr/sbin/nologin 
 FROM base AS build
 RUN /src/deploy/install build
 COPY CMakeLists.txt /src/
-COPY deploy/build /src/deploy/
+COPY deploy/CMakeLists.txt deploy/build deploy/layout.cmake /src/deploy/
+COPY deploy/manual /src/deploy/manual
 COPY proto /src/proto
 COPY shared /src/shared
 COPY services /src/services
 RUN /src/deploy/build product /build
+COPY deploy/content /src/deploy/content
+RUN cmake --install /build --component runtime --prefix /installed
 
 FROM base
-COPY --from=build /build/bin /usr/local/bin
-COPY deploy/content /usr/local/share/umpire/content
-# COPY keeps the modes of the checkout, which a strict umask may have closed to other users.
-RUN chmod -R a+rX /usr/local/share/umpire
+COPY --from=build /installed /usr/local
 USER 10001:10001
 WORKDIR /data
 CMD ["umpire", "--help"]

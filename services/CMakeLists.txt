@@ -10,6 +10,7 @@ function(umpire_program program)
 
   add_executable(${program} main.c)
   target_link_libraries(${program} PRIVATE ${program}-parts)
+  umpire_install_program(${program})
 endfunction()
 
 file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt)

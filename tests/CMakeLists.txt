@@ -20,6 +20,8 @@ foreach(level unit cluster)
     set_tests_properties(${name} PROPERTIES LABELS ${level} TIMEOUT 300 SKIP_RETURN_CODE 77)
   endforeach()
 endforeach()
+# These compile the whole product, and the first also installs its packages in an image.
+set_tests_properties(cluster_compose cluster_fresh_clone PROPERTIES TIMEOUT 900)
 
 # Each browser/NAME.test.js is the test browser_NAME.
 file(GLOB scripts CONFIGURE_DEPENDS browser/*.test.js)

@@ -62,7 +62,7 @@ void command_print_json(const um_value *value) {
 static int print_usage(FILE *stream, int status) {
     fprintf(stream, "Usage: umpire COMMAND [OPTIONS]\n\nCommands:\n");
     for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        fprintf(stream, "  %-17s %s\n", subcommands[i].name, subcommands[i].summary);
+        fprintf(stream, "  %-16s  %s\n", subcommands[i].name, subcommands[i].summary);
     fprintf(stream, "\n'umpire COMMAND --help' lists a command's options.\n");
     return status;
 }
@@ -91,7 +91,7 @@ static int dispatch(int argc, char **argv) {
     const char *last = argv[argc - 1];
     if (strcmp(argv[1], "help") == 0 || strcmp(last, "--help") == 0 || strcmp(last, "-h") == 0)
         return print_usage(stdout, COMMAND_SUCCEEDED);
-    if (strcmp(argv[1], "--version") == 0) {
+    if (strcmp(argv[1], "--version") == 0 || strcmp(last, "--version") == 0) {
         puts("umpire " UMPIRE_VERSION);
         return COMMAND_SUCCEEDED;
     }

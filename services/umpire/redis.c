@@ -20,6 +20,10 @@ int command_redis(int argc, char **argv) {
                  "then becomes redis-server.");
             return COMMAND_SUCCEEDED;
         }
+        if (strcmp(argv[i], "--version") == 0) {
+            puts("umpire " UMPIRE_VERSION);
+            return COMMAND_SUCCEEDED;
+        }
     }
     problem why;
     size_t dropped_bytes;

@@ -138,7 +138,8 @@ static void print_help(const command_line *line) {
         option_label left;
         snprintf(left.string, sizeof left.string, "--%s %s", each->name,
                  each->flag ? "" : each->value_name);
-        printf("  %-26s %s", left.string, each->help);
+        // The man page's generator splits the line at two spaces.
+        printf("  %-25s  %s", left.string, each->help);
         if (each->text && *each->text)
             printf(" (default %s)", *each->text);
         if (each->integer && *each->integer != 0)

@@ -9,7 +9,7 @@
 
 #define DOCKER_COMPOSE "docker", "compose", "-f", (SOURCE_DIR "/deploy/compose.yaml")
 
-enum { BUILD_TIMEOUT_MS = 240 * 1000, DOCKER_TIMEOUT_MS = 90 * 1000, PLAYERS = 48 };
+enum { BUILD_TIMEOUT_MS = 600 * 1000, DOCKER_TIMEOUT_MS = 90 * 1000, PLAYERS = 48 };
 
 static um_text compose(cluster *c, const char *const *arguments) {
     return cluster_must_run(c, DOCKER_TIMEOUT_MS,

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BUILD_TIMEOUT_MS = 280 * 1000 };
+enum { BUILD_TIMEOUT_MS = 600 * 1000 };
 
 static void deploy_run_builds_a_fresh_clone_and_serves_both_games(cluster *c) {
     cluster_must_run(c, WAIT_PATIENCE_MS, WORDS("mkdir", "a clone"));
