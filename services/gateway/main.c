@@ -5,7 +5,7 @@
 #include "server.h"
 #include "store/store.h"
 
-enum { PORT_MAX = 65535, RATE_LIMIT_MAX = 1000000 };
+enum { PORT_MAX = 65535, RATE_LIMIT_MAX = 1000000, STOP_NOTICE_MS_MAX = 600000 };
 
 static bool is_loopback(const char *host) {
     return strncmp(host, "127.", strlen("127.")) == 0 || strcmp(host, "::1") == 0;
@@ -33,6 +33,9 @@ int main(int argc, char **argv) {
         {"zmq-bind", "ADDRESS", "where both ZeroMQ ports listen", .text = &settings.zmq_host},
         {"trust-network", NULL, "allow --zmq-bind beyond loopback, on a private network",
          .flag = &trusts_network},
+        {"stop-notice-ms", "N",
+         "how long to go on serving after a stop signal, with /readyz failing",
+         .integer = &settings.stop_notice_ms, .max = STOP_NOTICE_MS_MAX},
         {"redis", "URL", "where the signing key is kept", .text = &settings.redis_url},
         {"rate-limit", "N", "requests a second for each player; 0 turns off every rate limit",
          .integer = &settings.rate_limit, .max = RATE_LIMIT_MAX},

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "farewell.h"
 #include "ports/client_port.h"
 #include "ports/trust_feed.h"
 #include "proto/wire.h"
@@ -9,7 +10,6 @@
 enum {
     // Clients' first requests wait this long at most for the keys and the first worker.
     WARM_UP_MS = 2000,
-    DRAIN_MS = 3000,
     WORKER_QUEUED_MESSAGES_MAX = 1000,
 };
 
@@ -26,7 +26,7 @@ typedef struct {
     client_port *clients;
     web_port *web;
     bool is_open;
-    int64_t drain_until_ms;
+    farewell farewell;
 } server;
 
 static gateway_time read_clock(void *unused) {
@@ -53,7 +53,7 @@ static bool needs_work(const server *self) {
 
 static void open_when_warm(server *self) {
     const gateway *core = &self->core;
-    if (self->is_open ||
+    if (self->is_open || core->is_stopping ||
         (!gateway_is_warm(core) && core->now.steady_ms - core->started_ms < WARM_UP_MS))
         return;
     self->is_open = true;
@@ -71,18 +71,17 @@ static void before_sleep(uv_prepare_t *prepare) {
     int64_t sleep_ms = gateway_work(core);
     int64_t web_sleep_ms = web_work(self->web);
     sleep_ms = web_sleep_ms < sleep_ms ? web_sleep_ms : sleep_ms;
+    int64_t farewell_ms = farewell_work(&self->farewell, core, self->web);
+    sleep_ms = farewell_ms < sleep_ms ? farewell_ms : sleep_ms;
     uv_timer_start(&self->wake_up, on_wake_up, needs_work(self) ? 0 : sleep_ms, 0);
-    if (core->is_stopping &&
-        (dispatch_is_idle(&core->dispatch) || core->now.steady_ms >= self->drain_until_ms))
+    if (self->farewell.step == FAREWELL_OVER)
         uv_stop(&self->loop);
 }
 
 static void on_stop_signal(uv_signal_t *signal, int number) {
     (void)number;
     server *self = signal->data;
-    if (!self->core.is_stopping)
-        self->drain_until_ms = clock_steady_ms() + DRAIN_MS;
-    self->core.is_stopping = true;
+    farewell_begin(&self->farewell, &self->core, self->settings->stop_notice_ms);
 }
 
 static bool open_ports(server *self, problem *why) {

@@ -10,6 +10,7 @@ typedef struct {
     int64_t zmq_port, worker_port;
     const char *redis_url;
     int64_t rate_limit;
+    int64_t stop_notice_ms;
 } server_settings;
 
 // Serves until SIGINT or SIGTERM, then answers what is in flight. False if it could not start.

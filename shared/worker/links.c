@@ -1,32 +1,45 @@
 #include "worker/links.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "codec/decode.h"
 #include "codec/writer.h"
+#include "proto/limits.h"
 #include "proto/wire.h"
 
 #include <czmq.h>
 
 enum { QUEUED_MESSAGES_MAX = 1000, LINGER_MS = 500, CONNECT_TIMEOUT_MS = 1000 };
+enum {
+    // How often the names' answers are read, and how often until each has its first.
+    FOLLOW_MS = 250,
+    FOLLOW_AT_FIRST_MS = 10,
+    // A host that vanishes closes nothing, and the kernel would try for a quarter of an hour.
+    UNACKNOWLEDGED_MS_MAX = 20000,
+};
 
 typedef struct {
     zsock_t *socket;
     char *address;
     bool is_greeted, is_released;
     uint64_t rejections;
+    int64_t rejected_until_ms;
 } gateway_link;
 
 struct gateway_links {
     gateway_link links[LINKS_MAX];
     size_t count, first_heard;
+    gateway_name *names[OPTION_VALUES_MAX];
+    size_t name_count;
+    int64_t next_follow_ms;
     worker_standing standing;
     bool is_draining;
     um_writer out;
 };
 
-static bool open_link(gateway_link *link, um_text address, problem *why) {
-    link->address = memory_copy(address.data, address.size);
+static void open_link(gateway_link *link, const char *address) {
+    *link = (gateway_link){.address = memory_copy(address, strlen(address))};
     link->socket = zsock_new(ZMQ_DEALER);
     ENSURE(link->socket != NULL);
     // Without this, messages would pile up for a gateway that is down, and arrive stale.
@@ -34,21 +47,69 @@ static bool open_link(gateway_link *link, um_text address, problem *why) {
     zsock_set_sndhwm(link->socket, QUEUED_MESSAGES_MAX);
     zsock_set_linger(link->socket, LINGER_MS);
     zsock_set_connect_timeout(link->socket, CONNECT_TIMEOUT_MS);
+    zsock_set_tcp_maxrt(link->socket, UNACKNOWLEDGED_MS_MAX);
     zsock_set_maxmsgsize(link->socket, WIRE_FRAME_BYTES_MAX);
     zsock_set_ipv6(link->socket, link->address[0] == '[');
-    const char *colon = strrchr(link->address, ':');
-    int outcome =
-        colon && !strchr(colon, ']')
-            ? zsock_connect(link->socket, "tcp://%s", link->address)
-            : zsock_connect(link->socket, "tcp://%s:%d", link->address, WIRE_DEFAULT_PORT);
-    return outcome == 0 || problem_set(why, "--gateway '%s' is not HOST:PORT", link->address);
+    if (zsock_connect(link->socket, "tcp://%s", address) != 0)
+        log_error("cannot dial the gateway at %s: %s", address, zmq_strerror(zmq_errno()));
 }
 
-gateway_links *links_new(const option_list *addresses, problem *why) {
+static void close_link(gateway_link *link) {
+    zsock_destroy(&link->socket);
+    free(link->address);
+}
+
+// A gateway that is still connected is kept, whatever the names say: it may hold players.
+static void drop_departed(gateway_links *self, const gateway_addresses *listed) {
+    for (size_t i = self->count; i-- > 0;) {
+        gateway_link *link = &self->links[i];
+        if (gateway_addresses_have(listed, link->address) || zsock_events(link->socket) != 0)
+            continue;
+        log_info("the gateway at %s has gone", link->address);
+        close_link(link);
+        *link = self->links[--self->count];
+    }
+}
+
+static bool has_link(const gateway_links *self, const char *address) {
+    for (size_t i = 0; i < self->count; i++) {
+        if (strcmp(self->links[i].address, address) == 0)
+            return true;
+    }
+    return false;
+}
+
+// False while some name has yet to be looked up.
+static bool follow_names(gateway_links *self) {
+    gateway_addresses listed = {0};
+    bool has_all = true;
+    for (size_t i = 0; i < self->name_count; i++)
+        has_all &= gateway_name_collect(self->names[i], &listed);
+    drop_departed(self, &listed);
+    for (size_t i = 0; i < listed.count && self->count < LINKS_MAX; i++) {
+        if (!has_link(self, listed.items[i]))
+            open_link(&self->links[self->count++], listed.items[i]);
+    }
+    return has_all;
+}
+
+// Returns how long the caller may now wait. Only a first answer is worth waking for.
+static int64_t follow_when_due(gateway_links *self, int64_t timeout_ms) {
+    int64_t now_ms = clock_steady_ms();
+    if (now_ms < self->next_follow_ms || self->is_draining)
+        return timeout_ms;
+    if (!follow_names(self))
+        return timeout_ms < FOLLOW_AT_FIRST_MS ? timeout_ms : FOLLOW_AT_FIRST_MS;
+    self->next_follow_ms = now_ms + FOLLOW_MS;
+    return timeout_ms;
+}
+
+gateway_links *links_new(const option_list *addresses, const name_service *names, problem *why) {
     gateway_links *self = memory_new(1, sizeof *self);
-    while (self && self->count < addresses->count) {
-        size_t at = self->count++;
-        if (!open_link(&self->links[at], addresses->values[at], why))
+    while (self && self->name_count < addresses->count) {
+        size_t at = self->name_count++;
+        self->names[at] = gateway_name_new(addresses->values[at], names, why);
+        if (!self->names[at])
             links_destroy(&self);
     }
     return self;
@@ -57,13 +118,17 @@ gateway_links *links_new(const option_list *addresses, problem *why) {
 void links_destroy(gateway_links **self) {
     if (!*self)
         return;
-    for (size_t i = 0; i < (*self)->count; i++) {
-        zsock_destroy(&(*self)->links[i].socket);
-        free((*self)->links[i].address);
-    }
+    for (size_t i = 0; i < (*self)->count; i++)
+        close_link(&(*self)->links[i]);
+    for (size_t i = 0; i < (*self)->name_count; i++)
+        gateway_name_destroy(&(*self)->names[i]);
     writer_fini(&(*self)->out);
     free(*self);
     *self = NULL;
+}
+
+size_t links_count(const gateway_links *self) {
+    return self->count;
 }
 
 worker_standing *links_standing(gateway_links *self) {
@@ -144,8 +209,10 @@ bool links_heartbeat(gateway_links *self) {
     um_put_int(out, "conflicts", (int64_t)standing->conflicts);
     um_text message = writer_finish(out);
     bool is_heard = false;
-    for (size_t i = 0; standing->pack && i < self->count; i++)
-        is_heard |= try_send(&self->links[i], message);
+    for (size_t i = 0; standing->pack && i < self->count; i++) {
+        gateway_link *link = &self->links[i];
+        is_heard |= try_send(link, message) && clock_steady_ms() >= link->rejected_until_ms;
+    }
     return is_heard;
 }
 
@@ -174,6 +241,14 @@ static const um_value *read_message(gateway_link *link, arena *memory, bool *is_
     return *is_empty ? NULL : decode(memory, bytes, &why);
 }
 
+// Each heartbeat leads to another hello, so a rejection that still stands is soon repeated.
+static void hear_rejection(gateway_link *link, um_text reason) {
+    link->rejected_until_ms = clock_steady_ms() + LIMIT_SILENCE_MS;
+    if (log_is_due(&link->rejections))
+        log_error("the gateway at %s will not use this worker: %.*s", link->address,
+                  UM_PRINT(reason));
+}
+
 // Reads up to the next batch, and returns it, or NULL when nothing more is waiting.
 static const um_value *read_link(gateway_link *link, arena *memory) {
     for (bool is_empty = false; !is_empty;) {
@@ -185,15 +260,15 @@ static const um_value *read_link(gateway_link *link, arena *memory) {
             link->is_greeted = false;
         else if (kind == WIRE_RELEASED)
             link->is_released = true;
-        else if (kind == WIRE_REJECTED && log_is_due(&link->rejections))
-            log_error("the gateway at %s will not use this worker: %.*s", link->address,
-                      UM_PRINT(um_string(um_at(message, 1))));
+        else if (kind == WIRE_REJECTED)
+            hear_rejection(link, um_string(um_at(message, 1)));
     }
     return NULL;
 }
 
 size_t links_receive(gateway_links *self, arena *memory, int wake_fd, int64_t timeout_ms,
                      link_batch *batches) {
+    timeout_ms = follow_when_due(self, timeout_ms);
     zmq_pollitem_t items[LINKS_MAX + 1];
     for (size_t i = 0; i < self->count; i++) {
         // A link turns writable when it connects, which is the moment to say hello.

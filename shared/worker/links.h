@@ -4,14 +4,18 @@
 
 #include "base/arena.h"
 #include "base/options.h"
+#include "worker/gateway_name.h"
 
 typedef struct gateway_links gateway_links;
 
-enum { LINKS_MAX = OPTION_VALUES_MAX };
+enum { LINKS_MAX = GATEWAY_ADDRESSES_MAX };
 
-// Each address is HOST or HOST:PORT.
-gateway_links *links_new(const option_list *addresses, problem *why) UM_MUST_USE;
+// Each address is HOST or HOST:PORT. A name may stand for many gateways, which come and go.
+gateway_links *links_new(const option_list *addresses, const name_service *names,
+                         problem *why) UM_MUST_USE;
 void links_destroy(gateway_links **self);
+// How many gateways it dials, connected or not.
+size_t links_count(const gateway_links *self);
 
 // What the worker tells gateways about itself.
 typedef struct {
@@ -26,14 +30,14 @@ typedef struct {
 worker_standing *links_standing(gateway_links *self);
 // Says hello again, as after a change of pack.
 void links_announce(gateway_links *self);
-// True if any gateway is connected.
+// True if any gateway is connected, and has not turned this worker away.
 bool links_heartbeat(gateway_links *self);
 // Asks every gateway to send nothing more.
 void links_drain(gateway_links *self);
 bool links_are_released(const gateway_links *self);
 
 typedef struct {
-    size_t link;
+    size_t link; // valid until the next links_receive
     const um_value *message;
 } link_batch;
 

@@ -60,7 +60,8 @@ int worker_main(const um_service *service, const worker_extras *extras, int argc
     const char *redis_url = STORE_DEFAULT_URL;
     int64_t cache_mib = 64;
     option options[OPTIONS_MAX] = {
-        {"gateway", "HOST:PORT", "a gateway's worker port; repeatable (default 127.0.0.1:5556)",
+        {"gateway", "HOST:PORT",
+         "the worker port of every gateway of that name; repeatable (default 127.0.0.1:5556)",
          .list = &gateways},
         {"redis", "URL", "where the state is kept", .text = &redis_url},
         {"cache-mib", "N", "memory for players' records", .integer = &cache_mib, .max = 1 << 20},
@@ -81,7 +82,7 @@ int worker_main(const um_service *service, const worker_extras *extras, int argc
     if (check_service(service, &why) && (!extras->prepare || extras->prepare(&why)))
         settings.redis = store_new(redis_url, &why);
     if (settings.redis)
-        settings.links = links_new(&gateways, &why);
+        settings.links = links_new(&gateways, &name_service_of_system, &why);
     bool can_run = settings.links != NULL;
     if (can_run)
         runtime_run(&settings);

@@ -15,7 +15,6 @@ static gamer *player_without_tower_economy(cluster *c) {
 
 static void a_request_with_no_worker_is_unavailable_and_may_be_sent_again(cluster *c) {
     gamer *ann = player_without_tower_economy(c);
-    assert_matches(cluster_status(c, 0), "{\"ready\":false}");
     gamer_send(ann, "buy", HANDLER_PURCHASE_TOWER, PURCHASE);
     assert_success(gamer_call(gamer_new(c, 0), HANDLER_GET_STATE, "{}"));
     const um_value *reply = gamer_receive(ann);

@@ -37,6 +37,22 @@ static void senseless_options_are_refused_with_the_reason(void **state) {
     }
 }
 
+static void several_gateways_need_room_between_the_ports(void **state) {
+    (void)state;
+    const struct {
+        char *port;
+        bool fits;
+    } cases[] = {{"--port=5547", true}, {"--port=5548", false}, {"--port=5562", false},
+                 {"--port=5563", true}, {"--port=65528", true}, {"--port=65529", false},
+                 {"--port=0", true}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        up_settings settings;
+        problem why;
+        char *words[] = {"up", "--gateways=8", cases[i].port};
+        assert_int_equal(up_settings_read(&settings, 3, words, &why), cases[i].fits);
+    }
+}
+
 static void a_port_is_taken_once_something_listens_on_it(void **state) {
     (void)state;
     port_claim first = {0}, second = {0};
@@ -59,6 +75,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_crash_loop_delays_a_restart),
         cmocka_unit_test(senseless_options_are_refused_with_the_reason),
+        cmocka_unit_test(several_gateways_need_room_between_the_ports),
         cmocka_unit_test(a_port_is_taken_once_something_listens_on_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

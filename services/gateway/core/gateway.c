@@ -143,21 +143,24 @@ bool gateway_is_warm(const gateway *self) {
     return self->keys.key_count > 0 && self->dispatch.roster.content;
 }
 
-static bool has_serving_worker(const service *owner) {
+// A service whose workers were all told to stop is not missed.
+static bool is_lacking(const service *owner) {
+    bool is_wanted = list_is_empty(&owner->workers) && !owner->is_retired;
     LIST_EACH (link, &owner->workers) {
         const roster_worker *worker = CONTAINER_OF(link, roster_worker, in_service);
         if (worker->credit > 0 && !worker->is_draining)
-            return true;
+            return false;
+        is_wanted |= !worker->is_draining;
     }
-    return false;
+    return is_wanted;
 }
 
 bool gateway_is_ready(const gateway *self) {
     const roster *known = &self->dispatch.roster;
     LIST_EACH (link, &known->services) {
         const service *each = CONTAINER_OF(link, service, in_roster);
-        if (each != known->unclaimed && !has_serving_worker(each))
+        if (each != known->unclaimed && is_lacking(each))
             return false;
     }
-    return gateway_is_warm(self) && !self->is_stopping;
+    return gateway_is_warm(self) && known->workers.count > 0 && !self->is_leaving;
 }

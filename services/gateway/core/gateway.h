@@ -20,8 +20,9 @@ typedef struct {
     gateway_settings settings;
     gateway_time now;
     int64_t started_ms, last_tick_ms;
-    bool is_stopping;
-    keyring keys; // none until they have been read from Redis
+    bool is_leaving;  // it says that it is not ready
+    bool is_stopping; // and it refuses requests too
+    keyring keys;     // none until they have been read from Redis
     verified_tokens verified;
     revoked_players revoked;
     fitness redis; // as it was last seen
@@ -65,7 +66,7 @@ um_text gateway_wording(const gateway *self, const verdict *refusal);
 
 // Whether it knows enough to rule on a request: its keys, and the pack's settings.
 bool gateway_is_warm(const gateway *self);
-// Whether, besides, every service that it has heard of has a worker.
+// Whether, besides, every service that it has heard of has a worker or was stopped on purpose.
 bool gateway_is_ready(const gateway *self);
 
 #endif

@@ -172,10 +172,12 @@ static bool has_room_for(const roster *self, const um_value *handlers) {
 static bool check_hello(const roster *self, const roster_worker *known, const um_value *hello,
                         problem *why) {
     int64_t version = um_int(um_at(hello, 1), 0);
-    if (version != WIRE_VERSION)
-        return problem_set(why, "the worker speaks protocol version %" PRId64 " and the gateway %d",
-                           version, WIRE_VERSION);
     const um_value *name = um_get(um_at(hello, 3), "service");
+    um_text who = is_name(name) ? um_string(name) : um_text_of("the worker");
+    if (version != WIRE_VERSION)
+        return problem_set(
+            why, "%.*s speaks protocol version %" PRId64 " and the gateway %d; upgrade the %s",
+            UM_PRINT(who), version, WIRE_VERSION, version < WIRE_VERSION ? "worker" : "gateway");
     const um_value *handlers = um_get(um_at(hello, 3), "handlers");
     if (!is_name(name) || (known && !um_is(name, known->service->name)))
         return problem_set(why, "a worker needs one service name, of up to %d bytes",
@@ -269,6 +271,7 @@ void roster_remove_worker(roster *self, roster_worker *worker) {
     ENSURE(worker->queue.count == 0 && worker->batch.count == 0);
     table_remove(&self->workers, &worker->link);
     list_remove(&worker->in_service);
+    worker->service->is_retired = worker->is_draining;
     free(worker->routes);
     free(worker->host);
     free(worker);

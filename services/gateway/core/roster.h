@@ -13,6 +13,7 @@ typedef struct service {
     list in_roster;
     char *name;
     list workers;
+    bool is_retired; // the last worker to leave was told to stop, and did not just vanish
     request_queue questions;
     request_queue queue;   // for whichever worker is free first
     request_queue backlog; // likewise, but only for the room that is left: see shares.h

@@ -86,6 +86,8 @@ int exchange_begin_upgrade(http_connection *self, const char *protocol);
 int exchange_take_body(http_connection *self, um_text piece);
 int exchange_end_body(http_connection *self);
 int exchange_write(http_connection *self);
+// False if there is no response on its way.
+bool exchange_close_after_response(http_connection *self);
 void exchange_release(http_connection *self);
 
 int socket_add_headers(http_connection *self, struct lws_process_html_args *handshake);

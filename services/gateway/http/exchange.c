@@ -97,6 +97,13 @@ static void watch_for_hangup(http_connection *self) {
     self->exchange->is_watched = true;
 }
 
+bool exchange_close_after_response(http_connection *self) {
+    if (!self->exchange || !self->exchange->has_response)
+        return false;
+    self->exchange->closes_after = true;
+    return true;
+}
+
 void exchange_release(http_connection *self) {
     http_exchange *exchange = self->exchange;
     if (!exchange)

@@ -57,6 +57,10 @@ typedef struct {
 http_server *http_server_new(uv_loop_t *loop, const http_settings *settings,
                              problem *why) UM_MUST_USE;
 void http_server_open(http_server *self);
+// Stops listening. Responses and WebSocket messages that were sent still leave, and then their
+// connections close. The rest are dropped. Owners hear `gone`.
+void http_server_dismiss(http_server *self);
+bool http_server_has_connections(const http_server *self);
 // Closes every connection. Run the loop until it is empty, then destroy the server.
 void http_server_close(http_server *self);
 void http_server_destroy(http_server **self);
@@ -81,6 +85,7 @@ void http_hold(http_connection *self, const http_listener *listener, void *owner
 
 typedef enum {
     HTTP_CLOSE_NORMAL = 1000,
+    HTTP_CLOSE_GOING_AWAY = 1001,
     HTTP_CLOSE_REFUSED = 1008,
     HTTP_CLOSE_TOO_LARGE = 1009,
     HTTP_CLOSE_TRY_LATER = 1013,

@@ -238,6 +238,32 @@ void http_server_open(http_server *self) {
     uv_poll_start(&self->listener, UV_READABLE, on_connections);
 }
 
+// A waiting poll is dropped and not answered, since some clients take Engine.IO's own `close` to
+// mean that they should not come back.
+static void dismiss(http_connection *self) {
+    const http_listener *listener = self->listener;
+    if (self->is_socket && listener) {
+        http_close_socket(self, HTTP_CLOSE_GOING_AWAY);
+        listener->gone(self->owner);
+    } else if (!self->is_socket && !exchange_close_after_response(self)) {
+        connection_cut_off(self);
+    }
+}
+
+void http_server_dismiss(http_server *self) {
+    uv_poll_stop(&self->listener);
+    uv_timer_stop(&self->accept_pause);
+    // Refused at once, a proxy can take a newcomer elsewhere.
+    shutdown(self->listen_fd, SHUT_RDWR);
+    LIST_EACH (link, &self->connections)
+        dismiss(CONTAINER_OF(link, http_connection, in_server));
+    lws_cancel_service(self->context);
+}
+
+bool http_server_has_connections(const http_server *self) {
+    return !list_is_empty(&self->connections);
+}
+
 void http_server_close(http_server *self) {
     uv_close((uv_handle_t *)&self->listener, NULL);
     uv_close((uv_handle_t *)&self->accept_pause, NULL);

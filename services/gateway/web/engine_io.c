@@ -379,6 +379,8 @@ void engine_io_request(engine_io *self, http_connection *connection, const http_
         session = begin_session(self, connection, request);
         if (!session)
             return;
+        // For a proxy, which must bring the session's requests here even if it carries no cookie.
+        http_add_header(connection, "Umpire-Session", session->id.string);
         send_handshake(session);
     }
     if (request->method == HTTP_POST) {
@@ -428,6 +430,10 @@ int64_t engine_io_work(engine_io *self) {
     }
     int64_t ping_ms = due_ms_of(&self->awaiting_ping), pong_ms = due_ms_of(&self->awaiting_pong);
     return (ping_ms < pong_ms ? ping_ms : pong_ms) - now_ms;
+}
+
+bool engine_io_has_unfetched(const engine_io *self) {
+    return self->unfetched_bytes > 0;
 }
 
 engine_io *engine_io_new(web_site *site, const engine_application *application) {

@@ -31,6 +31,7 @@ bool engine_io_vouches(const engine_io *self, const http_request *request, bool 
 // Answers the polls that have something to carry, runs the timers, and returns the ms until the
 // next is due.
 int64_t engine_io_work(engine_io *self);
+bool engine_io_has_unfetched(const engine_io *self);
 
 // A message goes in a packet that starts with this.
 #define ENGINE_IO_MESSAGE "4"

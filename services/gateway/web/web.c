@@ -63,13 +63,23 @@ static bool answer_cors(http_connection *connection, const http_request *request
     return true;
 }
 
+// The word is for a proxy. It should keep a degraded gateway, since the others lack the same
+// worker.
+static void answer_readiness(const gateway *core, http_connection *connection) {
+    if (gateway_is_ready(core))
+        http_respond_text(connection, 200, "ready\n");
+    else if (core->is_leaving)
+        http_respond_text(connection, 503, "stopping\n");
+    else
+        http_respond_text(connection, 503, gateway_is_warm(core) ? "degraded\n" : "starting\n");
+}
+
 static void serve_page(web_port *self, http_connection *connection, const http_request *request) {
     const char *path = request->path;
     if (strcmp(path, "/healthz") == 0) {
         http_respond_text(connection, 200, "ok\n");
     } else if (strcmp(path, "/readyz") == 0) {
-        bool is_ready = gateway_is_ready(self->site.core);
-        http_respond_text(connection, is_ready ? 200 : 503, is_ready ? "ready\n" : "not ready\n");
+        answer_readiness(self->site.core, connection);
     } else if (strcmp(path, "/ws") == 0) {
         http_respond_text(connection, 400, "This path takes a WebSocket");
     } else if (self->site.settings->folder) {
@@ -136,6 +146,18 @@ void web_open(web_port *self) {
 
 int64_t web_work(web_port *self) {
     return engine_io_work(self->engine);
+}
+
+bool web_has_unfetched(const web_port *self) {
+    return engine_io_has_unfetched(self->engine);
+}
+
+void web_dismiss(web_port *self) {
+    http_server_dismiss(self->http);
+}
+
+bool web_has_connections(const web_port *self) {
+    return http_server_has_connections(self->http);
 }
 
 void web_close(web_port *self) {

@@ -20,6 +20,11 @@ web_port *web_new(uv_loop_t *loop, gateway *core, const web_settings *settings,
 void web_open(web_port *self);
 // Runs the transports' timers, and returns the ms until the next is due.
 int64_t web_work(web_port *self);
+// Whether a long-polling client has yet to fetch something.
+bool web_has_unfetched(const web_port *self);
+// Stops listening, and has each connection close once what was sent on it has left.
+void web_dismiss(web_port *self);
+bool web_has_connections(const web_port *self);
 // Closes every connection. Run the loop until it is empty, then destroy the port.
 void web_close(web_port *self);
 void web_destroy(web_port **self);

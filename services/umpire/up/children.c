@@ -6,9 +6,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,6 +22,7 @@ enum {
     RESTART_DELAY_MS_MAX = 5000,
     // Long enough for any request that was admitted.
     STOP_GRACE_MS = LIMIT_DEADLINE_MS + 2 * LIMIT_CLOCK_SKEW_MS,
+    WATCHED_FDS_MAX = 4,
 };
 
 #define NEVER_MS INT64_MAX
@@ -42,6 +45,8 @@ void children_init(children *self) {
     // Inherited as ignored, it would have the kernel discard the children's exit statuses.
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &self->signals, NULL);
+    self->signal_fd = signalfd(-1, &self->signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    ENSURE(self->signal_fd >= 0);
 }
 
 // --- Starting
@@ -111,14 +116,19 @@ bool children_start(children *self, child_role role, const char *name, const cha
 
 // --- Watching
 
-static void await_signal(children *self, int64_t until_ms) {
+// Waits for a signal, the time or one of `fds`, and is true if one of those is readable.
+static bool await_event(children *self, int64_t until_ms, const int *fds, size_t fd_count) {
+    ENSURE(fd_count <= WATCHED_FDS_MAX);
+    struct pollfd watched[WATCHED_FDS_MAX + 1] = {{.fd = self->signal_fd, .events = POLLIN}};
+    for (size_t i = 0; i < fd_count; i++)
+        watched[i + 1] = (struct pollfd){.fd = fds[i], .events = POLLIN};
     int64_t left_ms = until_ms - clock_steady_ms();
-    struct timespec timeout = {0};
-    if (left_ms > 0)
-        timeout = (struct timespec){.tv_sec = left_ms / 1000, .tv_nsec = left_ms % 1000 * 1000000};
-    int number = sigtimedwait(&self->signals, NULL, until_ms == NEVER_MS ? NULL : &timeout);
-    if (number > 0 && number != SIGCHLD)
-        self->is_asked_to_stop = true;
+    int timeout_ms = left_ms > 0 ? (int)left_ms : 0;
+    int ready = poll(watched, fd_count + 1, until_ms == NEVER_MS ? -1 : timeout_ms);
+    struct signalfd_siginfo received;
+    while (read(self->signal_fd, &received, sizeof received) > 0)
+        self->is_asked_to_stop |= received.ssi_signo != SIGCHLD;
+    return ready > (watched[0].revents != 0);
 }
 
 typedef struct {
@@ -151,15 +161,6 @@ static bool reap(children *self, death *found) {
     return false;
 }
 
-bool children_pause(children *self, int64_t pause_ms, problem *why) {
-    await_signal(self, clock_steady_ms() + pause_ms);
-    if (self->is_asked_to_stop)
-        return problem_set(why, "stopped before the cluster was ready");
-    death found;
-    return !reap(self, &found) ||
-           problem_set(why, "%s before the cluster was ready", found.how.text);
-}
-
 int64_t children_restart_delay_ms(unsigned quick_deaths) {
     if (quick_deaths <= QUICK_DEATHS_FORGIVEN)
         return 0;
@@ -189,6 +190,8 @@ static int64_t restart_those_due(children *self) {
     LIST_EACH (link, &self->members) {
         child_process *child = child_of(link);
         problem why;
+        if (child->is_dismissed)
+            continue;
         if (!child->pid && child->restart_ms <= clock_steady_ms() && !launch(child, &why))
             plan_restart(child, &why);
         if (!child->pid && child->restart_ms < next_ms)
@@ -197,23 +200,49 @@ static int64_t restart_those_due(children *self) {
     return next_ms;
 }
 
-void children_supervise(children *self) {
-    while (!self->is_asked_to_stop) {
-        death found;
-        while (reap(self, &found))
+bool children_pause(children *self, int64_t pause_ms, problem *why) {
+    restart_those_due(self);
+    await_event(self, clock_steady_ms() + pause_ms, NULL, 0);
+    if (self->is_asked_to_stop)
+        return problem_set(why, "stopped before the cluster was ready");
+    death found;
+    return !reap(self, &found) ||
+           problem_set(why, "%s before the cluster was ready", found.how.text);
+}
+
+static void note_deaths(children *self, bool should_restart) {
+    death found;
+    while (reap(self, &found)) {
+        if (should_restart && !found.child->is_dismissed)
             plan_restart(found.child, &found.how);
-        await_signal(self, restart_those_due(self));
+        else if (!found.is_clean)
+            log_warning("%s", found.how.text);
     }
+}
+
+bool children_supervise(children *self, const int *fds, size_t fd_count) {
+    for (bool is_readable = false; !is_readable && !self->is_asked_to_stop;) {
+        note_deaths(self, true);
+        is_readable = await_event(self, restart_those_due(self), fds, fd_count);
+    }
+    return !self->is_asked_to_stop;
+}
+
+size_t children_count(const children *self, const char *name) {
+    size_t count = 0;
+    LIST_EACH (link, &self->members)
+        count += strcmp(child_of(link)->name, name) == 0;
+    return count;
 }
 
 // --- Stopping
 
 // Returns how many are still there. Signal 0 only counts them.
-static size_t signal_role(children *self, child_role role, int number) {
+static size_t signal_dismissed(children *self, int number) {
     size_t count = 0;
     LIST_EACH (link, &self->members) {
         child_process *child = child_of(link);
-        if (child->role != role || !child->pid)
+        if (!child->is_dismissed || !child->pid)
             continue;
         if (number == SIGKILL)
             log_warning("%s (pid %d) did not stop in time; killing it", child->name, child->pid);
@@ -223,38 +252,56 @@ static size_t signal_role(children *self, child_role role, int number) {
     return count;
 }
 
-static void stop_role(children *self, child_role role) {
+static void forget(child_process *child) {
+    list_remove(&child->link);
+    for (char **argument = child->arguments; *argument; argument++)
+        free(*argument);
+    free(child->arguments);
+    free(child->folder);
+    free(child);
+}
+
+static void stop_dismissed(children *self, bool restarts_others) {
     // One that is suspended would not act on SIGTERM.
-    signal_role(self, role, SIGCONT);
-    signal_role(self, role, SIGTERM);
+    signal_dismissed(self, SIGCONT);
+    signal_dismissed(self, SIGTERM);
     int64_t kill_ms = clock_steady_ms() + STOP_GRACE_MS;
     for (;;) {
-        death found;
-        while (reap(self, &found)) {
-            if (!found.is_clean)
-                log_warning("%s", found.how.text);
-        }
-        if (signal_role(self, role, 0) == 0)
-            return;
+        note_deaths(self, restarts_others);
+        if (signal_dismissed(self, 0) == 0)
+            break;
         if (clock_steady_ms() >= kill_ms) {
-            signal_role(self, role, SIGKILL);
+            signal_dismissed(self, SIGKILL);
             kill_ms = NEVER_MS;
         }
-        await_signal(self, kill_ms);
+        int64_t restart_ms = restarts_others ? restart_those_due(self) : NEVER_MS;
+        await_event(self, restart_ms < kill_ms ? restart_ms : kill_ms, NULL, 0);
     }
+    LIST_EACH (link, &self->members) {
+        if (child_of(link)->is_dismissed)
+            forget(child_of(link));
+    }
+}
+
+// The oldest stay, since their caches are the warmest.
+void children_trim(children *self, const char *name, size_t kept) {
+    size_t seen = 0;
+    LIST_EACH (link, &self->members) {
+        child_process *child = child_of(link);
+        child->is_dismissed = strcmp(child->name, name) == 0 && ++seen > kept;
+    }
+    stop_dismissed(self, true);
+}
+
+static void stop_role(children *self, child_role role) {
+    LIST_EACH (link, &self->members)
+        child_of(link)->is_dismissed = child_of(link)->role == role;
+    stop_dismissed(self, false);
 }
 
 void children_fini(children *self) {
     stop_role(self, CHILD_GATEWAY);
     stop_role(self, CHILD_WORKER);
     stop_role(self, CHILD_REDIS);
-    LIST_EACH (link, &self->members) {
-        child_process *child = child_of(link);
-        for (char **argument = child->arguments; *argument; argument++)
-            free(*argument);
-        free(child->arguments);
-        free(child->folder);
-        free(child);
-    }
-    list_init(&self->members);
+    close(self->signal_fd);
 }

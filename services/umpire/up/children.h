@@ -23,11 +23,13 @@ typedef struct {
     pid_t pid; // 0 while it is down
     int64_t started_ms, restart_ms;
     unsigned quick_deaths; // in a row
+    bool is_dismissed;
 } child_process;
 
 typedef struct {
     list members;
     sigset_t signals;
+    int signal_fd;
     bool is_asked_to_stop;
 } children;
 
@@ -40,11 +42,16 @@ void children_fini(children *self);
 // `folder` is the child's working directory, or NULL for ours.
 bool children_start(children *self, child_role role, const char *name, const char *const *arguments,
                     const char *folder, problem *why) UM_MUST_USE;
-// For start-up, where a death means that something is set up wrongly. Waits for up to `pause_ms`,
-// and is false if a child has died or we are asked to stop.
+// For while children are starting, where a death means that something is set up wrongly.
+// Waits for up to `pause_ms`, and is false if a child has died or we are asked to stop.
 bool children_pause(children *self, int64_t pause_ms, problem *why) UM_MUST_USE;
-// Restarts any that dies, until we are asked to stop.
-void children_supervise(children *self);
+// Restarts any that dies, until one of `fds` is readable. False once we are asked to stop.
+bool children_supervise(children *self, const int *fds, size_t fd_count) UM_MUST_USE;
+
+// Those that are down and due to be restarted count too.
+size_t children_count(const children *self, const char *name);
+// Stops and forgets all but `kept` of that name, and returns when they have gone.
+void children_trim(children *self, const char *name, size_t kept);
 
 int64_t children_restart_delay_ms(unsigned quick_deaths);
 

@@ -6,6 +6,7 @@
 #include "store/store.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 enum { DEFAULT_HTTP_PORT = 3000, DEFAULT_RATE_LIMIT = 200, RATE_LIMIT_MAX = 1000000 };
 
@@ -27,14 +28,17 @@ static bool read_count(um_text digits, int *count) {
     return digits.size > 0;
 }
 
-static bool apply_scale(up_settings *self, um_text scale, problem *why) {
+static bool apply_scale(up_settings *self, um_text scale, const char *source, problem *why) {
     const char *equals = memchr(scale.data, '=', scale.size);
     um_text name = {scale.data, equals ? (size_t)(equals - scale.data) : 0};
     int count;
     if (!equals || !read_count((um_text){equals + 1, scale.size - name.size - 1}, &count))
-        return problem_set(why, "--scale takes NAME=N, with N from 0 to %d, not '%.*s'",
+        return problem_set(why, "%s takes NAME=N, with N from 0 to %d, not '%.*s'", source,
                            UP_SCALE_MAX, UM_PRINT(scale));
-    problem_describe(why, "--scale: '%.*s' is not a worker. The workers are", UM_PRINT(name));
+    if (um_text_equal(name, um_text_of("gateway")))
+        return problem_set(
+            why, "%s: 'gateway' is not a worker. Start 'umpire up' with --gateways N", source);
+    problem_describe(why, "%s: '%.*s' is not a worker. The workers are", source, UM_PRINT(name));
     for (size_t i = 0; i < self->service_count; i++) {
         if (um_text_equal(name, um_text_of(self->services[i].name))) {
             self->services[i].count = count;
@@ -45,18 +49,23 @@ static bool apply_scale(up_settings *self, um_text scale, problem *why) {
     return false;
 }
 
-static bool choose_services(up_settings *self, const option_list *scales, problem *why) {
-    for (size_t i = 0; i < COUNT_OF(worker_names); i++)
-        self->services[self->service_count++] = (up_service){worker_names[i], 1};
+bool up_settings_scale(up_settings *self, const option_list *scales, const char *source,
+                       problem *why) {
     for (size_t i = 0; i < scales->count; i++) {
-        if (!apply_scale(self, scales->values[i], why))
+        if (!apply_scale(self, scales->values[i], source, why))
             return false;
     }
     for (size_t i = 0; i < self->service_count; i++) {
         if (self->services[i].count > 0)
             return true;
     }
-    return problem_set(why, "--scale leaves no worker to run");
+    return problem_set(why, "%s leaves no worker to run", source);
+}
+
+static bool choose_services(up_settings *self, const option_list *scales, problem *why) {
+    for (size_t i = 0; i < COUNT_OF(worker_names); i++)
+        self->services[self->service_count++] = (up_service){worker_names[i], 1};
+    return up_settings_scale(self, scales, "--scale", why);
 }
 
 static bool check_redis(const up_settings *self, problem *why) {
@@ -75,17 +84,32 @@ static bool check_redis(const up_settings *self, problem *why) {
     return is_valid;
 }
 
+int up_settings_port(int64_t first, int64_t gateway) {
+    return first ? (int)(first + gateway) : 0;
+}
+
 static bool check_ports(const up_settings *self, problem *why) {
-    bool http_clashes = self->http_port == self->zmq_port || self->http_port == self->worker_port;
-    if ((self->http_port && http_clashes) ||
-        (self->zmq_port && self->zmq_port == self->worker_port))
-        return problem_set(why, "--port, --zmq-port and --worker-port must all differ");
+    const int64_t firsts[] = {self->http_port, self->zmq_port, self->worker_port};
+    int count = (int)self->gateway_count;
+    for (size_t i = 0; i < COUNT_OF(firsts); i++) {
+        int64_t first = firsts[i], next = firsts[(i + 1) % COUNT_OF(firsts)];
+        if (up_settings_port(first, count - 1) > UINT16_MAX)
+            return problem_set(why, "%d gateways need %d ports from %d up, and the last is %d",
+                               count, count, (int)first, UINT16_MAX);
+        if (!first || !next || llabs(first - next) >= count)
+            continue;
+        problem_describe(why, "--port, --zmq-port and --worker-port must all differ");
+        if (count > 1)
+            problem_describe(why, "%s by %d or more, with that many gateways", why->text, count);
+        return false;
+    }
     return true;
 }
 
 bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
     *self = (up_settings){.http_port = DEFAULT_HTTP_PORT,
                           .zmq_port = REMOTE_DEFAULT_PORT,
+                          .gateway_count = 1,
                           .rate_limit = DEFAULT_RATE_LIMIT,
                           .web = WEB_DEFAULTS,
                           .bind = "127.0.0.1",
@@ -110,6 +134,8 @@ bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
         {"content", "DIR", "The pack's folder, instead of the default pack",
          .text = &self->content},
         {"scale", "NAME=N", "Run N of a worker instead of one; may repeat", .list = &scales},
+        {"gateways", "N", "Run N gateways, on consecutive ports", .integer = &self->gateway_count,
+         .min = 1, .max = UP_GATEWAYS_MAX},
         {"rate-limit", "N", "Requests a second per player; 0 turns off every rate limit",
          .integer = &self->rate_limit, .max = RATE_LIMIT_MAX},
         ACCOUNT_OPTIONS(&self->accounts),

@@ -6,7 +6,7 @@
 #include "settings/account_options.h"
 #include "settings/web_options.h"
 
-enum { UP_SERVICES_MAX = 16, UP_SCALE_MAX = 32 };
+enum { UP_SERVICES_MAX = 16, UP_SCALE_MAX = 32, UP_GATEWAYS_MAX = 8 };
 
 typedef struct {
     const char *name; // its program is umpire-NAME
@@ -14,7 +14,7 @@ typedef struct {
 } up_service;
 
 typedef struct {
-    int64_t http_port, zmq_port, worker_port, rate_limit;
+    int64_t http_port, zmq_port, worker_port, gateway_count, rate_limit;
     const char *bind, *zmq_bind;
     web_options web;
     bool trusts_network;
@@ -26,5 +26,10 @@ typedef struct {
 
 // Exits on --help, and on an option that cannot be read. False for options that make no sense.
 bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) UM_MUST_USE;
+// Each gateway's port is one above the last one's, unless `first` is 0, for any free one.
+int up_settings_port(int64_t first, int64_t gateway);
+// Applies each NAME=N to the services. `source` is what a message calls their origin.
+bool up_settings_scale(up_settings *self, const option_list *scales, const char *source,
+                       problem *why) UM_MUST_USE;
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "children.h"
 #include "client/client.h"
+#include "control.h"
 #include "private_redis.h"
 #include "settings.h"
 
@@ -18,11 +19,17 @@
 enum { READY_TIMEOUT_MS = 60000, READY_QUERY_MS = 250, READY_PAUSE_MS = 10 };
 
 typedef struct {
+    port_claim http, zmq, workers;
+} gateway_ports;
+
+typedef struct {
     up_settings settings;
     buffer pack;
-    port_claim http, zmq, workers;
+    gateway_ports gateways[UP_GATEWAYS_MAX];
     private_redis redis;
     children family;
+    control_port control;
+    bool has_started;
 } local_cluster;
 
 // --- Checking
@@ -49,12 +56,17 @@ static bool check_programs(const up_settings *settings, problem *why) {
 
 static bool claim_ports(local_cluster *self, problem *why) {
     const up_settings *settings = &self->settings;
-    if (!ports_claim(&self->http, settings->bind, (int)settings->http_port, "--port", why) ||
-        !ports_claim(&self->zmq, settings->zmq_bind, (int)settings->zmq_port, "--zmq-port", why) ||
-        !ports_claim(&self->workers, settings->zmq_bind, (int)settings->worker_port,
-                     "--worker-port", why))
-        return false;
-    return self->zmq.is_loopback || settings->trusts_network ||
+    for (int64_t i = 0; i < settings->gateway_count; i++) {
+        gateway_ports *ports = &self->gateways[i];
+        if (!ports_claim(&ports->http, settings->bind, up_settings_port(settings->http_port, i),
+                         "--port", why) ||
+            !ports_claim(&ports->zmq, settings->zmq_bind, up_settings_port(settings->zmq_port, i),
+                         "--zmq-port", why) ||
+            !ports_claim(&ports->workers, settings->zmq_bind,
+                         up_settings_port(settings->worker_port, i), "--worker-port", why))
+            return false;
+    }
+    return self->gateways[0].zmq.is_loopback || settings->trusts_network ||
            problem_set(why,
                        "the ZeroMQ ports are for trusted peers only. If every machine that can "
                        "reach %s is one, add --trust-network",
@@ -90,7 +102,7 @@ static bool start_redis(local_cluster *self, problem *why) {
     return seeding_store(url, buffer_text(&self->pack), patience, why);
 }
 
-static bool start_gateway(local_cluster *self, problem *why) {
+static bool start_gateway(local_cluster *self, const gateway_ports *ports, problem *why) {
     file_path program;
     // By environment, which the workers inherit too.
     options_export((const option[]){WEB_OPTIONS(&self->settings.web),
@@ -100,11 +112,11 @@ static bool start_gateway(local_cluster *self, problem *why) {
     // clang-format off
     const char *const arguments[] = {
         program.string,
-        "--bind", self->http.bind_address,
-        "--port", self->http.port_text,
-        "--zmq-bind", self->zmq.bind_address,
-        "--zmq-port", self->zmq.port_text,
-        "--worker-port", self->workers.port_text,
+        "--bind", ports->http.bind_address,
+        "--port", ports->http.port_text,
+        "--zmq-bind", ports->zmq.bind_address,
+        "--zmq-port", ports->zmq.port_text,
+        "--worker-port", ports->workers.port_text,
         self->settings.trusts_network ? "--trust-network" : NULL,
         NULL,
     };
@@ -113,12 +125,24 @@ static bool start_gateway(local_cluster *self, problem *why) {
            children_start(&self->family, CHILD_GATEWAY, "gateway", arguments, NULL, why);
 }
 
+static bool start_gateways(local_cluster *self, problem *why) {
+    for (int64_t i = 0; i < self->settings.gateway_count; i++) {
+        if (!start_gateway(self, &self->gateways[i], why))
+            return false;
+    }
+    return true;
+}
+
 static bool start_workers(local_cluster *self, problem *why) {
     file_path program;
-    const char *const arguments[] = {program.string, "--gateway", self->workers.dial_address, NULL};
+    const char *arguments[2 * UP_GATEWAYS_MAX + 2] = {program.string};
+    for (int64_t i = 0; i < self->settings.gateway_count; i++) {
+        arguments[2 * i + 1] = "--gateway";
+        arguments[2 * i + 2] = self->gateways[i].workers.dial_address;
+    }
     for (size_t i = 0; i < self->settings.service_count; i++) {
         const up_service *service = &self->settings.services[i];
-        for (int copy = 0; copy < service->count; copy++) {
+        while (children_count(&self->family, service->name) < (size_t)service->count) {
             if (!find_program(service->name, &program, why) ||
                 !children_start(&self->family, CHILD_WORKER, service->name, arguments, NULL, why))
                 return false;
@@ -146,21 +170,28 @@ static bool is_serving(const um_value *status, const child_process *child) {
     return false;
 }
 
-static bool check_ready(children *family, const um_value *status, problem *why) {
-    LIST_EACH (link, &family->members) {
+static bool check_ready(local_cluster *self, const um_value *status, problem *why) {
+    bool is_ours = false;
+    LIST_EACH (link, &self->family.members) {
         const child_process *child = CONTAINER_OF(link, child_process, link);
-        if (child->role != CHILD_REDIS && !is_serving(status, child))
+        if (child->role == CHILD_GATEWAY)
+            is_ours |= is_serving(status, child);
+        else if (child->role == CHILD_WORKER && !is_serving(status, child))
             return problem_set(why, "%s (pid %d) is not serving", child->name, child->pid);
     }
-    return um_bool(um_get(status, "ready"), false) || problem_set(why, "the gateway is not ready");
+    if (!is_ours)
+        return problem_set(why, "another cluster's gateway answers on our port");
+    // Later on, the loss of some worker that is not ours must not fail a change to those that are.
+    return self->has_started || um_bool(um_get(status, "ready"), false) ||
+           problem_set(why, "the gateway is not ready");
 }
 
-static bool poll_until_ready(children *family, client *gateway, arena *memory, problem *why) {
+static bool poll_until_ready(local_cluster *self, client *gateway, arena *memory, problem *why) {
     int64_t until_ms = clock_steady_ms() + READY_TIMEOUT_MS;
-    while (children_pause(family, READY_PAUSE_MS, why)) {
+    while (children_pause(&self->family, READY_PAUSE_MS, why)) {
         arena_clear(memory);
         const um_value *status = client_status(gateway, memory, READY_QUERY_MS, why);
-        if (status && check_ready(family, status, why))
+        if (status && check_ready(self, status, why))
             return true;
         if (clock_steady_ms() >= until_ms)
             return problem_set(why, "gave up after %d s: %s", READY_TIMEOUT_MS / 1000, why->text);
@@ -169,25 +200,72 @@ static bool poll_until_ready(children *family, client *gateway, arena *memory, p
 }
 
 static bool await_ready(local_cluster *self, problem *why) {
-    client *gateway = client_new(self->zmq.dial_host, self->zmq.port, why);
     arena *memory = arena_new();
-    bool is_ready = gateway && poll_until_ready(&self->family, gateway, memory, why);
+    bool is_ready = true;
+    for (int64_t i = 0; is_ready && i < self->settings.gateway_count; i++) {
+        const port_claim *port = &self->gateways[i].zmq;
+        client *gateway = client_new(port->dial_host, port->port, why);
+        is_ready = gateway && poll_until_ready(self, gateway, memory, why);
+        client_destroy(&gateway);
+    }
     arena_destroy(&memory);
-    client_destroy(&gateway);
     return is_ready;
+}
+
+// --- Scaling
+
+static int rescale(void *cluster, const option_list *scales, problem *why) {
+    local_cluster *self = cluster;
+    up_settings wanted = self->settings;
+    if (!up_settings_scale(&wanted, scales, "scale", why))
+        return COMMAND_MISUSED;
+    if (!check_programs(&wanted, why))
+        return COMMAND_FAILED;
+    bool grows = false;
+    for (size_t i = 0; i < wanted.service_count; i++) {
+        up_service *service = &self->settings.services[i];
+        if (service->count == wanted.services[i].count)
+            continue;
+        log_info("scaling %s from %d to %d", service->name, service->count,
+                 wanted.services[i].count);
+        grows |= wanted.services[i].count > service->count;
+        *service = wanted.services[i];
+        children_trim(&self->family, service->name, (size_t)service->count);
+    }
+    if (start_workers(self, why) && (!grows || await_ready(self, why)))
+        return COMMAND_SUCCEEDED;
+    problem_describe(why, "%s. The new numbers stand, and what dies is restarted", why->text);
+    log_warning("%s", why->text);
+    return COMMAND_FAILED;
 }
 
 // --- The whole run
 
+static void say_ready(const local_cluster *self) {
+    const gateway_ports *ports = self->gateways;
+    printf("ready http=%s zmq=%s workers=%s", ports->http.dial_address, ports->zmq.dial_address,
+           ports->workers.dial_address);
+    for (int number = 2; number <= self->settings.gateway_count; number++) {
+        ports++;
+        printf(" http%d=%s zmq%d=%s workers%d=%s", number, ports->http.dial_address, number,
+               ports->zmq.dial_address, number, ports->workers.dial_address);
+    }
+    printf("\n");
+    fflush(stdout);
+}
+
 static bool run_cluster(local_cluster *self, problem *why) {
-    if (!prepare(self, why) || !start_redis(self, why) || !start_gateway(self, why) ||
+    if (!prepare(self, why) || !start_redis(self, why) || !start_gateways(self, why) ||
         !start_workers(self, why) || !await_ready(self, why))
         return self->family.is_asked_to_stop;
     buffer_fini(&self->pack);
-    printf("ready http=%s zmq=%s workers=%s\n", self->http.dial_address, self->zmq.dial_address,
-           self->workers.dial_address);
-    fflush(stdout);
-    children_supervise(&self->family);
+    self->has_started = true;
+    control_open(&self->control, self->gateways[0].zmq.port,
+                 self->settings.redis_url ? NULL : self->settings.data);
+    say_ready(self);
+    while (children_supervise(&self->family, self->control.listeners, self->control.count))
+        control_serve(&self->control, rescale, self);
+    control_close(&self->control);
     log_info("stopping");
     return true;
 }
@@ -200,9 +278,11 @@ int command_up(int argc, char **argv) {
     children_init(&self.family);
     bool has_run = run_cluster(&self, &why);
     children_fini(&self.family);
-    ports_release(&self.http);
-    ports_release(&self.zmq);
-    ports_release(&self.workers);
+    for (size_t i = 0; i < COUNT_OF(self.gateways); i++) {
+        ports_release(&self.gateways[i].http);
+        ports_release(&self.gateways[i].zmq);
+        ports_release(&self.gateways[i].workers);
+    }
     private_redis_fini(&self.redis);
     buffer_fini(&self.pack);
     // Said last, so that the children's farewells do not bury it.

@@ -1,0 +1,49 @@
+#include "farewell.h"
+
+#include "base/log.h"
+
+// With a notice of 3 s, all of it fits the 10 s that Compose allows.
+enum { DRAIN_MS = 3000, DELIVER_MS = 500, CLOSE_MS = 500 };
+
+void farewell_begin(farewell *self, gateway *core, int64_t notice_ms) {
+    gateway_read_clock(core);
+    if (self->step == FAREWELL_NOTICE)
+        self->until_ms = core->now.steady_ms;
+    if (self->step != FAREWELL_NOT_BEGUN)
+        return;
+    if (notice_ms > 0)
+        log_info("no longer ready, and stopping in %d ms", (int)notice_ms);
+    core->is_leaving = true;
+    *self = (farewell){FAREWELL_NOTICE, core->now.steady_ms + notice_ms};
+}
+
+static bool is_done(farewell_step step, const gateway *core, const web_port *web) {
+    switch (step) {
+    case FAREWELL_FINISHING:
+        return dispatch_is_idle(&core->dispatch);
+    case FAREWELL_DELIVERING:
+        return !web_has_unfetched(web);
+    case FAREWELL_CLOSING:
+        return !web_has_connections(web);
+    default:
+        return false;
+    }
+}
+
+int64_t farewell_work(farewell *self, gateway *core, web_port *web) {
+    static const int64_t step_ms[FAREWELL_OVER + 1] = {[FAREWELL_FINISHING] = DRAIN_MS,
+                                                       [FAREWELL_DELIVERING] = DELIVER_MS,
+                                                       [FAREWELL_CLOSING] = CLOSE_MS};
+    if (self->step == FAREWELL_NOT_BEGUN)
+        return INT64_MAX;
+    int64_t now_ms = core->now.steady_ms;
+    while (self->step != FAREWELL_OVER &&
+           (now_ms >= self->until_ms || is_done(self->step, core, web))) {
+        self->step++;
+        self->until_ms = now_ms + step_ms[self->step];
+        core->is_stopping = true;
+        if (self->step == FAREWELL_CLOSING)
+            web_dismiss(web);
+    }
+    return self->until_ms - now_ms;
+}

@@ -1,0 +1,29 @@
+// How `umpire scale` reaches a running `umpire up`: one request and one answer on a local socket.
+//
+// The sockets are in Linux's abstract namespace, so they need no folder, fit any path and leave
+// nothing behind. Such sockets have no permissions, so each side checks the other's user.
+#ifndef UMPIRE_UP_CONTROL_H
+#define UMPIRE_UP_CONTROL_H
+
+#include "base/options.h"
+
+// A cluster is known by its ZeroMQ port, and by its data folder if it has one.
+enum { CONTROL_BY_PORT, CONTROL_BY_FOLDER, CONTROL_NAMES };
+
+typedef struct {
+    int listeners[CONTROL_NAMES];
+    size_t count;
+} control_port;
+
+// `folder` may be NULL. A name that cannot be had costs a warning, since the cluster can serve.
+void control_open(control_port *self, int zmq_port, const char *folder);
+void control_close(control_port *self);
+// Returns the exit status for whoever asked, and fills in `why` unless that is 0.
+typedef int control_handler(void *context, const option_list *words, problem *why);
+// Answers a request on each socket that has one waiting.
+void control_serve(const control_port *self, control_handler *handle, void *context);
+
+// Waits for the handler of the cluster in `folder`, or if that is NULL, of the one at the port.
+int control_ask(int zmq_port, const char *folder, const option_list *words, problem *why);
+
+#endif

@@ -1,0 +1,37 @@
+// One --gateway, and the addresses that it stands for at present. A name is looked up again and
+// again on a thread of its own, so a slow name server delays neither the work nor another name.
+#ifndef WORKER_GATEWAY_NAME_H
+#define WORKER_GATEWAY_NAME_H
+
+#include "base/problem.h"
+
+enum { GATEWAY_ADDRESSES_MAX = 64, GATEWAY_ADDRESS_BYTES = 80 };
+
+// Each is IP:PORT, or [IP]:PORT.
+typedef struct {
+    char items[GATEWAY_ADDRESSES_MAX][GATEWAY_ADDRESS_BYTES];
+    size_t count;
+} gateway_addresses;
+
+typedef struct {
+    bool (*look_up)(const char *host, int port, gateway_addresses *found, problem *why);
+    int64_t interval_ms;
+} name_service;
+
+extern const name_service name_service_of_system;
+
+typedef struct gateway_name gateway_name;
+
+// `text` is HOST or HOST:PORT.
+gateway_name *gateway_name_new(um_text text, const name_service *service, problem *why) UM_MUST_USE;
+// Does not wait for a lookup that is under way.
+void gateway_name_destroy(gateway_name **self);
+// Adds the last answer to `all`. A lookup that fails leaves the answer before it standing. False
+// until the first lookup has ended.
+bool gateway_name_collect(gateway_name *self, gateway_addresses *all);
+
+bool gateway_addresses_have(const gateway_addresses *self, const char *address);
+// Does nothing if it is there already, or there is no room.
+void gateway_addresses_add(gateway_addresses *self, const char *address);
+
+#endif

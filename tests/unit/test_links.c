@@ -1,0 +1,162 @@
+// A worker's links follow a name whose answer the test controls, to sockets that stand for
+// gateways.
+#include "base/memory.h"
+#include "support/check.h"
+#include "support/wait.h"
+#include "worker/links.h"
+
+#include <czmq.h>
+#include <stdatomic.h>
+
+// The name's thread outlives its links, so what it reads is static. No ports means a failed lookup.
+static atomic_int listed_ports[2], lookups;
+
+static bool look_up(const char *host, int port, gateway_addresses *found, problem *why) {
+    (void)port;
+    for (size_t i = 0; i < COUNT_OF(listed_ports); i++) {
+        char address[GATEWAY_ADDRESS_BYTES];
+        int listed = listed_ports[i];
+        snprintf(address, sizeof address, "127.0.0.1:%d", listed);
+        if (listed)
+            gateway_addresses_add(found, address);
+    }
+    lookups++;
+    return found->count > 0 || problem_set(why, "%s is unknown", host);
+}
+
+static const name_service names = {look_up, 5};
+
+typedef struct {
+    zsock_t *socket;
+    int port;
+} stand_in;
+
+static stand_in open_gateway(void) {
+    stand_in self = {zsock_new(ZMQ_ROUTER), 0};
+    assert_int_equal(zmq_bind(zsock_resolve(self.socket), "tcp://127.0.0.1:*"), 0);
+    char *endpoint = zsock_last_endpoint(self.socket);
+    self.port = (int)strtol(strrchr(endpoint, ':') + 1, NULL, 10);
+    free(endpoint);
+    return self;
+}
+
+static void take_turn(gateway_links *links) {
+    arena *memory = arena_new();
+    link_batch batches[LINKS_MAX];
+    assert_int_equal(links_receive(links, memory, -1, 1, batches), 0);
+    arena_destroy(&memory);
+}
+
+// Whether `word`, sent to every gateway, has come to this one.
+static bool reaches(gateway_links *links, const stand_in *gateway, const char *word) {
+    take_turn(links);
+    links_send_to_all(links, um_text_of(word));
+    char frame[16];
+    int size;
+    while ((size = zmq_recv(zsock_resolve(gateway->socket), frame, sizeof frame, ZMQ_DONTWAIT)) >=
+           0) {
+        if (um_text_equal((um_text){frame, (size_t)size}, um_text_of(word)))
+            return true;
+    }
+    return false;
+}
+
+static bool has_link_count(gateway_links *links, size_t count) {
+    take_turn(links);
+    return links_count(links) == count;
+}
+
+static gateway_links *follow_the_name(void) {
+    problem why;
+    gateway_links *links = links_new(&(option_list){{um_text_of("gateway")}, 1}, &names, &why);
+    assert_non_null(links);
+    return links;
+}
+
+static void gateways_are_joined_as_they_come_and_dropped_once_they_have_gone(void **state) {
+    (void)state;
+    stand_in first = open_gateway(), second = open_gateway();
+    gateway_links *links = follow_the_name();
+    wait_until(lookups > 0);
+    listed_ports[0] = first.port;
+    wait_until(reaches(links, &first, "one"));
+
+    // The first is no longer listed, but is still connected, and so may hold players.
+    listed_ports[0] = second.port;
+    wait_until(reaches(links, &second, "two"));
+    wait_until(reaches(links, &first, "three"));
+    assert_int_equal(links_count(links), 2);
+
+    zsock_destroy(&first.socket);
+    wait_until(has_link_count(links, 1));
+    wait_until(reaches(links, &second, "four"));
+    links_destroy(&links);
+    zsock_destroy(&second.socket);
+}
+
+static size_t count_addresses(gateway_name *name) {
+    gateway_addresses all = {0};
+    gateway_name_collect(name, &all);
+    return all.count;
+}
+
+static void a_failed_lookup_leaves_the_last_answer_standing(void **state) {
+    (void)state;
+    listed_ports[0] = 1;
+    listed_ports[1] = 2;
+    problem why;
+    gateway_name *name = gateway_name_new(um_text_of("gateway"), &names, &why);
+    wait_until(count_addresses(name) == 2);
+    listed_ports[1] = 0;
+    wait_until(count_addresses(name) == 1);
+    listed_ports[0] = 0;
+    int before = lookups;
+    wait_until(lookups > before + 3);
+    assert_int_equal(count_addresses(name), 1);
+    gateway_name_destroy(&name);
+}
+
+static void an_address_is_read_or_refused(void **state) {
+    (void)state;
+    const char *const good[][2] = {{"127.0.0.1", "127.0.0.1:5556"},
+                                   {"127.0.0.1:65535", "127.0.0.1:65535"},
+                                   {"[::1]", "[::1]:5556"},
+                                   {"[::1]:1", "[::1]:1"},
+                                   {"localhost:7", "127.0.0.1:7"}};
+    problem why;
+    for (size_t i = 0; i < COUNT_OF(good); i++) {
+        gateway_name *name =
+            gateway_name_new(um_text_of(good[i][0]), &name_service_of_system, &why);
+        gateway_addresses all = {0};
+        wait_until(gateway_name_collect(name, &all));
+        assert_true(gateway_addresses_have(&all, good[i][1]));
+        gateway_name_destroy(&name);
+    }
+    const char *const bad[] = {"", ":1", "a:", "a:0", "a:65536", "a:+1", "::1", "[]", "tcp://a:1"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        assert_null(gateway_name_new(um_text_of(bad[i]), &names, &why));
+        assert_contains(um_text_of(why.text), "is not HOST:PORT");
+    }
+}
+
+static void addresses_past_the_limit_are_left_out(void **state) {
+    (void)state;
+    gateway_addresses all = {0};
+    for (int port = 1; port <= GATEWAY_ADDRESSES_MAX + 1; port++) {
+        char address[GATEWAY_ADDRESS_BYTES];
+        snprintf(address, sizeof address, "127.0.0.1:%d", port);
+        gateway_addresses_add(&all, address);
+        gateway_addresses_add(&all, address);
+        assert_int_equal(gateway_addresses_have(&all, address), port <= GATEWAY_ADDRESSES_MAX);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gateways_are_joined_as_they_come_and_dropped_once_they_have_gone),
+        cmocka_unit_test(a_failed_lookup_leaves_the_last_answer_standing),
+        cmocka_unit_test(an_address_is_read_or_refused),
+        cmocka_unit_test(addresses_past_the_limit_are_left_out),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
