@@ -96,9 +96,12 @@ services:
       UMPIRE_REDIS: redis://redis:6379
       UMPIRE_RATE_LIMIT: ${UMPIRE_RATE_LIMIT:-}
       UMPIRE_TRUSTED_PROXY: ${UMPIRE_TRUSTED_PROXY:-}
+      UMPIRE_STOP_NOTICE_MS: ${UMPIRE_STOP_NOTICE_MS:-}
       UMPIRE_ALLOW_ORIGIN: ${UMPIRE_ALLOW_ORIGIN:-}
       UMPIRE_WEB: ${UMPIRE_WEB:+/web}
     volumes: ["${UMPIRE_WEB:-no-web}:/web:ro"]
+    deploy:
+      replicas: ${UMPIRE_GATEWAYS:-1}
     ports:
       - 127.0.0.1:${UMPIRE_PORT:-3000}:3000
       - 127.0.0.1:${UMPIRE_ZMQ_PORT:-5555}:5555
@@ -111,6 +114,20 @@ services:
     healthcheck:
       <<: *health
       test: [CMD, umpire, status]
+
+  # TLS, and one address for any number of gateways. proxy/settings.env has what goes with it.
+  proxy:
+    <<: *container
+    profiles: [proxy]
+    image: ${UMPIRE_IMAGE:-umpire:local}-proxy
+    build: { context: ., dockerfile: proxy/Dockerfile, network: host }
+    environment:
+      UMPIRE_TLS_FOLDER: ${UMPIRE_TLS_FOLDER:-}
+    volumes: ["${UMPIRE_TLS_FOLDER:-no-tls}:/tls:ro"]
+    ports: ["${UMPIRE_PROXY_BIND:-127.0.0.1}:${UMPIRE_PROXY_PORT:-8443}:8443"]
+    # HAProxy takes two for each client, and works out how many it can admit.
+    ulimits:
+      nofile: ${UMPIRE_PROXY_FILES:-16384}
 
   stage-validator:
     <<: *worker
@@ -188,4 +205,5 @@ volumes:
   redis-data:
   load-reports:
   no-web:
+  no-tls:
   no-provider:
