@@ -302,8 +302,8 @@ static bool decide_for_transport(applicant *self) {
 
 static void consider(applicant *self) {
     if (!(self->is_own ? decide_for_transport(self) : decide_for_client(self)))
-        reply_send(self->gateway, &self->draft.reply_to,
-                   self->draft.player ? &self->draft.player->id : NULL, &self->outcome);
+        reply_send_or_hold(self->gateway, &self->draft.reply_to,
+                           self->draft.player ? &self->draft.player->id : NULL, &self->outcome);
 }
 
 void admission_consider(gateway *self, gateway_peer *peer, uint64_t tag, const um_value *message) {

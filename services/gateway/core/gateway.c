@@ -49,6 +49,7 @@ void gateway_init(gateway *self, const gateway_settings *settings) {
 void gateway_fini(gateway *self) {
     dispatch_fini(&self->dispatch);
     pushes_fini(&self->pushes);
+    brake_fini(&self->brake);
     audience_fini(&self->audience);
     addresses_fini(&self->addresses);
     verified_fini(&self->verified);
@@ -136,7 +137,9 @@ int64_t gateway_work(gateway *self) {
     }
     dispatch_send_batches(&self->dispatch);
     int64_t next_push_ms = pushes_deliver_due(&self->pushes, &self->audience, now_ms);
-    return (next_push_ms < next_tick_ms(self) ? next_push_ms : next_tick_ms(self)) - now_ms;
+    int64_t next_ms = reply_send_held(self);
+    next_ms = next_push_ms < next_ms ? next_push_ms : next_ms;
+    return (next_ms < next_tick_ms(self) ? next_ms : next_tick_ms(self)) - now_ms;
 }
 
 bool gateway_is_warm(const gateway *self) {

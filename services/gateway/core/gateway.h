@@ -3,6 +3,7 @@
 #ifndef GATEWAY_GATEWAY_H
 #define GATEWAY_GATEWAY_H
 
+#include "brake.h"
 #include "dispatch.h"
 #include "pushes.h"
 #include "revoked.h"
@@ -31,6 +32,7 @@ typedef struct {
     audience audience;
     dispatcher dispatch;
     push_schedule pushes;
+    brake brake;
     uint64_t requests;
 
     arena *memory; // for the message in hand

@@ -1,5 +1,7 @@
 #include "reply.h"
 
+#include <stdlib.h>
+
 void reply_send(gateway *self, const reply_address *to, const player_id *player,
                 const verdict *outcome) {
     gateway_peer *peer = audience_find_peer(&self->audience, to->peer_id);
@@ -24,4 +26,17 @@ void reply_send(gateway *self, const reply_address *to, const player_id *player,
         writer_put_entries(out, outcome->fields);
     }
     peer->transport->reply(peer, to->tag, writer_finish(out));
+}
+
+void reply_send_or_hold(gateway *self, const reply_address *to, const player_id *player,
+                        const verdict *outcome) {
+    if (!brake_hold(&self->brake, to, player, outcome, self->now.steady_ms))
+        reply_send(self, to, player, outcome);
+}
+
+int64_t reply_send_held(gateway *self) {
+    int64_t until_ms = self->is_stopping ? INT64_MAX : self->now.steady_ms;
+    for (held_refusal *due; (due = brake_take_due(&self->brake, until_ms)); free(due))
+        reply_send(self, &due->to, due->has_player ? &due->player : NULL, &due->outcome);
+    return brake_next_due_ms(&self->brake);
 }
