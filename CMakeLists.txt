@@ -37,6 +37,10 @@ pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
 # msgpack-c changed its package name in version 6.
 pkg_search_module(msgpack REQUIRED IMPORTED_TARGET msgpack-c msgpack)
+# Debian 13's msgpack-c.pc (6.0.1) names the relative folder "include", which CMake refuses.
+list(FILTER msgpack_INCLUDE_DIRS INCLUDE REGEX "^/")
+set_property(TARGET PkgConfig::msgpack PROPERTY INTERFACE_INCLUDE_DIRECTORIES
+             ${msgpack_INCLUDE_DIRS})
 
 include(deploy/layout.cmake)
 add_subdirectory(shared)
