@@ -2,7 +2,8 @@
 -- Commits a batch: for each player whose record still has the expected version, swaps the record
 -- and appends the receipt, which is also the journal entry. A batch holds a player at most once.
 --
--- KEYS  the records to write, then those only to check, then a receipt list for each write
+-- KEYS  the records to write, then those only to check, then a receipt list for each write,
+--       then any other key that the extra commands use
 -- ARGV  the earliest deadline of the writes; their number; the extra commands;
 --       the version expected of each record ('' for none); each write's record and receipt
 --
@@ -21,7 +22,7 @@ if now_ms > tonumber(ARGV[1]) then
 end
 
 local write_count = tonumber(ARGV[2])
-local record_count = #KEYS - write_count
+local record_count = #ARGV - 3 - 2 * write_count
 local versions_at, writes_at = 3, 3 + record_count
 -- Rare work that rides along, as {position, command, arguments...}: trims, expiries, the outbox.
 local extras = cmsgpack.unpack(ARGV[3])

@@ -131,8 +131,9 @@ void fitness_judge(const fitness_facts *facts, fitness *out) {
 }
 
 // A refusal is an answer too: managed servers often forbid CONFIG.
-static bool ask(store *redis, arena *memory, const char *command, const um_value **reply) {
-    *reply = store_command(redis, memory, command);
+static bool ask(store *redis, arena *memory, store_primary primary, const char *command,
+                const um_value **reply) {
+    *reply = store_ask_primary(redis, memory, primary, command);
     return *reply || store_last_failure(redis) == STORE_REFUSED;
 }
 
@@ -141,23 +142,50 @@ static int64_t number_of(const um_value *digits) {
     return number >= 0 && number < INT64_MAX / 2000 ? number : 0;
 }
 
-bool fitness_check(store *redis, arena *memory, int64_t (*wall_ms)(void), fitness *out) {
+static bool check_primary(store *redis, arena *memory, store_primary primary,
+                          int64_t (*wall_ms)(void), fitness *out) {
     const um_value *info = NULL, *fsync = NULL, *on_rewrite = NULL, *time = NULL;
     // Redis 6 takes one name at a time. While it replays its log, Redis says that it keeps none.
-    if (!ask(redis, memory, "INFO", &info) || is(field_of(um_string(info), "loading"), "1") ||
-        !ask(redis, memory, "CONFIG GET appendfsync", &fsync) ||
-        !ask(redis, memory, "CONFIG GET no-appendfsync-on-rewrite", &on_rewrite))
+    if (!ask(redis, memory, primary, "INFO", &info) ||
+        is(field_of(um_string(info), "loading"), "1") ||
+        !ask(redis, memory, primary, "CONFIG GET appendfsync", &fsync) ||
+        !ask(redis, memory, primary, "CONFIG GET no-appendfsync-on-rewrite", &on_rewrite))
         return false;
     fitness_facts facts = {.info = um_string(info),
                            .appendfsync = um_string(um_at(fsync, 1)),
                            .no_fsync_on_rewrite = um_string(um_at(on_rewrite, 1)),
                            .asked_ms = wall_ms()};
-    if (!ask(redis, memory, "TIME", &time))
+    if (!ask(redis, memory, primary, "TIME", &time))
         return false;
     facts.answered_ms = wall_ms();
     facts.has_time = time != NULL;
     facts.time_ms = number_of(um_at(time, 0)) * 1000 + number_of(um_at(time, 1)) / 1000;
     fitness_judge(&facts, out);
+    return true;
+}
+
+// On a Cluster, each concern is told of the first primary that has it.
+bool fitness_check(store *redis, arena *memory, int64_t (*wall_ms)(void), fitness *out) {
+    store_primaries primaries;
+    if (!store_list_primaries(redis, memory, &primaries))
+        return false;
+    fitness all = {.is_checked = true};
+    for (size_t i = 0; i < primaries.count; i++) {
+        fitness one;
+        if (!check_primary(redis, memory, primaries.each[i], wall_ms, &one))
+            return false;
+        if (i == 0)
+            memcpy(all.version, one.version, sizeof all.version);
+        for (fitness_concern concern = 0; concern < FITNESS_CONCERNS; concern++) {
+            if (all.problems[concern][0] || !one.problems[concern][0])
+                continue;
+            if (store_is_cluster(redis))
+                note(&all, concern, "%s, at %s", one.problems[concern], primaries.each[i].name);
+            else
+                note(&all, concern, "%s", one.problems[concern]);
+        }
+    }
+    *out = all;
     return true;
 }
 

@@ -33,7 +33,8 @@ typedef struct {
 } fitness_facts;
 
 void fitness_judge(const fitness_facts *facts, fitness *out);
-// Asks and judges, in four small commands. False, leaving `out` alone, while Redis cannot answer.
+// Asks and judges each primary, in four small commands. False, leaving `out` alone, while any of
+// them cannot answer.
 bool fitness_check(store *redis, arena *memory, int64_t (*wall_ms)(void), fitness *out) UM_MUST_USE;
 
 // Logs each warning that is new or has changed, and each that has gone.

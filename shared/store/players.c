@@ -18,7 +18,8 @@ static const char commit_script[] = {
 typedef struct {
     player_store interface;
     store *redis;
-    store_arguments arguments;
+    store_arguments keys;
+    store_request calls[KEY_BUCKETS]; // kept for their buffers; only a Cluster needs more than one
     um_writer extras;
 } redis_players;
 
@@ -30,20 +31,17 @@ static store_key list_key(player_id player, receipt_list list) {
     return key_of_player(list == RECEIPTS_OF_CHANGES ? KEY_JOURNAL : KEY_REFUSALS, player);
 }
 
-static void add_key(redis_players *self, store_key key) {
-    store_arguments_add(&self->arguments, key_text(&key));
+static void add_key(store_arguments *arguments, store_key key) {
+    store_arguments_add(arguments, key_text(&key));
 }
 
 static bool load(player_store *interface, arena *memory, const player_id *players, um_text *records,
                  size_t count) {
     redis_players *self = of(interface);
-    store_arguments_clear(&self->arguments);
+    store_arguments_clear(&self->keys);
     for (size_t i = 0; i < count; i++)
-        add_key(self, key_of_player(KEY_RECORD, players[i]));
-    const um_value *reply = store_run(self->redis, memory, "MGET", &self->arguments);
-    for (size_t i = 0; i < count; i++)
-        records[i] = um_string(um_at(reply, i));
-    return reply != NULL;
+        add_key(&self->keys, key_of_player(KEY_RECORD, players[i]));
+    return store_get(self->redis, memory, &self->keys, records);
 }
 
 static const um_value *receipts(player_store *interface, arena *memory, player_id player,
@@ -100,24 +98,31 @@ static void mark(const commit_group *group, size_t count, commit_outcome outcome
         group->items[i]->outcome = outcome;
 }
 
-static const um_value *run_commit(redis_players *self, arena *memory, const commit_group *group) {
+static void prepare_call(redis_players *self, const commit_group *group, store_request *call) {
     commit_item *const *items = group->items;
     int64_t deadline_ms = INT64_MAX;
+    size_t effect_count = 0;
     writer_clear(&self->extras);
     um_open_array(&self->extras, NULL);
     for (size_t i = 0; i < group->write_count; i++) {
         put_extras(&self->extras, items[i], i + 1);
+        effect_count += items[i]->effect_count;
         if (items[i]->deadline_ms < deadline_ms)
             deadline_ms = items[i]->deadline_ms;
     }
 
-    store_arguments *arguments = &self->arguments;
+    store_arguments *arguments = &call->arguments;
     store_arguments_clear(arguments);
     for (size_t i = 0; i < group->count; i++)
-        add_key(self, key_of_player(KEY_RECORD, items[i]->player));
+        add_key(arguments, key_of_player(KEY_RECORD, items[i]->player));
     for (size_t i = 0; i < group->write_count; i++)
-        add_key(self, list_key(items[i]->player, items[i]->list));
-    size_t key_count = arguments->count;
+        add_key(arguments, list_key(items[i]->player, items[i]->list));
+    // While a slot moves, a node refuses a key that it lacks. Named here, the outbox stops the
+    // script from starting; met halfway, it would leave a change without its effect.
+    if (effect_count > 0 && store_is_cluster(self->redis))
+        add_key(arguments, key_of_outbox(key_bucket(items[0]->player)));
+    call->script = commit_script;
+    call->key_count = arguments->count;
     store_arguments_add_int(arguments, deadline_ms);
     store_arguments_add_int(arguments, (int64_t)group->write_count);
     store_arguments_add(arguments, writer_finish(&self->extras));
@@ -127,7 +132,6 @@ static const um_value *run_commit(redis_players *self, arena *memory, const comm
         store_arguments_add(arguments, items[i]->record);
         store_arguments_add(arguments, items[i]->receipt);
     }
-    return store_eval(self->redis, memory, commit_script, key_count, arguments);
 }
 
 // With nothing to write, a plain read does: it is cheaper, and works when Redis is out of memory.
@@ -174,6 +178,62 @@ static void regroup(commit_group *group, commit_item *const *items, size_t count
     }
 }
 
+// Deals a group out into one for each bucket that has a write, keeping its order.
+static size_t split_by_bucket(arena *memory, const commit_group *all, commit_group *groups) {
+    size_t sizes[KEY_BUCKETS] = {0}, group_count = 0;
+    commit_group *of_bucket[KEY_BUCKETS] = {0};
+    for (size_t i = 0; i < all->count; i++)
+        sizes[key_bucket(all->items[i]->player)]++;
+    for (size_t i = 0; i < all->count; i++) {
+        unsigned bucket = key_bucket(all->items[i]->player);
+        bool is_write = i < all->write_count;
+        if (is_write && !of_bucket[bucket]) {
+            of_bucket[bucket] = &groups[group_count++];
+            *of_bucket[bucket] =
+                (commit_group){.items = arena_alloc(memory, sizes[bucket], sizeof(commit_item *))};
+        }
+        commit_group *group = of_bucket[bucket];
+        if (group) {
+            group->items[group->count++] = all->items[i];
+            group->write_count += is_write;
+        }
+    }
+    return group_count;
+}
+
+// False if the store failed. Otherwise at least one write is settled.
+static bool note_outcome(const commit_group *group, const store_request *call) {
+    if (um_type_of(call->reply) == UM_ARRAY) {
+        note_mismatches(group, call->reply);
+    } else if (call->reply) {
+        for (size_t i = 0; i < group->write_count; i++) {
+            if (um_int(call->reply, INT64_MAX) > group->items[i]->deadline_ms)
+                group->items[i]->outcome = COMMIT_LATE;
+        }
+    } else if (call->failure == STORE_FULL) {
+        mark(group, group->write_count, COMMIT_FULL);
+    } else {
+        if (call->failure != STORE_UNREACHABLE && call->failure != STORE_DENIED)
+            mark(group, group->write_count, COMMIT_UNSURE);
+        return false;
+    }
+    return true;
+}
+
+// One script call, or on a Cluster one for each bucket, sent together.
+static bool commit_writes(redis_players *self, arena *memory, const commit_group *all) {
+    commit_group groups[KEY_BUCKETS];
+    groups[0] = *all;
+    size_t count = store_is_cluster(self->redis) ? split_by_bucket(memory, all, groups) : 1;
+    for (size_t i = 0; i < count; i++)
+        prepare_call(self, &groups[i], &self->calls[i]);
+    bool all_answered = store_pipeline(self->redis, memory, self->calls, count);
+    bool all_settled = true;
+    for (size_t i = 0; i < count; i++)
+        all_settled = note_outcome(&groups[i], &self->calls[i]) && all_settled;
+    return all_answered || all_settled;
+}
+
 static bool commit(player_store *interface, arena *memory, commit_item *const *items,
                    size_t count) {
     redis_players *self = of(interface);
@@ -181,25 +241,9 @@ static bool commit(player_store *interface, arena *memory, commit_item *const *i
     commit_group group = {.items = arena_alloc(memory, count, sizeof(commit_item *))};
     for (size_t i = 0; i < count; i++)
         items[i]->outcome = COMMIT_NOT_DONE;
-
-    // Each turn that does not return settles at least one write.
     for (regroup(&group, items, count); group.write_count > 0; regroup(&group, items, count)) {
-        const um_value *reply = run_commit(self, memory, &group);
-        if (um_type_of(reply) == UM_ARRAY) {
-            note_mismatches(&group, reply);
-        } else if (reply) {
-            for (size_t i = 0; i < group.write_count; i++) {
-                if (um_int(reply, INT64_MAX) > group.items[i]->deadline_ms)
-                    group.items[i]->outcome = COMMIT_LATE;
-            }
-        } else if (store_last_failure(self->redis) == STORE_FULL) {
-            mark(&group, group.write_count, COMMIT_FULL);
-        } else {
-            store_failure failure = store_last_failure(self->redis);
-            if (failure != STORE_UNREACHABLE && failure != STORE_DENIED)
-                mark(&group, group.write_count, COMMIT_UNSURE);
+        if (!commit_writes(self, memory, &group))
             return false;
-        }
     }
     return check_versions(self, memory, &group);
 }
@@ -229,7 +273,9 @@ player_store *players_new(store *redis) {
 void players_destroy(player_store **self) {
     if (!*self)
         return;
-    store_arguments_fini(&of(*self)->arguments);
+    store_arguments_fini(&of(*self)->keys);
+    for (size_t i = 0; i < KEY_BUCKETS; i++)
+        store_arguments_fini(&of(*self)->calls[i].arguments);
     writer_fini(&of(*self)->extras);
     free(of(*self));
     *self = NULL;

@@ -1,8 +1,10 @@
 #include "store/scan.h"
 
 #include "store/keys.h"
+#include "store/slots.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { KEYS_PER_STEP = 512, CURSOR_BYTES_MAX = 24 };
 
@@ -14,13 +16,13 @@ typedef struct {
     void *context;
 } key_scan;
 
-static bool walk(key_scan *self, problem *why) {
+static bool walk(key_scan *self, store_primary primary, problem *why) {
     char cursor[CURSOR_BYTES_MAX] = "0";
     do {
         arena_clear(self->memory);
         const um_value *reply =
-            store_command(self->redis, self->memory, "SCAN %s MATCH %s COUNT %lld", cursor,
-                          self->pattern, (long long)KEYS_PER_STEP);
+            store_ask_primary(self->redis, self->memory, primary, "SCAN %s MATCH %s COUNT %lld",
+                              cursor, self->pattern, (long long)KEYS_PER_STEP);
         if (!reply)
             return problem_set(why, "%s", store_last_problem(self->redis));
         (void)snprintf(cursor, sizeof cursor, "%.*s", UM_PRINT(um_string(um_at(reply, 0))));
@@ -31,10 +33,76 @@ static bool walk(key_scan *self, problem *why) {
     return true;
 }
 
+// What a node says of itself in CLUSTER NODES, from its epoch on: its slots, and in brackets any
+// that are moving. The epoch shows a slot that has left and come back.
+static um_text own_share(const char *nodes) {
+    enum { FIELDS_FROM_FLAGS_TO_EPOCH = 4 };
+    const char *at = strstr(nodes, " myself,");
+    for (int i = 0; at && i < FIELDS_FROM_FLAGS_TO_EPOCH; i++)
+        at = strchr(at + 1, ' ');
+    return at ? (um_text){at, strcspn(at, "\n")} : um_text_of("");
+}
+
+// After the epoch and the link's state, each word is a slot or FIRST-LAST.
+static size_t count_slots(um_text share) {
+    size_t count = 0, words = 0;
+    for (size_t at = 0; at < share.size; at++) {
+        if (share.data[at] != ' ' || ++words <= 2)
+            continue;
+        char *end;
+        size_t first = strtoul(share.data + at, &end, 10);
+        count += *end == '-' ? strtoul(end + 1, NULL, 10) - first + 1 : 1;
+    }
+    return count;
+}
+
+// A key that moves from a node not yet walked to one that has been would be missed. If the layout
+// is the same before and after, none has moved.
+static bool read_layout(key_scan *self, const store_primaries *primaries, buffer *layout,
+                        problem *why) {
+    size_t slot_count = 0;
+    for (size_t i = 0; store_is_cluster(self->redis) && i < primaries->count; i++) {
+        const um_value *nodes =
+            store_ask_primary(self->redis, self->memory, primaries->each[i], "CLUSTER NODES");
+        if (!nodes)
+            return problem_set(why, "%s", store_last_problem(self->redis));
+        um_text share = own_share(arena_copy(self->memory, um_string(nodes)).data);
+        if (memchr(share.data, '[', share.size))
+            return problem_set(why, "Redis at %s is moving a slot. Try again after the resharding",
+                               primaries->each[i].name);
+        buffer_printf(layout, "%s%.*s\n", primaries->each[i].name, UM_PRINT(share));
+        slot_count += count_slots(share);
+    }
+    // The list of primaries came from one node, which may not yet have heard of a new one.
+    return !store_is_cluster(self->redis) || slot_count == SLOT_COUNT ||
+           problem_set(why,
+                       "the Redis Cluster's primaries own %zu slots, not %d. Try again once "
+                       "it is whole",
+                       slot_count, SLOT_COUNT);
+}
+
+static bool walk_all(key_scan *self, const store_primaries *primaries, problem *why) {
+    buffer before = {0}, after = {0};
+    bool is_sound = read_layout(self, primaries, &before, why);
+    for (size_t i = 0; is_sound && i < primaries->count; i++)
+        is_sound = walk(self, primaries->each[i], why);
+    is_sound = is_sound && read_layout(self, primaries, &after, why) &&
+               (um_text_equal(buffer_text(&before), buffer_text(&after)) ||
+                problem_set(why, "the Redis Cluster was resharded meanwhile. Try again"));
+    buffer_fini(&before);
+    buffer_fini(&after);
+    return is_sound;
+}
+
 bool scan_keys(store *redis, const char *pattern, scan_keys_visitor *visit, void *context,
                problem *why) {
     key_scan self = {redis, arena_new(), pattern, visit, context};
-    bool is_sound = walk(&self, why);
+    arena *lasting = arena_new();
+    store_primaries primaries;
+    bool is_sound = store_list_primaries(redis, lasting, &primaries)
+                        ? walk_all(&self, &primaries, why)
+                        : problem_set(why, "%s", store_last_problem(redis));
+    arena_destroy(&lasting);
     arena_destroy(&self.memory);
     return is_sound;
 }
@@ -50,12 +118,13 @@ static bool visit_records(void *context, arena *memory, const um_value *keys, pr
     store_arguments arguments = {0};
     for (size_t i = 0; i < um_count(keys); i++)
         store_arguments_add(&arguments, um_string(um_at(keys, i)));
-    const um_value *values = store_run(self->redis, memory, "MGET", &arguments);
+    um_text *values = arena_alloc(memory, arguments.count, sizeof *values);
+    bool is_read = store_get(self->redis, memory, &arguments, values);
     store_arguments_fini(&arguments);
-    if (!values)
+    if (!is_read)
         return problem_set(why, "%s", store_last_problem(self->redis));
     for (size_t i = 0; i < um_count(keys); i++) {
-        scanned_player player = {.bytes = um_string(um_at(values, i))};
+        scanned_player player = {.bytes = values[i]};
         // A guest's record may have expired since its key was listed.
         if (player.bytes.size == 0 ||
             !key_parse_player(um_string(um_at(keys, i)), KEY_RECORD, &player.id))

@@ -1,208 +1,49 @@
 #include "store/store.h"
 
 #include "base/memory.h"
-#include "codec/decode.h"
-#include "codec/writer.h"
-#include "store/url.h"
+#include "store/arguments.h"
+#include "store/exchange.h"
 
-#include <hiredis.h>
-#include <poll.h>
+#include <sodium.h>
 #include <stdlib.h>
-
-enum { CONNECT_TIMEOUT_MS = 1000, REPLY_TIMEOUT_MS = 3000, SCRIPTS_MAX = 64, SHA1_DIGITS = 40 };
-
-typedef struct {
-    const char *text;
-    char sha1[SHA1_DIGITS];
-} known_script;
 
 struct store {
     store_url url;
-    redisContext *connection;
-    bool is_to_replica; // so it is dropped before the next command
-    known_script scripts[SCRIPTS_MAX];
-    size_t script_count;
-    store_arguments header;
-    um_writer reply;
-    store_failure failure;
-    problem why;
+    exchange exchange;
 };
-
-static void add_length(buffer *out, char mark, size_t length) {
-    buffer_append_byte(out, mark);
-    buffer_append_int(out, (int64_t)length);
-    buffer_append(out, "\r\n", 2);
-}
-
-void store_arguments_add(store_arguments *self, um_text argument) {
-    add_length(&self->encoded, '$', argument.size);
-    buffer_append(&self->encoded, argument.data, argument.size);
-    buffer_append(&self->encoded, "\r\n", 2);
-    self->count++;
-}
-
-void store_arguments_add_int(store_arguments *self, int64_t argument) {
-    char digits[24];
-    buffer text = {.data = digits, .capacity = sizeof digits};
-    buffer_append_int(&text, argument);
-    store_arguments_add(self, buffer_text(&text));
-}
-
-void store_arguments_clear(store_arguments *self) {
-    self->encoded.size = 0;
-    self->count = 0;
-}
-
-void store_arguments_fini(store_arguments *self) {
-    buffer_fini(&self->encoded);
-    self->count = 0;
-}
 
 store *store_new(const char *url, problem *why) {
     store *self = memory_new(1, sizeof *self);
-    if (!store_url_parse(url, &self->url, why))
+    if (store_url_parse(url, &self->url, why))
+        exchange_init(&self->exchange, &self->url);
+    else
         store_destroy(&self);
     return self;
-}
-
-// A context is dead after any I/O error, and redisReconnect would lose its timeout.
-static void disconnect(store *self) {
-    redisFree(self->connection);
-    self->connection = NULL;
-    self->is_to_replica = false;
 }
 
 void store_destroy(store **self) {
     if (!*self)
         return;
-    disconnect(*self);
-    store_arguments_fini(&(*self)->header);
-    writer_fini(&(*self)->reply);
+    exchange_fini(&(*self)->exchange);
+    sodium_memzero(&(*self)->url, sizeof(store_url));
     free(*self);
     *self = NULL;
 }
 
-static bool fail(store *self, store_failure failure, const char *reason) {
-    self->failure = failure;
-    if (self->url.port == 0)
-        return problem_set(&self->why, "Redis at %s: %s", self->url.host, reason);
-    return problem_set(&self->why, "Redis at %s:%d: %s", self->url.host, self->url.port, reason);
+bool store_is_cluster(const store *self) {
+    return self->url.kind == URL_CLUSTER;
 }
 
-static store_failure failure_of(const char *error) {
-    static const struct {
-        const char *start;
-        store_failure failure;
-    } known[] = {
-        {"OOM", STORE_FULL},
-        {"MISCONF", STORE_FULL},
-        {"LOADING", STORE_UNREACHABLE},
-        {"BUSY ", STORE_UNREACHABLE},
-        {"READONLY", STORE_UNREACHABLE},
-        {"MASTERDOWN", STORE_UNREACHABLE},
-        {"NOAUTH", STORE_DENIED},
-        {"WRONGPASS", STORE_DENIED},
-    };
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
-        if (strncmp(error, known[i].start, strlen(known[i].start)) == 0)
-            return known[i].failure;
-    }
-    return STORE_REFUSED;
-}
-
-static struct timeval duration(int ms) {
-    return (struct timeval){.tv_sec = ms / 1000, .tv_usec = ms % 1000 * 1000L};
-}
-
-static bool greet(store *self, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    redisReply *reply = redisvCommand(self->connection, format, arguments);
-    va_end(arguments);
-    bool accepted = reply && reply->type != REDIS_REPLY_ERROR;
-    if (!accepted) {
-        const char *reason = reply ? reply->str : self->connection->errstr;
-        fail(self, failure_of(reason) == STORE_DENIED ? STORE_DENIED : STORE_UNREACHABLE, reason);
-    }
-    freeReplyObject(reply);
-    return accepted;
-}
-
-static bool open_connection(store *self) {
-    const store_url *url = &self->url;
-    struct timeval timeout = duration(CONNECT_TIMEOUT_MS);
-    self->connection = url->port ? redisConnectWithTimeout(url->host, url->port, timeout)
-                                 : redisConnectUnixWithTimeout(url->host, timeout);
-    ENSURE(self->connection != NULL);
-    if (self->connection->err ||
-        redisSetTimeout(self->connection, duration(REPLY_TIMEOUT_MS)) != REDIS_OK)
-        return fail(self, STORE_UNREACHABLE, self->connection->errstr);
-    if (url->password[0] &&
-        !greet(self, "AUTH %s %s", url->user[0] ? url->user : "default", url->password))
-        return false;
-    return url->database == 0 || greet(self, "SELECT %d", url->database);
-}
-
-static bool be_connected(store *self) {
-    // Redis never speaks first, so a readable socket has been closed. Finding that out before
-    // sending spares the command an unknown outcome.
-    if (self->connection &&
-        (self->is_to_replica ||
-         poll(&(struct pollfd){.fd = self->connection->fd, .events = POLLIN}, 1, 0) > 0))
-        disconnect(self);
-    if (!self->connection && !open_connection(self))
-        disconnect(self);
-    return self->connection != NULL;
-}
-
-static void convert(um_writer *out, const redisReply *reply) {
-    if (reply->type == REDIS_REPLY_INTEGER) {
-        um_put_int(out, NULL, reply->integer);
-    } else if (reply->type == REDIS_REPLY_NIL || out->depth == WRITER_DEPTH_MAX) {
-        um_put_nil(out, NULL);
-    } else if (reply->type != REDIS_REPLY_ARRAY) {
-        um_put_bytes(out, NULL, reply->str, reply->len);
-    } else {
-        um_open_array(out, NULL);
-        for (size_t i = 0; i < reply->elements; i++)
-            convert(out, reply->element[i]);
-        um_close(out);
-    }
-}
-
-// `script_is_gone` is set instead of a failure when Redis has lost the script, as on a restart.
-static const um_value *receive(store *self, arena *memory, bool *script_is_gone) {
-    redisReply *reply = NULL;
-    if (!self->connection)
-        return NULL;
-    if (redisGetReply(self->connection, (void **)&reply) != REDIS_OK) {
-        fail(self, STORE_UNSURE, self->connection->errstr);
-        disconnect(self);
-        return NULL;
-    }
-    const um_value *value = NULL;
-    if (reply->type != REDIS_REPLY_ERROR) {
-        convert(&self->reply, reply);
-        value = decode_own(memory, arena_copy(memory, writer_finish(&self->reply)));
-        writer_clear(&self->reply);
-    } else if (script_is_gone && strncmp(reply->str, "NOSCRIPT", strlen("NOSCRIPT")) == 0) {
-        *script_is_gone = true;
-    } else {
-        fail(self, failure_of(reply->str), reply->str);
-        // After a failover the address may lead to the new primary, which only a new connection
-        // finds. The rest of a pipeline is still read from this one.
-        if (strncmp(reply->str, "READONLY", strlen("READONLY")) == 0)
-            self->is_to_replica = true;
-    }
-    freeReplyObject(reply);
-    return value;
+bool store_pipeline(store *self, arena *memory, store_request *requests, size_t count) {
+    return exchange_run(&self->exchange, memory, requests, count);
 }
 
 const um_value *store_vcommand(store *self, arena *memory, const char *format, va_list arguments) {
-    if (!be_connected(self))
-        return NULL;
-    ENSURE(redisvAppendCommand(self->connection, format, arguments) == REDIS_OK);
-    return receive(self, memory, NULL);
+    store_request request = {0};
+    node_encode(&request.arguments, format, arguments);
+    bool is_answered = store_pipeline(self, memory, &request, 1);
+    store_arguments_fini(&request.arguments);
+    return is_answered ? request.reply : NULL;
 }
 
 const um_value *store_command(store *self, arena *memory, const char *format, ...) {
@@ -211,76 +52,6 @@ const um_value *store_command(store *self, arena *memory, const char *format, ..
     const um_value *reply = store_vcommand(self, memory, format, arguments);
     va_end(arguments);
     return reply;
-}
-
-static const known_script *find_script(const store *self, const char *text) {
-    for (size_t i = 0; i < self->script_count; i++) {
-        if (self->scripts[i].text == text)
-            return &self->scripts[i];
-    }
-    return NULL;
-}
-
-// Redis is asked for the SHA-1, which none of our libraries computes.
-static bool learn_script(store *self, arena *memory, const char *text) {
-    if (find_script(self, text) || self->script_count == SCRIPTS_MAX)
-        return true;
-    const um_value *reply = store_command(self, memory, "SCRIPT LOAD %s", text);
-    if (um_string(reply).size != SHA1_DIGITS) {
-        if (self->failure == STORE_UNSURE)
-            self->failure = STORE_UNREACHABLE;
-        return false;
-    }
-    known_script *script = &self->scripts[self->script_count++];
-    script->text = text;
-    memcpy(script->sha1, um_string(reply).data, SHA1_DIGITS);
-    return true;
-}
-
-static void queue(store *self, const store_request *request, bool with_script_text) {
-    store_arguments *header = &self->header;
-    const known_script *known = with_script_text ? NULL : find_script(self, request->script);
-    store_arguments_clear(header);
-    add_length(&header->encoded, '*', request->arguments.count + (request->command ? 1 : 3));
-    if (request->command) {
-        store_arguments_add(header, um_text_of(request->command));
-    } else {
-        store_arguments_add(header, um_text_of(known ? "EVALSHA" : "EVAL"));
-        store_arguments_add(header, known ? (um_text){known->sha1, SHA1_DIGITS}
-                                          : um_text_of(request->script));
-        store_arguments_add_int(header, (int64_t)request->key_count);
-    }
-    um_text parts[] = {buffer_text(&header->encoded), buffer_text(&request->arguments.encoded)};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        ENSURE(redisAppendFormattedCommand(self->connection, parts[i].data, parts[i].size) ==
-               REDIS_OK);
-}
-
-bool store_pipeline(store *self, arena *memory, store_request *requests, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        requests[i].reply = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (!requests[i].command && !learn_script(self, memory, requests[i].script))
-            return false;
-    }
-    if (!be_connected(self))
-        return false;
-
-    bool *script_is_gone = arena_alloc(memory, count, sizeof(bool));
-    for (size_t i = 0; i < count; i++)
-        queue(self, &requests[i], false);
-    for (size_t i = 0; i < count; i++)
-        requests[i].reply = receive(self, memory, &script_is_gone[i]);
-
-    bool all_answered = true;
-    for (size_t i = 0; i < count; i++) {
-        if (script_is_gone[i] && self->connection) {
-            queue(self, &requests[i], true);
-            requests[i].reply = receive(self, memory, NULL);
-        }
-        all_answered = all_answered && requests[i].reply;
-    }
-    return all_answered;
 }
 
 const um_value *store_run(store *self, arena *memory, const char *command,
@@ -305,10 +76,52 @@ const um_value *store_eval_texts(store *self, arena *memory, const char *script,
     return reply;
 }
 
+// A command for each key, since even keys of one slot are refused together while it moves. MGET
+// and not GET, so that a key of another type reads as missing here too.
+static bool get_each(store *self, arena *memory, const store_arguments *keys, um_text *values) {
+    store_request *requests = arena_alloc(memory, keys->count, sizeof *requests);
+    um_text rest = buffer_text(&keys->encoded);
+    for (size_t i = 0; i < keys->count; i++) {
+        const char *start = rest.data;
+        arguments_take(&rest);
+        buffer borrowed = {.data = (char *)start, .size = rest.data - start};
+        requests[i] = (store_request){.command = "MGET", .arguments = {borrowed, 1}};
+    }
+    bool all_answered = store_pipeline(self, memory, requests, keys->count);
+    for (size_t i = 0; i < keys->count; i++)
+        values[i] = um_string(um_at(requests[i].reply, 0));
+    return all_answered;
+}
+
+bool store_get(store *self, arena *memory, const store_arguments *keys, um_text *values) {
+    if (store_is_cluster(self))
+        return get_each(self, memory, keys, values);
+    const um_value *reply = store_run(self, memory, "MGET", keys);
+    for (size_t i = 0; i < keys->count; i++)
+        values[i] = um_string(um_at(reply, i));
+    return reply != NULL;
+}
+
+bool store_list_primaries(store *self, arena *memory, store_primaries *out) {
+    return topology_list(&self->exchange.servers, memory, out, &self->exchange.fault);
+}
+
+const um_value *store_ask_primary(store *self, arena *memory, store_primary primary,
+                                  const char *format, ...) {
+    store_request request = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    node_encode(&request.arguments, format, arguments);
+    va_end(arguments);
+    const um_value *reply = exchange_run_on(&self->exchange, memory, primary, &request);
+    store_arguments_fini(&request.arguments);
+    return reply;
+}
+
 store_failure store_last_failure(const store *self) {
-    return self->failure;
+    return self->exchange.fault.failure;
 }
 
 const char *store_last_problem(const store *self) {
-    return self->why.text;
+    return self->exchange.fault.why.text;
 }

@@ -1,10 +1,12 @@
 #include "store/url.h"
 
+#include "base/memory.h"
+
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_PORT = 6379, PORT_MAX = 65535, DATABASE_MAX = 65535 };
+enum { DEFAULT_PORT = 6379, DEFAULT_SENTINEL_PORT = 26379, PORT_MAX = 65535, DATABASE_MAX = 65535 };
 
 static bool skip_prefix(const char **text, const char *prefix) {
     if (strncmp(*text, prefix, strlen(prefix)) != 0)
@@ -13,7 +15,8 @@ static bool skip_prefix(const char **text, const char *prefix) {
     return true;
 }
 
-// Undoes %XX escapes. A '%' that starts none stands for itself.
+// Undoes %XX escapes. A '%' that starts none stands for itself. False if the part does not
+// fit, or if %00 would cut it short.
 static bool copy_part(const char *from, const char *end, char *out, size_t capacity) {
     for (; from < end && capacity > 1; capacity--, out++) {
         bool is_escape =
@@ -21,6 +24,8 @@ static bool copy_part(const char *from, const char *end, char *out, size_t capac
             sodium_hex2bin((unsigned char *)out, 1, from + 1, 2, NULL, NULL, NULL) == 0;
         if (!is_escape)
             *out = *from;
+        if (*out == '\0')
+            return false;
         from += is_escape ? 3 : 1;
     }
     *out = '\0';
@@ -37,39 +42,125 @@ static bool read_number(const char **text, int min, int max, int *out) {
     return true;
 }
 
-static bool read_credentials(const char **text, store_url *url) {
+// Reads a part that is not empty, up to any of `stops`.
+static bool read_part(const char **text, const char *stops, char *out, size_t capacity) {
+    const char *start = *text;
+    *text += strcspn(start, stops);
+    return *text > start && copy_part(start, *text, out, capacity);
+}
+
+static bool read_credentials(const char **text, store_login *login) {
     const char *start = *text, *end = strrchr(start, '@');
     if (!end)
         return true;
     *text = end + 1;
     const char *colon = memchr(start, ':', end - start);
-    return copy_part(start, colon ? colon : start, url->user, sizeof url->user) &&
-           copy_part(colon ? colon + 1 : start, end, url->password, sizeof url->password);
+    return copy_part(start, colon ? colon : start, login->user, sizeof login->user) &&
+           copy_part(colon ? colon + 1 : start, end, login->password, sizeof login->password);
 }
 
-static bool read_host(const char **text, store_url *url) {
-    bool is_ipv6 = skip_prefix(text, "[");
-    const char *start = *text;
-    *text += strcspn(start, is_ipv6 ? "]" : ":/");
-    return *text > start && copy_part(start, *text, url->host, sizeof url->host) &&
-           (!is_ipv6 || skip_prefix(text, "]"));
+static bool read_addresses(const char **text, store_url *url, problem *why) {
+    do {
+        if (url->address_count == URL_ADDRESSES_MAX)
+            return problem_set(why, "the Redis URL has more than %d hosts", URL_ADDRESSES_MAX);
+        store_address *address = &url->addresses[url->address_count++];
+        bool is_ipv6 = skip_prefix(text, "[");
+        if (!read_part(text, is_ipv6 ? "]" : ":/,?", address->host, sizeof address->host) ||
+            (is_ipv6 && !skip_prefix(text, "]")))
+            return problem_set(why, "the Redis URL has no usable host");
+        address->port = url->kind == URL_SENTINEL ? DEFAULT_SENTINEL_PORT : DEFAULT_PORT;
+        if (skip_prefix(text, ":") && !read_number(text, 1, PORT_MAX, &address->port))
+            return problem_set(why, "the Redis URL's port must be from 1 to %d", PORT_MAX);
+    } while (skip_prefix(text, ","));
+    return url->kind != URL_SINGLE || url->address_count == 1 ||
+           problem_set(why, "a Redis URL with several hosts must start with redis+sentinel:// or "
+                            "redis+cluster://");
+}
+
+static bool read_path(const char **text, store_url *url, problem *why) {
+    if (url->kind == URL_SENTINEL &&
+        !(skip_prefix(text, "/") &&
+          read_part(text, "/?", url->primary_name, sizeof url->primary_name)))
+        return problem_set(why, "the Redis URL needs the primary's name after the Sentinels, as in "
+                                "redis+sentinel://HOST/NAME");
+    if (skip_prefix(text, "/") && **text && **text != '?' &&
+        !read_number(text, 0, DATABASE_MAX, &url->database))
+        return problem_set(why, "the Redis URL's database must be a number");
+    return url->kind != URL_CLUSTER || url->database == 0 ||
+           problem_set(why, "the Redis URL names a database, and a Redis Cluster has only 0");
+}
+
+static bool read_login_option(const char **text, store_login *login, problem *why) {
+    const struct {
+        const char *start;
+        char *value;
+        size_t capacity;
+    } options[] = {
+        {"user=", login->user, sizeof login->user},
+        {"password=", login->password, sizeof login->password},
+        {"password-file=", login->password_file, sizeof login->password_file},
+    };
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        if (!skip_prefix(text, options[i].start))
+            continue;
+        if (options[i].value[0])
+            return problem_set(why, "the Redis URL gives %s twice", options[i].start);
+        if (!read_part(text, "&", options[i].value, options[i].capacity))
+            return problem_set(why, "the Redis URL's %s is empty or too long", options[i].start);
+        return !login->password[0] || !login->password_file[0] ||
+               problem_set(why, "the Redis URL has both a password and a password-file");
+    }
+    return problem_set(why, "the Redis URL has an unknown option. There are wait, user, password "
+                            "and password-file, and with Sentinel the last three after sentinel-");
+}
+
+static bool read_option(const char **text, store_url *url, problem *why) {
+    if (skip_prefix(text, "wait="))
+        return (read_number(text, 0, URL_WAIT_REPLICAS_MAX, &url->wait_replicas) &&
+                (!**text || **text == '&')) ||
+               problem_set(why, "the Redis URL's wait must be a number of replicas, from 0 to %d",
+                           URL_WAIT_REPLICAS_MAX);
+    bool is_for_sentinels = url->kind == URL_SENTINEL && skip_prefix(text, "sentinel-");
+    return read_login_option(text, is_for_sentinels ? &url->sentinel_login : &url->login, why);
+}
+
+static bool read_location(const char **text, store_url *url, problem *why) {
+    if (skip_prefix(text, "unix://")) {
+        store_address *address = &url->addresses[url->address_count++];
+        return read_part(text, "?", address->host, sizeof address->host) ||
+               problem_set(why, "the Redis URL's socket path is empty or too long");
+    }
+    if (skip_prefix(text, "redis+sentinel://"))
+        url->kind = URL_SENTINEL;
+    else if (skip_prefix(text, "redis+cluster://"))
+        url->kind = URL_CLUSTER;
+    else if (!skip_prefix(text, "redis://"))
+        return problem_set(why, "the Redis URL must start with redis://, redis+sentinel://, "
+                                "redis+cluster:// or unix://");
+    if (!read_credentials(text, &url->login))
+        return problem_set(why, "the Redis URL's user or password is too long, or holds %%00");
+    return read_addresses(text, url, why) && read_path(text, url, why);
 }
 
 bool store_url_parse(const char *text, store_url *url, problem *why) {
     *url = (store_url){0};
-    if (skip_prefix(&text, "unix://"))
-        return (*text && copy_part(text, text + strlen(text), url->host, sizeof url->host)) ||
-               problem_set(why, "the Redis URL's socket path is empty or too long");
-    if (!skip_prefix(&text, "redis://"))
-        return problem_set(why, "the Redis URL must start with redis:// or unix://");
-    if (!read_credentials(&text, url))
-        return problem_set(why, "the Redis URL's user or password is too long");
-    if (!read_host(&text, url))
-        return problem_set(why, "the Redis URL has no usable host");
-    url->port = DEFAULT_PORT;
-    if (skip_prefix(&text, ":") && !read_number(&text, 1, PORT_MAX, &url->port))
-        return problem_set(why, "the Redis URL's port must be from 1 to %d", PORT_MAX);
-    if (skip_prefix(&text, "/") && *text && !read_number(&text, 0, DATABASE_MAX, &url->database))
-        return problem_set(why, "the Redis URL's database must be a number");
+    if (!read_location(&text, url, why))
+        return false;
+    for (const char *mark = "?"; skip_prefix(&text, mark); mark = "&") {
+        if (!read_option(&text, url, why))
+            return false;
+    }
     return !*text || problem_set(why, "the Redis URL has text after its host, port and database");
+}
+
+bool store_address_set(store_address *self, um_text host, int64_t port) {
+    if (host.size == 0 || host.size >= sizeof self->host || port < 1 || port > PORT_MAX)
+        return false;
+    *self = (store_address){.port = (int)port};
+    memcpy(self->host, host.data, host.size);
+    return true;
+}
+
+bool store_address_equal(const store_address *a, const store_address *b) {
+    return a->port == b->port && strcmp(a->host, b->host) == 0;
 }

@@ -1,18 +1,40 @@
-// The address and credentials in a Redis URL.
+// What a Redis URL says: the kind of deployment, its addresses, credentials and options.
+// docs/redis.md has the forms.
 #ifndef STORE_URL_H
 #define STORE_URL_H
 
 #include "base/problem.h"
 
+enum { URL_ADDRESSES_MAX = 16, URL_PASSWORD_BYTES_MAX = 1023, URL_WAIT_REPLICAS_MAX = 16 };
+
 typedef struct {
     char host[256]; // or a socket's path, when the port is 0
     int port;
-    int database;
+} store_address;
+
+typedef struct {
     char user[256];
-    char password[1024];
+    char password[URL_PASSWORD_BYTES_MAX + 1];
+    char password_file[1024];
+} store_login;
+
+typedef enum { URL_SINGLE, URL_SENTINEL, URL_CLUSTER } store_url_kind;
+
+typedef struct {
+    store_url_kind kind;
+    store_address addresses[URL_ADDRESSES_MAX]; // of the server, the Sentinels, or some nodes
+    size_t address_count;
+    char primary_name[128]; // as the Sentinels know it
+    int database;
+    int wait_replicas;
+    store_login login, sentinel_login;
 } store_url;
 
 // The problem never quotes the URL, which may hold a password.
 bool store_url_parse(const char *text, store_url *url, problem *why) UM_MUST_USE;
+
+// False if the host is too long or the port is none.
+bool store_address_set(store_address *self, um_text host, int64_t port) UM_MUST_USE;
+bool store_address_equal(const store_address *a, const store_address *b);
 
 #endif

@@ -129,10 +129,10 @@ static void a_redis_url_is_taken_apart_and_its_password_never_quoted(void **stat
     store_url url;
     problem why;
     assert_true(store_url_parse("redis://ann:p%40s@s@[::1]:7000/2", &url, &why));
-    assert_string_equal(url.user, "ann");
-    assert_string_equal(url.password, "p@s@s");
-    assert_string_equal(url.host, "::1");
-    assert_int_equal(url.port, 7000);
+    assert_string_equal(url.login.user, "ann");
+    assert_string_equal(url.login.password, "p@s@s");
+    assert_string_equal(url.addresses[0].host, "::1");
+    assert_int_equal(url.addresses[0].port, 7000);
     assert_int_equal(url.database, 2);
     static const char *const bad[] = {"http://:secret@a", "redis://:secret@", "redis://:secret@a:0",
                                       "redis://:secret@a/b"};

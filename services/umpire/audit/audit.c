@@ -6,10 +6,9 @@
 #include "base/options.h"
 #include "store/boards.h"
 #include "store/keys.h"
+#include "store/scan.h"
 
 #include <stdio.h>
-
-enum { KEYS_PER_STEP = 512 };
 
 bool auditor_advance(auditor_cursor *cursor, const um_value *reply) {
     um_text next = um_string(um_at(reply, 0));
@@ -82,29 +81,21 @@ static bool check_keys(auditor *self, arena *memory, const um_value *keys) {
     return is_read;
 }
 
-static bool walk_keys(auditor *self, const char *pattern) {
-    arena *memory = arena_new();
-    auditor_cursor cursor = {"0"};
-    const um_value *page = NULL;
-    bool is_read = false;
-    do {
-        arena_clear(memory);
-        page = store_command(self->redis, memory, "SCAN %s MATCH %s COUNT %lld", cursor.string,
-                             pattern, (long long)KEYS_PER_STEP);
-        is_read = page && check_keys(self, memory, um_at(page, 1));
-    } while (is_read && auditor_advance(&cursor, page));
-    arena_destroy(&memory);
-    return is_read;
+static bool explain(const auditor *self, bool is_read, problem *why) {
+    return is_read || problem_set(why, "%s", store_last_problem(self->redis));
+}
+
+static bool visit_keys(void *self, arena *memory, const um_value *keys, problem *why) {
+    return explain(self, check_keys(self, memory, keys), why);
 }
 
 // An audit of nothing is a mistake in the arguments more often than it is good news.
 static bool run_audit(auditor *self, problem *why) {
     self->pack_ids = store_command(self->redis, self->found->memory, "HKEYS %s", KEY_PACKS);
-    bool is_read = self->pack_ids && (self->only ? auditor_check_players(self, self->only, 1) &&
-                                                       walk_keys(self, KEY_BOARD_PREFIX "*")
-                                                 : walk_keys(self, "um:*"));
-    if (!is_read)
-        return problem_set(why, "the audit did not finish: %s", store_last_problem(self->redis));
+    bool is_read = self->pack_ids && (!self->only || auditor_check_players(self, self->only, 1));
+    if (!explain(self, is_read, why) ||
+        !scan_keys(self->redis, self->only ? KEY_BOARD_PREFIX "*" : "um:*", visit_keys, self, why))
+        return problem_set(why, "the audit did not finish: %s", why->text);
     if (self->found->players > 0 || self->found->faults > 0)
         return true;
     if (self->only)

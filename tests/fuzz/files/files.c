@@ -12,10 +12,15 @@ static void enter_url(fuzz_run *run, um_text input) {
     const char *text = fuzz_string(run, input);
     store_url url;
     problem why;
-    if (store_url_parse(text, &url, &why))
-        ENSURE(url.host[0] && url.port >= 0 && url.port <= UINT16_MAX && url.database >= 0);
-    else
+    if (!store_url_parse(text, &url, &why)) {
         ENSURE(!strstr(why.text, "hunter2"));
+        return;
+    }
+    ENSURE(url.address_count > 0 && url.address_count <= URL_ADDRESSES_MAX && url.database >= 0);
+    for (size_t i = 0; i < url.address_count; i++) {
+        const store_address *each = &url.addresses[i];
+        ENSURE(each->host[0] && each->port >= 0 && each->port <= UINT16_MAX);
+    }
 }
 
 static void enter_name(fuzz_run *run, um_text input) {

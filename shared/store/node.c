@@ -1,0 +1,245 @@
+#include "store/node.h"
+
+#include "base/memory.h"
+#include "codec/decode.h"
+
+#include <errno.h>
+#include <hiredis.h>
+#include <poll.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// A Sentinel gets less time, since there is another to ask.
+enum { CONNECT_TIMEOUT_MS = 1000, REPLY_TIMEOUT_MS = 3000, SENTINEL_TIMEOUT_MS = 500 };
+
+// A context is dead after any I/O error, and redisReconnect would lose its timeout.
+void node_close(redis_node *self) {
+    redisFree(self->connection);
+    self->connection = NULL;
+    self->connection_id = 0;
+    self->is_spoiled = false;
+}
+
+void node_fini(redis_node *self) {
+    node_close(self);
+    writer_fini(&self->reply);
+}
+
+bool node_fail(redis_node *self, store_failure failure, const char *format, ...) {
+    problem reason;
+    va_list arguments;
+    va_start(arguments, format);
+    problem_vdescribe(&reason, format, arguments);
+    va_end(arguments);
+    const store_address *at = &self->address;
+    self->fault.failure = failure;
+    if (at->port == 0)
+        return problem_set(&self->fault.why, "Redis at %s: %s", at->host, reason.text);
+    return problem_set(&self->fault.why, "%s at %s:%d: %s",
+                       self->is_sentinel ? "Sentinel" : "Redis", at->host, at->port, reason.text);
+}
+
+store_fault node_early_fault(const redis_node *self) {
+    store_fault fault = self->fault;
+    if (fault.failure == STORE_UNSURE)
+        fault.failure = STORE_UNREACHABLE;
+    else if (fault.failure == STORE_REFUSED)
+        fault.failure = STORE_DENIED;
+    return fault;
+}
+
+bool node_error_starts(const redis_node *self, const char *start) {
+    return strncmp(self->error, start, strlen(start)) == 0;
+}
+
+static store_failure failure_of_error(const redis_node *self) {
+    static const struct {
+        const char *start;
+        store_failure failure;
+    } known[] = {
+        {"OOM", STORE_FULL},
+        {"MISCONF", STORE_FULL},
+        {"LOADING", STORE_UNREACHABLE},
+        {"BUSY ", STORE_UNREACHABLE},
+        {"READONLY", STORE_UNREACHABLE},
+        {"MASTERDOWN", STORE_UNREACHABLE},
+        {"NOREPLICAS", STORE_UNREACHABLE},
+        {"CLUSTERDOWN", STORE_UNREACHABLE},
+        {"TRYAGAIN", STORE_UNREACHABLE},
+        {"MOVED ", STORE_UNREACHABLE},
+        {"ASK ", STORE_UNREACHABLE},
+        {"NOAUTH", STORE_DENIED},
+        {"WRONGPASS", STORE_DENIED},
+        // A script emptied a key of a slot that is moving, and was stopped when it wrote it again.
+        {"ERR Script attempted to access a non local key", STORE_UNSURE},
+    };
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (node_error_starts(self, known[i].start))
+            return known[i].failure;
+    }
+    return STORE_REFUSED;
+}
+
+// --- Commands and replies
+
+void node_encode(store_arguments *out, const char *format, va_list arguments) {
+    char *command = NULL, *header_end = NULL;
+    int size = redisvFormatCommand(&command, format, arguments);
+    ENSURE(size > 0);
+    out->count += strtoul(command + strlen("*"), &header_end, 10);
+    const char *first = header_end + strlen("\r\n");
+    buffer_append(&out->encoded, first, command + size - first);
+    redisFreeCommand(command);
+}
+
+void node_queue(redis_node *self, um_text encoded) {
+    ENSURE(redisAppendFormattedCommand(self->connection, encoded.data, encoded.size) == REDIS_OK);
+}
+
+void node_queue_command(redis_node *self, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    ENSURE(redisvAppendCommand(self->connection, format, arguments) == REDIS_OK);
+    va_end(arguments);
+}
+
+static void lose_connection(redis_node *self) {
+    node_fail(self, STORE_UNSURE, "%s", self->connection->errstr);
+    node_close(self);
+}
+
+void node_flush(redis_node *self) {
+    for (int is_done = 0; self->connection && !is_done;) {
+        if (redisBufferWrite(self->connection, &is_done) != REDIS_OK)
+            lose_connection(self);
+    }
+}
+
+static void convert(um_writer *out, const redisReply *reply) {
+    if (reply->type == REDIS_REPLY_INTEGER) {
+        um_put_int(out, NULL, reply->integer);
+    } else if (reply->type == REDIS_REPLY_NIL || out->depth == WRITER_DEPTH_MAX) {
+        um_put_nil(out, NULL);
+    } else if (reply->type != REDIS_REPLY_ARRAY) {
+        um_put_bytes(out, NULL, reply->str, reply->len);
+    } else {
+        um_open_array(out, NULL);
+        for (size_t i = 0; i < reply->elements; i++)
+            convert(out, reply->element[i]);
+        um_close(out);
+    }
+}
+
+const um_value *node_receive(redis_node *self, arena *memory) {
+    redisReply *reply = NULL;
+    self->error[0] = '\0';
+    if (!self->connection)
+        return NULL;
+    if (redisGetReply(self->connection, (void **)&reply) != REDIS_OK) {
+        lose_connection(self);
+        return NULL;
+    }
+    const um_value *value = NULL;
+    if (reply->type != REDIS_REPLY_ERROR) {
+        convert(&self->reply, reply);
+        value = decode_own(memory, arena_copy(memory, writer_finish(&self->reply)));
+        writer_clear(&self->reply);
+    } else {
+        (void)snprintf(self->error, sizeof self->error, "%s", reply->str);
+        node_fail(self, failure_of_error(self), "%s", reply->str);
+        // After a failover the address may lead to the new primary, which only a new connection
+        // finds. The rest of a pipeline is still read from this one.
+        if (node_error_starts(self, "READONLY"))
+            self->is_spoiled = true;
+    }
+    freeReplyObject(reply);
+    return value;
+}
+
+const um_value *node_ask(redis_node *self, arena *memory, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    ENSURE(redisvAppendCommand(self->connection, format, arguments) == REDIS_OK);
+    va_end(arguments);
+    return node_receive(self, memory);
+}
+
+// --- Connecting
+
+// For each connection, so that a password can change under a running process.
+static bool read_password(redis_node *self, char *out, size_t capacity) {
+    const char *path = self->login->password_file;
+    FILE *file = fopen(path, "re");
+    size_t size = file ? fread(out, 1, capacity - 1, file) : 0;
+    int error = !file || ferror(file) ? errno : 0;
+    if (file)
+        (void)fclose(file);
+    if (error)
+        return node_fail(self, STORE_DENIED, "cannot read the password file %s: %s", path,
+                         strerror(error));
+    out[size] = '\0';
+    size = strcspn(out, "\r\n");
+    out[size] = '\0';
+    return (size > 0 && size <= URL_PASSWORD_BYTES_MAX) ||
+           node_fail(self, STORE_DENIED, "the first line of %s must be a password of 1 to %d bytes",
+                     path, URL_PASSWORD_BYTES_MAX);
+}
+
+static bool sign_in(redis_node *self, arena *memory) {
+    const store_login *login = self->login;
+    const char *user = login->user[0] ? login->user : "default";
+    if (!login->password_file[0])
+        return !login->password[0] || node_ask(self, memory, "AUTH %s %s", user, login->password);
+    char password[URL_PASSWORD_BYTES_MAX + 2]; // with room to see that it is too long
+    bool is_accepted = read_password(self, password, sizeof password) &&
+                       node_ask(self, memory, "AUTH %s %s", user, password);
+    sodium_memzero(password, sizeof password);
+    return is_accepted;
+}
+
+static bool greet(redis_node *self) {
+    arena *memory = arena_new();
+    bool is_accepted = sign_in(self, memory) &&
+                       (self->database == 0 || node_ask(self, memory, "SELECT %d", self->database));
+    arena_destroy(&memory);
+    if (!is_accepted && self->fault.failure != STORE_DENIED)
+        self->fault.failure = STORE_UNREACHABLE;
+    return is_accepted;
+}
+
+static struct timeval patience(const redis_node *self, int ms) {
+    ms = self->is_sentinel ? SENTINEL_TIMEOUT_MS : ms;
+    return (struct timeval){.tv_sec = ms / 1000, .tv_usec = ms % 1000 * 1000L};
+}
+
+bool node_open(redis_node *self) {
+    const store_address *at = &self->address;
+    struct timeval timeout = patience(self, CONNECT_TIMEOUT_MS);
+    node_close(self);
+    self->connection = at->port ? redisConnectWithTimeout(at->host, at->port, timeout)
+                                : redisConnectUnixWithTimeout(at->host, timeout);
+    ENSURE(self->connection != NULL);
+    bool is_connected =
+        !self->connection->err &&
+        redisSetTimeout(self->connection, patience(self, REPLY_TIMEOUT_MS)) == REDIS_OK;
+    if (!is_connected)
+        node_fail(self, STORE_UNREACHABLE, "%s", self->connection->errstr);
+    if (!is_connected || !greet(self)) {
+        node_close(self);
+        return false;
+    }
+    while (self->connection_id == 0)
+        randombytes_buf(&self->connection_id, sizeof self->connection_id);
+    return true;
+}
+
+bool node_is_open(redis_node *self) {
+    // Redis never speaks first, so a readable socket has been closed. Finding that out before
+    // sending spares the command an unknown outcome.
+    if (self->connection &&
+        (self->is_spoiled ||
+         poll(&(struct pollfd){.fd = self->connection->fd, .events = POLLIN}, 1, 0) > 0))
+        node_close(self);
+    return self->connection != NULL;
+}

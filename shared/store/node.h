@@ -1,0 +1,54 @@
+// One blocking connection to one server: a primary or a Sentinel. Only this module uses hiredis.
+#ifndef STORE_NODE_H
+#define STORE_NODE_H
+
+#include "codec/writer.h"
+#include "store/store.h"
+#include "store/url.h"
+
+typedef struct {
+    store_failure failure;
+    problem why;
+} store_fault;
+
+// Set the first four and zero the rest.
+typedef struct {
+    store_address address;
+    const store_login *login;
+    int database;
+    bool is_sentinel;
+
+    struct redisContext *connection;
+    uint64_t connection_id; // tells each connection from every other; 0 when there is none
+    bool is_spoiled;        // so it is closed before the next command
+    um_writer reply;
+    store_fault fault; // of the last call that failed
+    char error[320];   // what the server said, if the last reply was an error
+} redis_node;
+
+void node_fini(redis_node *self);
+void node_close(redis_node *self);
+// Whether there is a connection that is fit to use. Only between exchanges.
+bool node_is_open(redis_node *self);
+// Makes a new connection, and signs in.
+bool node_open(redis_node *self) UM_MUST_USE;
+
+// These queue commands on an open connection, and node_flush sends them.
+void node_queue(redis_node *self, um_text encoded);
+void node_queue_command(redis_node *self, const char *format, ...);
+void node_flush(redis_node *self);
+// The next reply. NULL for an error, or if the connection has been lost.
+const um_value *node_receive(redis_node *self, arena *memory) UM_MUST_USE;
+// One command and its reply, on an open connection.
+const um_value *node_ask(redis_node *self, arena *memory, const char *format, ...) UM_MUST_USE;
+
+bool node_error_starts(const redis_node *self, const char *start);
+// Sets the fault, naming the server, and returns false.
+bool node_fail(redis_node *self, store_failure failure, const char *format, ...) UM_PRINTF(3, 4);
+// The fault of a step that came before the caller's command, which therefore did not run.
+store_fault node_early_fault(const redis_node *self);
+
+// A command in the format of store_command, with its name as the first argument.
+void node_encode(store_arguments *out, const char *format, va_list arguments);
+
+#endif
