@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# What the checks of scaling share. Source it after common.sh.
+
+# Usage: scale_to SERVICE N
+scale_to() { compose up --detach --no-deps --no-recreate --scale "$1=$2" "$1" 2>"$scratch/scale.log" || fail "$(<"$scratch/scale.log")"; }
+
+# Usage: has_workers SERVICE N
+# Whether every gateway is ready, with that many of the service's workers serving.
+has_workers() {
+  local gateway
+  for gateway in $(compose ps --quiet gateway); do
+    docker exec "$gateway" umpire status --json | jq --exit-status --arg name "$1" --argjson n "$2" \
+      '.ready and ([.services[] | select(.name == $name).workers[] | select(.state == "serving")]
+        | length == $n)' || return
+  done
+}
+
+start_behind_proxy() {
+  set -a
+  # shellcheck source=deploy/proxy/settings.env
+  source "${root:?}/deploy/proxy/settings.env"
+  UMPIRE_PROXY_PORT=$(free_port)
+  set +a
+  start_cluster
+}
+
+start_cluster() {
+  compose up --detach --build >"${scratch:?}/up.log" 2>&1 || fail "$(tail -n 30 "$scratch/up.log")"
+  local service
+  for service in $(worker_services); do wait_until 90 has_workers "$service" 1; done
+}
+
+# The services that dial a gateway.
+worker_services() {
+  compose config --format json | jq --raw-output \
+    '.services | to_entries[] | select(.value.environment.UMPIRE_HEALTH_FILE).key'
+}
