@@ -13,7 +13,8 @@ typedef enum {
     WIRE_HELLO = 1,
     WIRE_HEARTBEAT, // [credit, {served, batches, conflicts}]
     WIRE_RESULTS,   // [batch id, credit, [result, ...]]: one for each job of the batch
-    WIRE_PUSHES,    // [[player or nil, event, delay in ms, encoded data], ...]
+    WIRE_PUSHES,    // [[player or nil, event, delay in ms, encoded data, topic?], ...]
+                    // An undelayed broadcast with a topic may give way to a newer one on it.
     WIRE_DRAIN,     // []: send me nothing more
 
     // From a gateway, which has at most one batch out with each worker.

@@ -52,6 +52,9 @@ static void print_number(buffer *out, double number) {
             break;
     }
     buffer_append_string(out, digits);
+    // Past 2^53 a float is no integer to um_is_int, and must not read back as one.
+    if (isfinite(number) && fabs(number) > 0x1p53 && !strchr(digits, 'e'))
+        buffer_append_string(out, ".0");
 }
 
 static void print_base64(buffer *out, um_text bytes) {

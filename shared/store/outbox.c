@@ -62,6 +62,7 @@ static void put_best_broadcast(um_writer *pushes, const score_effect *effect) {
     um_put_text(pushes, NULL, effect->best_event);
     um_put_int(pushes, NULL, 0);
     um_put_bytes(pushes, NULL, encoded.data, encoded.size);
+    um_put_text(pushes, NULL, effect->board);
     um_close(pushes);
     writer_fini(&data);
 }

@@ -207,6 +207,7 @@ static void the_board_keeps_each_best_with_the_earlier_ahead_in_a_tie(cluster *s
     const um_value *push = um_at(decode_own(self->memory, writer_finish(&test->pushes)), 1);
     player_uuid best = player_id_format(fake_player(1));
     assert_true(um_type_of(um_at(push, 0)) == UM_NIL && um_is(um_at(push, 1), "newHighScore"));
+    assert_true(um_is(um_at(push, 4), "bank"));
     assert_matches(decode_own(self->memory, um_string(um_at(push, 3))),
                    "{\"uuid\":\"%s\",\"score\":100}", best.string);
     scene_fini(test);

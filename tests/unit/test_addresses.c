@@ -195,6 +195,30 @@ static void an_address_may_fill_only_its_share_of_a_service(void **state) {
     assert_refused(fake_peer_reply(self->client), "busy");
 }
 
+static void send_payload_from(scene *self, client_address *sender, int player, int bytes) {
+    // What msgpack needs for {"p": ...} around a long string.
+    enum { WRAPPING_BYTES = 8 };
+    buffer json = {0};
+    buffer_printf(&json, "{\"p\":\"%*s\"}", bytes - WRAPPING_BYTES, "");
+    self->book->in_hand = (address_message){.sender = sender};
+    fake_peer_send(self->client, (uint8_t)player, BANK_BALANCE, NULL, buffer_string(&json));
+    addresses_end_message(self->book);
+    buffer_fini(&json);
+}
+
+static void an_address_may_have_16_mib_of_payloads_at_a_service(void **state) {
+    scene *self = *state;
+    enum { PAYLOAD_BYTES = 128 * 1024 };
+    for (int player = 1; player < 128; player++)
+        send_payload_from(self, self->school, player, PAYLOAD_BYTES);
+    assert_null(fake_peer_reply(self->client));
+    send_payload_from(self, self->school, 128, PAYLOAD_BYTES + 1);
+    assert_refused(fake_peer_reply(self->client), "busy");
+    send_payload_from(self, self->school, 128, PAYLOAD_BYTES);
+    send_payload_from(self, self->home, 129, PAYLOAD_BYTES);
+    assert_null(fake_peer_reply(self->client));
+}
+
 static void a_push_reaches_only_a_players_newest_connections(void **state) {
     scene *self = *state;
     fake_peer *peers[33];
@@ -250,6 +274,7 @@ int main(void) {
         scene_test(a_flood_delays_another_address_by_only_a_few_requests),
         scene_test(only_the_address_whose_requests_wait_too_long_is_busy),
         scene_test(an_address_may_fill_only_its_share_of_a_service),
+        scene_test(an_address_may_have_16_mib_of_payloads_at_a_service),
         scene_test(a_push_reaches_only_a_players_newest_connections),
         cmocka_unit_test(the_client_is_the_rightmost_forwarded_address_that_is_not_trusted),
     };

@@ -44,6 +44,7 @@ static void json_comes_back_as_it_went_in(void **state) {
         "[true,false,[],{}]",
         "[0,-1,9223372036854775807,-9223372036854775808]",
         "[0.1,-2.5,1e+300,0.30000000000000004]",
+        "[9007199254740994.0,-9007199254740994.0,12345678901234568.0,1e+16,1e+17]",
         "{\"b\":{\"\":1},\"a\":null}",
         "\"\\\"\\\\\\n\\u0000\\u001f자동차😀\"",
     };
@@ -157,6 +158,7 @@ static void a_whole_float_is_an_integer_and_a_huge_number_is_not(void **state) {
     assert_int_equal(um_int(parse(*state, "3.0"), -1), 3);
     assert_int_equal(um_int(parse(*state, "3.5"), -1), -1);
     assert_false(um_is_int(parse(*state, "1e19")));
+    assert_string_equal(print(*state, parse(*state, "9007199254740992.0")), "9007199254740992");
     assert_false(um_is_int(decode_own(*state, (um_text)BYTES("\xcf\x80\0\0\0\0\0\0\0"))));
     assert_int_equal(um_int(um_at(um_get(parse(*state, "[1]"), "a"), 3), 9), 9);
 }

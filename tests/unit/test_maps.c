@@ -182,6 +182,27 @@ static void too_many_maps_are_refused(void **state) {
     expect_refusal(*state, "at most 1024 maps");
 }
 
+// A row is padded to 8 bytes, so maps one cell wide reach the limit from little text. With their
+// keys, each tall one has 32,799 bytes, and the last has 1,041 and its name.
+static void all_maps_may_compile_to_32_mib(void **state) {
+    fixture *self = *state;
+    for (int i = 0; i < 1023; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "%04d.txt", i);
+        write_map(self, name, ".\n", 4096);
+    }
+    write_map(self, "fourteen-bytes.txt", ".\n", 127);
+    assert_int_equal(um_count(compile(self, NULL)), 1024);
+    // The pack's header, the key "maps", and the header of its value.
+    assert_int_equal(self->pack.bytes.size, 1 + 5 + 3 + 32 * 1024 * 1024);
+
+    char from[128], to[128];
+    snprintf(from, sizeof from, "%s/maps/fourteen-bytes.txt", self->folder);
+    snprintf(to, sizeof to, "%s/maps/fourteen-bytes1.txt", self->folder);
+    assert_int_equal(rename(from, to), 0);
+    expect_refusal(self, "over the limit of 33554432 bytes");
+}
+
 static void open_cells_are_numbered_in_reading_order(void **state) {
     write_map(*state, "m.txt", "#.#\n###\n.#.", 1);
     grid map = compile_grid(*state, "m", NULL);
@@ -203,6 +224,7 @@ int main(void) {
         IN_FOLDER(an_unknown_format_is_refused_unless_hidden_or_beside_its_map),
         IN_FOLDER(a_long_name_is_refused),
         IN_FOLDER(too_many_maps_are_refused),
+        IN_FOLDER(all_maps_may_compile_to_32_mib),
         IN_FOLDER(open_cells_are_numbered_in_reading_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -172,25 +172,32 @@ void audience_push(audience *self, player_id id, const gateway_push *push) {
         player->carrier->transport->push(player->carrier, push, id);
 }
 
-static void broadcast_to_carried(gateway_peer *peer, const gateway_push *push) {
-    size_t count = 0;
+static size_t broadcast_to_carried(gateway_peer *peer, const gateway_push *push) {
+    size_t count = 0, hearers = 0;
     LIST_EACH (link, &peer->carried) {
         gateway_player *player = CONTAINER_OF(link, gateway_player, of_carrier);
         if (++count > BROADCASTS_PER_SOCKET_MAX)
-            return;
-        if (!player->is_test_player)
-            peer->transport->push(peer, push, player->id);
+            break;
+        if (player->is_test_player)
+            continue;
+        peer->transport->push(peer, push, player->id);
+        hearers++;
     }
+    return hearers;
 }
 
-void audience_broadcast(audience *self, const gateway_push *push) {
+size_t audience_broadcast(audience *self, const gateway_push *push) {
+    size_t hearers = 0;
     LIST_EACH (link, &self->all_peers) {
         gateway_peer *peer = CONTAINER_OF(link, gateway_peer, in_audience);
         if (!peer->transport->push)
             continue;
-        if (peer->player)
+        if (peer->player) {
             peer->transport->push(peer, push, peer->player->id);
-        else
-            broadcast_to_carried(peer, push);
+            hearers++;
+        } else {
+            hearers += broadcast_to_carried(peer, push);
+        }
     }
+    return hearers;
 }

@@ -99,6 +99,7 @@ void audience_forget_idle(audience *self, int64_t now_ms);
 // Clears the writer, and leaves the contract's form of the push open in it.
 void audience_open_push(const gateway_push *push, um_writer *out);
 void audience_push(audience *self, player_id id, const gateway_push *push);
-void audience_broadcast(audience *self, const gateway_push *push);
+// Returns how many heard it.
+size_t audience_broadcast(audience *self, const gateway_push *push);
 
 #endif

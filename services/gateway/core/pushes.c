@@ -22,6 +22,7 @@ void pushes_fini(push_schedule *self) {
     for (size_t i = 0; i < self->count; i++)
         free(self->heap[i]);
     free(self->heap);
+    headlines_fini(&self->headlines);
     *self = (push_schedule){0};
 }
 
@@ -90,7 +91,11 @@ void pushes_accept(push_schedule *self, audience *to, const um_value *pushes, in
         problem why;
         if (!is_addressed || !scan_check(draft.push.data, &why) || delay_ms > LIMIT_PUSH_DELAY_MS)
             continue;
-        if (delay_ms <= 0) {
+        um_text topic = um_string(um_at(items, 4));
+        if (delay_ms <= 0 && draft.is_broadcast && topic.size > 0) {
+            headlines_add(&self->headlines, topic, &draft.push);
+            headlines_deliver_due(&self->headlines, to, now_ms);
+        } else if (delay_ms <= 0) {
             deliver(to, &draft);
         } else {
             // The clock counts whole ms, and a push must never come early.
@@ -107,5 +112,7 @@ int64_t pushes_deliver_due(push_schedule *self, audience *to, int64_t now_ms) {
         self->bytes -= due->bytes;
         free(due);
     }
-    return self->count > 0 ? self->heap[0]->due_ms : INT64_MAX;
+    int64_t delayed_ms = self->count > 0 ? self->heap[0]->due_ms : INT64_MAX;
+    int64_t headline_ms = headlines_deliver_due(&self->headlines, to, now_ms);
+    return delayed_ms < headline_ms ? delayed_ms : headline_ms;
 }

@@ -3,7 +3,7 @@
 #ifndef GATEWAY_PUSHES_H
 #define GATEWAY_PUSHES_H
 
-#include "audience.h"
+#include "headlines.h"
 
 typedef struct delayed_push delayed_push;
 
@@ -12,6 +12,7 @@ typedef struct {
     delayed_push **heap; // the one due first is at the top
     size_t count, capacity, bytes;
     uint64_t added, dropped;
+    headline_queue headlines;
 } push_schedule;
 
 void pushes_fini(push_schedule *self);
