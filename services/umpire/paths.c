@@ -71,7 +71,8 @@ bool paths_write_private(const char *path, um_text contents, problem *why) {
         return problem_set(why, "cannot write %s: %s", path, strerror(errno));
     // A short write sets no error of its own.
     errno = ENOSPC;
-    bool is_written = write(file, contents.data, contents.size) == (ssize_t)contents.size;
+    bool is_written =
+        write(file, contents.data, contents.size) == (ssize_t)contents.size && fsync(file) == 0;
     if (close(file) == 0 && is_written && rename(draft.string, path) == 0)
         return true;
     problem_describe(why, "cannot write %s: %s", path, strerror(errno));

@@ -18,7 +18,7 @@ bool paths_search(file_path *out, const char *program) UM_MUST_USE;
 // Makes the folder and its missing parents, for their owner only. Those that exist stay as they
 // are.
 bool paths_make_private_folder(const char *folder, problem *why) UM_MUST_USE;
-// For its owner only. A reader sees the old contents or the new, never a part.
+// For its owner only. A reader sees the old contents or the new, never a part, even after a crash.
 bool paths_write_private(const char *path, um_text contents, problem *why) UM_MUST_USE;
 
 #endif

@@ -2,13 +2,14 @@
 
 bool remote_open(remote *self, problem *why) {
     self->memory = arena_new();
-    self->gateway = client_new(self->host, (int)self->port, why);
+    self->gateway = client_new_with_keys(self->host, (int)self->port, self->keys, why);
     if (!self->gateway)
         return false;
     self->status = client_status(self->gateway, self->memory, REMOTE_STATUS_TIMEOUT_MS, why);
-    return self->status ||
-           problem_set(why, "%s. Start a cluster with 'umpire up', or give --host and --zmq-port",
-                       why->text);
+    if (!self->status && !client_is_refused(self->gateway))
+        problem_describe(why, "%s. Start a cluster with 'umpire up', or give --host and --zmq-port",
+                         why->text);
+    return self->status != NULL;
 }
 
 void remote_close(remote *self) {

@@ -9,6 +9,7 @@ enum { REMOTE_DEFAULT_PORT = 5555, REMOTE_STATUS_TIMEOUT_MS = 2000 };
 typedef struct {
     const char *host;
     int64_t port;
+    const char *keys; // a folder, or NULL
     // Set by remote_open.
     client *gateway;
     arena *memory;
@@ -20,7 +21,8 @@ typedef struct {
 // clang-format off
 #define REMOTE_OPTIONS(self)                                                                  \
     {"host", "HOST", "The gateway's host", .text = &(self)->host},                            \
-    {"zmq-port", "PORT", "Its ZeroMQ port", .integer = &(self)->port, .min = 1, .max = 65535}
+    {"zmq-port", "PORT", "Its ZeroMQ port", .integer = &(self)->port, .min = 1, .max = 65535}, \
+    {"client-keys", "DIR", "The folder of keys, if that port asks for one", .text = &(self)->keys}
 // clang-format on
 
 // Call remote_close afterwards, whatever the result.

@@ -5,32 +5,38 @@
 
 #include <sodium.h>
 
-// "signing" holds the keys end to end, each as its id (four bytes, high first) and its bytes.
-enum { ID_BYTES = 4, STORED_KEY_BYTES = ID_BYTES + KEYRING_KEY_BYTES };
-
 #define READ_SECRETS "HMGET " KEY_SECRETS " signing random operator"
+
+static bool parse_operator_keys(const um_value *stored, keyring *out) {
+    char *const keys[KEYRING_OPERATOR_KEYS_MAX] = {out->operator_key, out->other_operator_key};
+    um_text bytes = um_string(stored);
+    size_t count = bytes.size / KEYRING_KEY_BYTES;
+    if (count == 0 || count > KEYRING_OPERATOR_KEYS_MAX || bytes.size % KEYRING_KEY_BYTES != 0)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        sodium_bin2hex(keys[i], sizeof out->operator_key,
+                       (const uint8_t *)bytes.data + i * KEYRING_KEY_BYTES, KEYRING_KEY_BYTES);
+    return true;
+}
 
 static bool parse(const um_value *reply, keyring *out) {
     um_text signing = um_string(um_at(reply, 0)), random = um_string(um_at(reply, 1));
-    um_text operator_key = um_string(um_at(reply, 2));
-    *out = (keyring){.key_count = signing.size / STORED_KEY_BYTES};
+    *out = (keyring){.key_count = signing.size / KEYRING_STORED_KEY_BYTES};
     if (out->key_count == 0 || out->key_count > KEYRING_KEYS_MAX ||
-        random.size != sizeof out->random_secret || operator_key.size != KEYRING_KEY_BYTES)
+        random.size != sizeof out->random_secret || !parse_operator_keys(um_at(reply, 2), out))
         return false;
-    sodium_bin2hex(out->operator_key, sizeof out->operator_key, (const uint8_t *)operator_key.data,
-                   operator_key.size);
     memcpy(out->random_secret, random.data, random.size);
     for (size_t i = 0; i < out->key_count; i++) {
-        const uint8_t *stored = (const uint8_t *)signing.data + i * STORED_KEY_BYTES;
-        for (size_t at = 0; at < ID_BYTES; at++)
+        const uint8_t *stored = (const uint8_t *)signing.data + i * KEYRING_STORED_KEY_BYTES;
+        for (size_t at = 0; at < KEYRING_ID_BYTES; at++)
             out->keys[i].id = out->keys[i].id << 8 | stored[at];
-        memcpy(out->keys[i].bytes, stored + ID_BYTES, KEYRING_KEY_BYTES);
+        memcpy(out->keys[i].bytes, stored + KEYRING_ID_BYTES, KEYRING_KEY_BYTES);
     }
     return true;
 }
 
 static bool create(store *redis, arena *memory, const char *name, size_t size) {
-    uint8_t secret[STORED_KEY_BYTES];
+    uint8_t secret[KEYRING_STORED_KEY_BYTES];
     randombytes_buf(secret, size);
     return store_command(redis, memory, "HSETNX " KEY_SECRETS " %s %b", name, secret, size);
 }
@@ -38,7 +44,7 @@ static bool create(store *redis, arena *memory, const char *name, size_t size) {
 bool keyring_load(store *redis, arena *memory, keyring *out, problem *why) {
     const um_value *reply = store_command(redis, memory, READ_SECRETS);
     if (reply && !parse(reply, out)) {
-        bool created = create(redis, memory, "signing", STORED_KEY_BYTES) &&
+        bool created = create(redis, memory, "signing", KEYRING_STORED_KEY_BYTES) &&
                        create(redis, memory, "random", KEYRING_KEY_BYTES) &&
                        create(redis, memory, "operator", KEYRING_KEY_BYTES);
         reply = created ? store_command(redis, memory, READ_SECRETS) : NULL;
@@ -55,7 +61,10 @@ bool keyring_load_in(um_call *call, keyring *out) {
     return false;
 }
 
+static bool matches(const char *known, um_text key) {
+    return known[0] && key.size == strlen(known) && sodium_memcmp(key.data, known, key.size) == 0;
+}
+
 bool keyring_is_operator_key(const keyring *self, um_text key) {
-    return key.size == sizeof self->operator_key - 1 && self->operator_key[0] &&
-           sodium_memcmp(key.data, self->operator_key, key.size) == 0;
+    return matches(self->operator_key, key) || matches(self->other_operator_key, key);
 }

@@ -4,7 +4,9 @@
 
 #include "store/store.h"
 
-enum { KEYRING_KEY_BYTES = 32, KEYRING_KEYS_MAX = 8 };
+enum { KEYRING_KEY_BYTES = 32, KEYRING_KEYS_MAX = 8, KEYRING_OPERATOR_KEYS_MAX = 2 };
+// In Redis the keys of each kind lie end to end. A signing key follows its id, high byte first.
+enum { KEYRING_ID_BYTES = 4, KEYRING_STORED_KEY_BYTES = KEYRING_ID_BYTES + KEYRING_KEY_BYTES };
 
 typedef struct {
     uint32_t id;
@@ -16,7 +18,8 @@ typedef struct {
     signing_key keys[KEYRING_KEYS_MAX];
     size_t key_count;
     uint8_t random_secret[KEYRING_KEY_BYTES];
-    char operator_key[2 * KEYRING_KEY_BYTES + 1]; // in hex
+    // In hex. The other is accepted too, and is empty except during a rotation.
+    char operator_key[2 * KEYRING_KEY_BYTES + 1], other_operator_key[2 * KEYRING_KEY_BYTES + 1];
 } keyring;
 
 bool keyring_load(store *redis, arena *memory, keyring *out, problem *why) UM_MUST_USE;

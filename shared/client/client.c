@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "client/dialer.h"
 #include "codec/decode.h"
 #include "codec/writer.h"
 #include "proto/codes/core.h"
@@ -36,6 +37,7 @@ typedef struct {
 struct client {
     zsock_t *socket;
     void *handle;
+    dialer *dialer;
     char address[300];
     char id_prefix[17];
     uint64_t call_count;
@@ -109,6 +111,12 @@ static void keep(client *self, message received) {
 // --- The socket
 
 client *client_new(const char *host, int port, problem *why) {
+    return client_new_with_keys(host, port, NULL, why);
+}
+
+client *client_new_with_keys(const char *host, int port, const char *keys, problem *why) {
+    if (keys && !curve_caller_check(keys, CURVE_CLIENT, why))
+        return NULL;
     client *self = memory_new(1, sizeof *self);
     uint8_t random[(sizeof self->id_prefix - 1) / 2];
     randombytes_buf(random, sizeof random);
@@ -133,17 +141,19 @@ client *client_new(const char *host, int port, problem *why) {
     zsock_set_maxmsgsize(self->socket, FRAME_BYTES_MAX);
     zsock_set_reconnect_ivl(self->socket, RECONNECT_MS);
     zsock_set_reconnect_ivl_max(self->socket, RECONNECT_MS_MAX);
-    if ((!is_ipv6 && strchr(host, ':')) ||
-        zsock_connect(self->socket, "tcp://%s", self->address) != 0) {
+    if (!is_ipv6 && strchr(host, ':'))
         problem_describe(why, "'%s' is not a host name or an IP address", host);
+    else
+        self->dialer = dialer_new(self->socket, self->address, keys, CURVE_CLIENT, why);
+    if (!self->dialer)
         client_destroy(&self);
-    }
     return self;
 }
 
 void client_destroy(client **self) {
     if (!*self)
         return;
+    dialer_destroy(&(*self)->dialer);
     zsock_destroy(&(*self)->socket);
     writer_fini(&(*self)->writer);
     kept_fini(&(*self)->pushes);
@@ -156,6 +166,10 @@ const char *client_address(const client *self) {
     return self->address;
 }
 
+bool client_is_refused(const client *self) {
+    return dialer_trouble(self->dialer) != NULL;
+}
+
 void *client_socket(client *self) {
     return self->handle;
 }
@@ -165,14 +179,24 @@ static bool wait_for(client *self, short events, int64_t until_ms) {
     int64_t left_ms = until_ms - clock_steady_ms();
     if (left_ms <= 0)
         return false;
-    zmq_poll(&(zmq_pollitem_t){.socket = self->handle, .events = events}, 1, left_ms);
+    zmq_pollitem_t items[] = {{.socket = self->handle, .events = events},
+                              {.fd = dialer_descriptor(self->dialer), .events = ZMQ_POLLIN}};
+    zmq_poll(items, COUNT_OF(items), dialer_wait_ms(self->dialer, left_ms));
+    while (!items[0].revents && dialer_next(self->dialer) != DIALER_QUIET)
+        continue;
     return true;
+}
+
+static bool explain_no_connection(const client *self, problem *why) {
+    const char *trouble = dialer_trouble(self->dialer);
+    return trouble ? problem_set(why, "cannot join the gateway at %s: %s", self->address, trouble)
+                   : problem_set(why, "cannot reach a gateway at %s", self->address);
 }
 
 static bool send_until(client *self, um_text frame, int64_t until_ms, problem *why) {
     while (zmq_send(self->handle, frame.data, frame.size, ZMQ_DONTWAIT) < 0) {
         if (!wait_for(self, ZMQ_POLLOUT, until_ms))
-            return problem_set(why, "cannot reach a gateway at %s", self->address);
+            return explain_no_connection(self, why);
     }
     return true;
 }

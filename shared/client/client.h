@@ -28,9 +28,14 @@ typedef struct {
 
 // Connects in the background, and again whenever the connection breaks.
 client *client_new(const char *host, int port, problem *why) UM_MUST_USE;
+// Likewise with CURVE, unless `keys` is NULL. It is a folder (see auth/curve.h), and is borrowed.
+client *client_new_with_keys(const char *host, int port, const char *keys,
+                             problem *why) UM_MUST_USE;
 void client_destroy(client **self);
 // "HOST:PORT".
 const char *client_address(const client *self);
+// Whether something listens there, but has turned the handshake down.
+bool client_is_refused(const client *self);
 // The libzmq socket, to poll several clients at once. Messages that were kept do not show on it.
 void *client_socket(client *self);
 

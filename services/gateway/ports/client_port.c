@@ -104,7 +104,8 @@ client_port *client_port_new(uv_loop_t *loop, gateway *core, const char *host, i
     table_init(&self->sockets);
     list_init(&self->oldest_first);
     self->router = router_new(
-        loop, &(router_settings){host, port, FRAME_BYTES_MAX, QUEUED_MESSAGES_MAX, hear, self},
+        loop,
+        &(router_settings){host, port, FRAME_BYTES_MAX, QUEUED_MESSAGES_MAX, hear, self, NULL},
         why);
     if (!self->router)
         client_port_destroy(&self);

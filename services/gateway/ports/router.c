@@ -1,12 +1,13 @@
 #include "router.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 
 #include <czmq.h>
 
 // Workers stand idle while clients are read, which under a flood is for this many every time.
 enum { MESSAGES_PER_READ = 256 };
-enum { LISTEN_BACKLOG = 1024, LINGER_MS = 250, HANDSHAKE_MS = 5000 };
+enum { LISTEN_BACKLOG = 1024, LINGER_MS = 250, HANDSHAKE_MS = 5000, LISTEN_AGAIN_MS = 10 };
 
 struct zmq_router {
     router_settings settings;
@@ -15,6 +16,10 @@ struct zmq_router {
     uv_poll_t watcher;
     // ZMQ_FD is edge-triggered, and a send can swallow the edge.
     bool needs_read;
+
+    uint64_t generation; // of the lock
+    uv_timer_t listen_again;
+    uint64_t failures_to_listen;
 };
 
 static void on_signal(uv_poll_t *watcher, int status, int events) {
@@ -38,16 +43,54 @@ static void configure(zsock_t *socket, const router_settings *settings) {
     zsock_set_tcp_keepalive(socket, 1);
 }
 
+static bool start_listening(zsock_t *socket, const router_settings *settings, problem *why) {
+    if (settings->lock) {
+        zsock_set_zap_domain(socket, settings->lock->domain);
+        zsock_set_curve_server(socket, 1);
+        zsock_set_curve_secretkey_bin(socket, settings->lock->secret.bytes);
+    }
+    bool is_ipv6 = strchr(settings->host, ':') != NULL;
+    zsock_set_ipv6(socket, is_ipv6);
+    return zsock_bind(socket, is_ipv6 ? "tcp://[%s]:%d" : "tcp://%s:%d", settings->host,
+                      settings->port) >= 0 ||
+           problem_set(why, "cannot listen on %s:%d: %s", settings->host, settings->port,
+                       zmq_strerror(zmq_errno()));
+}
+
+// The old listener closes on libzmq's thread, so the port may not be free at the first try.
+static void on_listen_again(uv_timer_t *timer) {
+    zmq_router *self = CONTAINER_OF(timer, zmq_router, listen_again);
+    problem why;
+    self->needs_read = true;
+    if (start_listening(self->socket, &self->settings, &why))
+        uv_timer_stop(timer);
+    else if (log_is_due(&self->failures_to_listen))
+        log_warning("%s. Trying again", why.text);
+}
+
+// libzmq reads a socket's key only when it binds, and cannot drop one peer. Unbinding drops all.
+static void follow_lock(zmq_router *self) {
+    const router_lock *lock = self->settings.lock;
+    if (!lock || lock->generation == self->generation)
+        return;
+    self->generation = lock->generation;
+    if (uv_is_active((uv_handle_t *)&self->listen_again))
+        return;
+    log_info("the keys have changed, so the %s must connect again", lock->domain);
+    char *endpoint = zsock_last_endpoint(self->socket);
+    ENSURE(endpoint != NULL);
+    while (zmq_unbind(self->handle, endpoint) != 0)
+        ENSURE(zmq_errno() == EINTR);
+    free(endpoint);
+    self->needs_read = true;
+    uv_timer_start(&self->listen_again, on_listen_again, LISTEN_AGAIN_MS, LISTEN_AGAIN_MS);
+}
+
 zmq_router *router_new(uv_loop_t *loop, const router_settings *settings, problem *why) {
     zsock_t *socket = zsock_new(ZMQ_ROUTER);
     ENSURE(socket != NULL);
     configure(socket, settings);
-    bool is_ipv6 = strchr(settings->host, ':') != NULL;
-    zsock_set_ipv6(socket, is_ipv6);
-    if (zsock_bind(socket, is_ipv6 ? "tcp://[%s]:%d" : "tcp://%s:%d", settings->host,
-                   settings->port) < 0) {
-        problem_describe(why, "cannot listen on %s:%d: %s", settings->host, settings->port,
-                         zmq_strerror(zmq_errno()));
+    if (!start_listening(socket, settings, why)) {
         zsock_destroy(&socket);
         return NULL;
     }
@@ -56,14 +99,20 @@ zmq_router *router_new(uv_loop_t *loop, const router_settings *settings, problem
     self->socket = socket;
     self->handle = zsock_resolve(socket);
     self->needs_read = true;
+    self->generation = settings->lock ? settings->lock->generation : 0;
     ENSURE(uv_poll_init(loop, &self->watcher, zsock_fd(socket)) == 0);
+    ENSURE(uv_timer_init(loop, &self->listen_again) == 0);
     return self;
+}
+
+static void on_timer_closed(uv_handle_t *timer) {
+    free(CONTAINER_OF(timer, zmq_router, listen_again));
 }
 
 static void on_closed(uv_handle_t *watcher) {
     zmq_router *self = CONTAINER_OF(watcher, zmq_router, watcher);
     zsock_destroy(&self->socket);
-    free(self);
+    uv_close((uv_handle_t *)&self->listen_again, on_timer_closed);
 }
 
 void router_destroy(zmq_router **self) {
@@ -100,6 +149,7 @@ static bool read_one(zmq_router *self, zmq_msg_t *address, zmq_msg_t *body) {
 }
 
 void router_read(zmq_router *self) {
+    follow_lock(self);
     if (!self->needs_read)
         return;
     // Watching starts with the first read, since an unread signal would keep the loop spinning.

@@ -2,11 +2,19 @@
 #ifndef GATEWAY_ROUTER_H
 #define GATEWAY_ROUTER_H
 
-#include "base/problem.h"
+#include "auth/curve.h"
 
 #include <uv.h>
 
 typedef struct zmq_router zmq_router;
+
+// What a port with CURVE needs. Its owner raises `generation` to have every peer dropped, and
+// admitted afresh under the secret as it then is.
+typedef struct {
+    const char *domain; // tells the ZAP handler which port is asking
+    curve_key secret;
+    uint64_t generation;
+} router_lock;
 
 typedef struct {
     const char *host;
@@ -16,6 +24,7 @@ typedef struct {
     // `message` is empty when the peer sent more than one frame.
     void (*hear)(void *context, um_text address, um_text message);
     void *context;
+    const router_lock *lock; // borrowed; NULL leaves the port plain
 } router_settings;
 
 typedef enum { ROUTER_SENT, ROUTER_PEER_FULL, ROUTER_PEER_GONE } router_outcome;

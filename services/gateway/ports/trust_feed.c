@@ -46,7 +46,8 @@ static void on_news(uv_async_t *news) {
 
 static void hand_over(trust_feed *self, const keyring *keys, um_text revocations) {
     if (revocations.size == 0 && memcmp(keys->keys, self->keys.keys, sizeof keys->keys) == 0 &&
-        strcmp(keys->operator_key, self->keys.operator_key) == 0)
+        strcmp(keys->operator_key, self->keys.operator_key) == 0 &&
+        strcmp(keys->other_operator_key, self->keys.other_operator_key) == 0)
         return;
     uv_mutex_lock(&self->lock);
     self->keys = *keys;

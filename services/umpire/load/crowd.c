@@ -449,8 +449,11 @@ bool crowd_init(crowd *self, const load_plan *plan, report *results, problem *wh
                                                   .index = i,
                                                   .random = scenario_random(&dice, UINT64_MAX)};
     }
-    load_route route = {
-        plan->host, (int)plan->port, plan->connections, {self, on_open, on_lost, on_reply}};
+    load_route route = {plan->host,
+                        (int)plan->port,
+                        plan->connections,
+                        {self, on_open, on_lost, on_reply},
+                        plan->keys};
     self->transport = plan->make_transport(&route, why);
     for (int64_t i = 0; self->transport && i < (self->logs_in ? 1 : plan->connections); i++)
         self->transport->open(self->transport, i, (um_text){0});

@@ -14,6 +14,7 @@ typedef struct {
     load_transport_maker *make_transport;
     const char *host;
     int64_t port;
+    const char *keys; // for ZeroMQ: a folder, or NULL
     // A connection comes with a guest, who can be the player when it has the connection to itself.
     bool connections_have_guests;
     const char *client_version, *operator_key;

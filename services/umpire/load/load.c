@@ -109,6 +109,7 @@ static bool settle_transport(load_settings *self, problem *why) {
         return problem_set(why, "--transport must be zmq, ws or socketio, not '%s'",
                            self->transport);
     plan->host = self->cluster.host;
+    plan->keys = self->cluster.keys;
     plan->port = is_zeromq ? self->cluster.port : self->public_port;
     plan->connections_have_guests = !is_zeromq;
     if (plan->connections == 0)

@@ -6,7 +6,7 @@
 #include "client/client.h"
 #include "codec/writer.h"
 
-// Each ZeroMQ line takes three of the 1023 sockets that a context has.
+// Each ZeroMQ line takes three of the 1024 sockets that czmq allows.
 enum { LOAD_ZEROMQ_LINES_MAX = 256, LOAD_WEB_LINES_MAX = 50000 };
 
 // Called only from `wait`. Values last until the call returns.
@@ -24,6 +24,7 @@ typedef struct {
     int port;
     size_t line_count;
     load_listener listener;
+    const char *keys; // for ZeroMQ: a folder, or NULL
 } load_route;
 
 typedef struct load_transport load_transport;

@@ -1,7 +1,8 @@
-// Lines over ZeroMQ. libzmq dials again by itself; a monitor on each socket tells us that it had
-// to, so that lost requests go again at once and not after a timeout. shared/client has neither
-// that nor a send that cannot block.
+// Lines over ZeroMQ. Each line's dialer says when it has broken, so that lost requests go again at
+// once and not after a timeout. shared/client has neither that nor a send that cannot block.
+#include "base/clock.h"
 #include "base/memory.h"
+#include "client/dialer.h"
 #include "codec/decode.h"
 #include "poller.h"
 #include "proto/limits.h"
@@ -10,7 +11,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <zmq.h>
 
 enum {
     DESCRIPTORS_PER_LINE = 4,
@@ -19,10 +19,13 @@ enum {
     QUEUE_FRAMES_MAX = 128 * 1024,
     // So that one busy line cannot starve the others, or the timers.
     REPLIES_PER_TURN_MAX = 256,
+    US_PER_MS = 1000,
 };
 
 typedef struct {
-    void *socket, *monitor;
+    zsock_t *socket;
+    void *handle;
+    dialer *dialer;
     // A socket's descriptor signals only changes, and sending can swallow the signal.
     bool may_have_replies, may_have_events;
 } zeromq_line;
@@ -30,48 +33,33 @@ typedef struct {
 typedef struct {
     load_transport base;
     load_route route;
-    char endpoint[320];
-    void *context;
+    char address[320];
     load_poller poller;
     arena *memory;
     um_writer writer;
     zeromq_line lines[LOAD_ZEROMQ_LINES_MAX];
 } zeromq_transport;
 
-static void set_option(void *socket, int name, int value) {
-    ENSURE(zmq_setsockopt(socket, name, &value, sizeof value) == 0);
-}
-
-static void watch(zeromq_transport *self, void *socket, uint64_t tag) {
-    int descriptor;
-    size_t size = sizeof descriptor;
-    ENSURE(zmq_getsockopt(socket, ZMQ_FD, &descriptor, &size) == 0);
-    load_poller_watch(&self->poller, descriptor, EPOLLIN, tag);
-}
-
-static bool dial(zeromq_transport *self, size_t index) {
+static bool dial(zeromq_transport *self, size_t index, problem *why) {
     zeromq_line *line = &self->lines[index];
-    line->socket = zmq_socket(self->context, ZMQ_DEALER);
-    line->monitor = zmq_socket(self->context, ZMQ_PAIR);
-    if (!line->socket || !line->monitor)
-        return false;
+    line->socket = zsock_new(ZMQ_DEALER);
+    if (!line->socket)
+        return problem_set(why, "cannot open a socket: %s", zmq_strerror(errno));
+    line->handle = zsock_resolve(line->socket);
     // Nothing is kept for a gateway that is away.
-    set_option(line->socket, ZMQ_IMMEDIATE, 1);
-    set_option(line->socket, ZMQ_IPV6, strchr(self->route.host, ':') != NULL);
-    set_option(line->socket, ZMQ_SNDHWM, QUEUE_FRAMES_MAX);
-    set_option(line->socket, ZMQ_RCVHWM, QUEUE_FRAMES_MAX);
-    set_option(line->socket, ZMQ_RECONNECT_IVL, RECONNECT_MS);
-    set_option(line->socket, ZMQ_RECONNECT_IVL_MAX, RECONNECT_MS_MAX);
-    int64_t frame_bytes_max = 2 * (int64_t)LIMIT_REPLY_BYTES;
-    zmq_setsockopt(line->socket, ZMQ_MAXMSGSIZE, &frame_bytes_max, sizeof frame_bytes_max);
-    char name[48];
-    snprintf(name, sizeof name, "inproc://line-%zu", index);
-    watch(self, line->socket, 2 * index);
-    watch(self, line->monitor, 2 * index + 1);
-    line->may_have_events = true;
-    return zmq_socket_monitor(line->socket, name,
-                              ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED) == 0 &&
-           zmq_connect(line->monitor, name) == 0 && zmq_connect(line->socket, self->endpoint) == 0;
+    zsock_set_immediate(line->socket, 1);
+    zsock_set_ipv6(line->socket, strchr(self->route.host, ':') != NULL);
+    zsock_set_sndhwm(line->socket, QUEUE_FRAMES_MAX);
+    zsock_set_rcvhwm(line->socket, QUEUE_FRAMES_MAX);
+    zsock_set_reconnect_ivl(line->socket, RECONNECT_MS);
+    zsock_set_reconnect_ivl_max(line->socket, RECONNECT_MS_MAX);
+    zsock_set_maxmsgsize(line->socket, 2 * LIMIT_REPLY_BYTES);
+    line->dialer = dialer_new(line->socket, self->address, self->route.keys, CURVE_CLIENT, why);
+    if (!line->dialer)
+        return false;
+    load_poller_watch(&self->poller, zsock_fd(line->socket), EPOLLIN, 2 * index);
+    load_poller_watch(&self->poller, dialer_descriptor(line->dialer), EPOLLIN, 2 * index + 1);
+    return true;
 }
 
 // Every line was dialled at the start, since ZeroMQ has no handshake for a token to go in.
@@ -83,7 +71,7 @@ static bool send_request(load_transport *base, size_t index, const client_reques
     zeromq_transport *self = CONTAINER_OF(base, zeromq_transport, base);
     um_text frame = load_request_encode(request, &self->writer);
     self->lines[index].may_have_replies = true;
-    return zmq_send(self->lines[index].socket, frame.data, frame.size, ZMQ_DONTWAIT) >= 0;
+    return zmq_send(self->lines[index].handle, frame.data, frame.size, ZMQ_DONTWAIT) >= 0;
 }
 
 // This and the next return whether there was anything.
@@ -93,7 +81,7 @@ static bool take_replies(zeromq_transport *self, zeromq_line *line) {
     zmq_msg_init(&frame);
     int taken = 0;
     for (; taken < REPLIES_PER_TURN_MAX; taken++) {
-        if (zmq_msg_recv(&frame, line->socket, ZMQ_DONTWAIT) < 0) {
+        if (zmq_msg_recv(&frame, line->handle, ZMQ_DONTWAIT) < 0) {
             line->may_have_replies = errno == EINTR;
             break;
         }
@@ -112,20 +100,18 @@ static bool take_events(zeromq_transport *self, size_t index) {
     const load_listener *listener = &self->route.listener;
     zeromq_line *line = &self->lines[index];
     bool has_taken = false;
-    uint16_t event;
-    // An event is two frames: its number and a value, and then an address.
-    while (zmq_recv(line->monitor, &event, sizeof event, ZMQ_DONTWAIT) >= 0) {
-        char address;
-        zmq_recv(line->monitor, &address, 1, ZMQ_DONTWAIT);
+    for (dialer_event event; (event = dialer_next(line->dialer)) != DIALER_QUIET;) {
         // Asking makes the socket notice its new connection, which a send may put off.
-        int state;
-        zmq_getsockopt(line->socket, ZMQ_EVENTS, &state, &(size_t){sizeof state});
-        line->may_have_replies = has_taken = true;
-        if (event == ZMQ_EVENT_DISCONNECTED)
-            listener->on_lost(listener->context, index, "the connection was closed");
-        else
+        zsock_events(line->socket);
+        has_taken = true;
+        const char *trouble = dialer_trouble(line->dialer);
+        if (event == DIALER_CONNECTED)
             listener->on_open(listener->context, index, NULL);
+        else
+            listener->on_lost(listener->context, index,
+                              trouble ? trouble : "the connection was closed");
     }
+    line->may_have_replies = true;
     line->may_have_events = false;
     return has_taken;
 }
@@ -133,7 +119,7 @@ static bool take_events(zeromq_transport *self, size_t index) {
 static bool take_waiting(zeromq_transport *self) {
     bool has_taken = false;
     for (size_t i = 0; i < self->route.line_count; i++) {
-        if (self->lines[i].may_have_events)
+        if (self->lines[i].may_have_events || dialer_wait_ms(self->lines[i].dialer, 1) == 0)
             has_taken |= take_events(self, i);
         if (self->lines[i].may_have_replies)
             has_taken |= take_replies(self, &self->lines[i]);
@@ -141,10 +127,18 @@ static bool take_waiting(zeromq_transport *self) {
     return has_taken;
 }
 
+static int64_t until_next_dial(const zeromq_transport *self, int64_t until_us) {
+    int64_t wait_ms = INT64_MAX;
+    for (size_t i = 0; i < self->route.line_count; i++)
+        wait_ms = dialer_wait_ms(self->lines[i].dialer, wait_ms);
+    int64_t dial_us = wait_ms == INT64_MAX ? until_us : clock_steady_us() + wait_ms * US_PER_MS;
+    return dial_us < until_us ? dial_us : until_us;
+}
+
 static void wait_for_lines(load_transport *base, int64_t until_us) {
     zeromq_transport *self = CONTAINER_OF(base, zeromq_transport, base);
     bool is_busy = take_waiting(self);
-    size_t count = load_poller_wait(&self->poller, is_busy ? 0 : until_us);
+    size_t count = load_poller_wait(&self->poller, is_busy ? 0 : until_next_dial(self, until_us));
     for (size_t i = 0; i < count; i++) {
         uint64_t tag = self->poller.events[i].data.u64;
         zeromq_line *line = &self->lines[tag / 2];
@@ -157,16 +151,9 @@ static void wait_for_lines(load_transport *base, int64_t until_us) {
 static void destroy(load_transport *base) {
     zeromq_transport *self = CONTAINER_OF(base, zeromq_transport, base);
     for (size_t i = 0; i < self->route.line_count; i++) {
-        if (self->lines[i].socket) {
-            // Otherwise libzmq's thread can block on an event that nobody is left to read.
-            zmq_socket_monitor(self->lines[i].socket, NULL, 0);
-            zmq_close(self->lines[i].socket);
-        }
-        if (self->lines[i].monitor)
-            zmq_close(self->lines[i].monitor);
+        dialer_destroy(&self->lines[i].dialer);
+        zsock_destroy(&self->lines[i].socket);
     }
-    while (zmq_ctx_term(self->context) != 0 && errno == EINTR)
-        continue;
     load_poller_fini(&self->poller);
     arena_destroy(&self->memory);
     writer_fini(&self->writer);
@@ -183,14 +170,11 @@ load_transport *load_zeromq_new(const load_route *route, problem *why) {
     self->base = (load_transport){open_line, send_request, wait_for_lines, destroy};
     self->route = *route;
     self->memory = arena_new();
-    self->context = zmq_ctx_new();
-    ENSURE(self->context && zmq_ctx_set(self->context, ZMQ_BLOCKY, 0) == 0);
     bool needs_brackets = strchr(route->host, ':') && route->host[0] != '[';
-    snprintf(self->endpoint, sizeof self->endpoint,
-             needs_brackets ? "tcp://[%s]:%d" : "tcp://%s:%d", route->host, route->port);
+    snprintf(self->address, sizeof self->address, needs_brackets ? "[%s]:%d" : "%s:%d", route->host,
+             route->port);
     for (size_t i = 0; i < route->line_count; i++) {
-        if (!dial(self, i)) {
-            problem_describe(why, "cannot connect to %s: %s", self->endpoint, zmq_strerror(errno));
+        if (!dial(self, i, why)) {
             destroy(&self->base);
             return NULL;
         }
