@@ -19,6 +19,7 @@ int main(int argc, char **argv) {
         .worker_port = WIRE_DEFAULT_PORT,
         .redis_url = STORE_DEFAULT_URL,
         .rate_limit = 200,
+        .monitor = MONITOR_DEFAULTS,
     };
     bool trusts_network = false;
     const option options[] = {
@@ -39,12 +40,14 @@ int main(int argc, char **argv) {
         {"redis", "URL", "where the signing key is kept", .text = &settings.redis_url},
         {"rate-limit", "N", "requests a second for each player; 0 turns off every rate limit",
          .integer = &settings.rate_limit, .max = RATE_LIMIT_MAX},
+        MONITOR_OPTIONS(&settings.monitor),
         {0},
     };
     options_parse_or_exit(&(command_line){"umpire-gateway [options]",
                                           "Takes clients' requests to the workers that dial in.",
                                           options, NULL},
                           argc, argv);
+    monitor_options_apply_or_exit(&settings.monitor);
     if (!is_loopback(settings.zmq_host) && !trusts_network) {
         log_error("whoever reaches the ZeroMQ ports is trusted, so listening on %s needs "
                   "--trust-network",

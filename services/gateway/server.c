@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "farewell.h"
 #include "ports/client_port.h"
+#include "ports/metrics_port.h"
 #include "ports/trust_feed.h"
 #include "proto/wire.h"
 
@@ -25,13 +26,16 @@ typedef struct {
     zmq_router *workers;
     client_port *clients;
     web_port *web;
+    metrics_port *metrics;
     bool is_open;
     farewell farewell;
 } server;
 
 static gateway_time read_clock(void *unused) {
     (void)unused;
-    return (gateway_time){.steady_ms = clock_steady_ms(), .wall_ms = clock_wall_ms()};
+    int64_t steady_us = clock_steady_us();
+    return (gateway_time){
+        .steady_ms = steady_us / 1000, .wall_ms = clock_wall_ms(), .steady_us = steady_us};
 }
 
 static bool send_to_worker(void *context, um_text address, um_text message) {
@@ -102,7 +106,10 @@ static bool open_ports(server *self, problem *why) {
         self->web = web_new(&self->loop, &self->core, &settings->web, why);
     if (self->web)
         self->trust = trust_feed_new(&self->loop, &self->core, settings->redis_url, why);
-    return self->trust != NULL;
+    if (!self->trust || settings->monitor.metrics_port == 0)
+        return self->trust != NULL;
+    self->metrics = metrics_port_new(&self->loop, &self->core, &settings->monitor, why);
+    return self->metrics != NULL;
 }
 
 static void start_watchers(server *self) {
@@ -118,6 +125,7 @@ static void start_watchers(server *self) {
 }
 
 static void close_all(server *self) {
+    metrics_port_destroy(&self->metrics);
     trust_feed_destroy(&self->trust);
     web_close(self->web);
     client_port_destroy(&self->clients);
@@ -137,6 +145,7 @@ bool server_run(const server_settings *settings, problem *why) {
     ENSURE(uv_loop_init(&self.loop) == 0);
     gateway_init(&self.core, &(gateway_settings){
                                  .rate_limit = settings->rate_limit,
+                                 .logged = settings->monitor.logged,
                                  .workers = {send_to_worker, &self},
                                  .read_clock = read_clock,
                              });

@@ -11,6 +11,7 @@ typedef struct {
     const char *redis_url;
     int64_t rate_limit;
     int64_t stop_notice_ms;
+    monitor_options monitor;
 } server_settings;
 
 // Serves until SIGINT or SIGTERM, then answers what is in flight. False if it could not start.

@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "commands.h"
 #include "remote.h"
+#include "status_watch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -83,12 +84,14 @@ static void print_tables(const um_value *status) {
     }
 }
 
-static int show_status(remote *cluster, bool as_json) {
+static int show_status(remote *cluster, bool is_watched, const watch_settings *settings) {
     problem why;
     if (!remote_open(cluster, &why))
         return command_end(COMMAND_FAILED, &why);
     bool is_ready = um_bool(um_get(cluster->status, "ready"), false);
-    if (as_json) {
+    if (is_watched) {
+        is_ready = status_watch(cluster, settings);
+    } else if (settings->as_json) {
         command_print_json(cluster->status);
     } else {
         print_gateway(cluster, is_ready);
@@ -100,10 +103,17 @@ static int show_status(remote *cluster, bool as_json) {
 
 int command_status(int argc, char **argv) {
     remote cluster = REMOTE_DEFAULTS;
-    bool as_json = false;
+    bool is_watched = false;
+    watch_settings settings = {.interval_ms = 2000};
     const option options[] = {
         REMOTE_OPTIONS(&cluster),
-        {"json", NULL, "Print the gateway's reply as JSON", .flag = &as_json},
+        {"json", NULL, "Print the gateway's reply as JSON", .flag = &settings.as_json},
+        {"watch", NULL, "Keep showing each service's rates, and which needs more workers",
+         .flag = &is_watched},
+        {"interval-ms", "MS", "The time between updates of --watch",
+         .integer = &settings.interval_ms, .min = 100, .max = 3600000},
+        {"updates", "N", "End --watch after this many", .integer = &settings.count,
+         .max = INT32_MAX},
         {0},
     };
     options_parse_or_exit(&(command_line){"umpire status [OPTIONS]",
@@ -111,7 +121,7 @@ int command_status(int argc, char **argv) {
                                           "with 1 unless it is ready.",
                                           options, NULL},
                           argc, argv);
-    int status = show_status(&cluster, as_json);
+    int status = show_status(&cluster, is_watched, &settings);
     remote_close(&cluster);
     return status;
 }

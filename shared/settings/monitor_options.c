@@ -3,9 +3,10 @@
 #include "base/log.h"
 #include "base/memory.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-bool monitor_options_apply(monitor_options *self, problem *why) {
+static bool apply(monitor_options *self, problem *why) {
     static const char *const words[] = {
         [LOG_NO_REQUESTS] = "none", [LOG_FAILED_REQUESTS] = "failed", [LOG_ALL_REQUESTS] = "all"};
     bool is_json = strcmp(self->log_format, "json") == 0;
@@ -19,4 +20,12 @@ bool monitor_options_apply(monitor_options *self, problem *why) {
     }
     return problem_set(why, "--log-requests must be none, failed or all, not '%s'",
                        self->log_requests);
+}
+
+void monitor_options_apply_or_exit(monitor_options *self) {
+    problem why;
+    if (apply(self, &why))
+        return;
+    log_error("%s", why.text);
+    exit(2);
 }

@@ -9,7 +9,7 @@ typedef enum { LOG_NO_REQUESTS, LOG_FAILED_REQUESTS, LOG_ALL_REQUESTS } logged_r
 typedef struct {
     int64_t metrics_port; // 0 for none
     const char *metrics_bind, *log_format, *log_requests;
-    logged_requests logged; // what monitor_options_apply makes of `log_requests`
+    logged_requests logged; // `log_requests`, once they have been applied
 } monitor_options;
 
 #define MONITOR_DEFAULTS \
@@ -26,8 +26,9 @@ typedef struct {
      .text = &(self)->log_requests}
 // clang-format on
 
-// Checks them, and sets the format of this process's log. Call it before any thread starts.
-bool monitor_options_apply(monitor_options *self, problem *why) UM_MUST_USE;
+// Sets the format of this process's log, so call it before any thread starts. Like
+// options_parse_or_exit, it exits with status 2 on a mistake.
+void monitor_options_apply_or_exit(monitor_options *self);
 
 static inline bool request_is_logged(logged_requests logged, bool has_failed) {
     return logged == LOG_ALL_REQUESTS || (logged == LOG_FAILED_REQUESTS && has_failed);

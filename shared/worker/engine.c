@@ -167,7 +167,9 @@ static bool rule_on_round(engine *self, const task_list *round, task_list *commi
             job_refuse(each->job, CODE_TIMEOUT, "The request's deadline has passed");
             continue;
         }
+        log_about_request(each->job->input.uid.boot, each->job->request_sequence);
         made = ruling_make(&self->ruling, each->job, each->record, &each->commit);
+        log_about_request(0, 0);
         if (made == RULING_PROVISIONAL && (each->commit.record.size > 0 || !each->is_record_fresh))
             committing->tasks[committing->count++] = each;
         // No version check follows this outcome, so a retry must not meet the same cached record.
@@ -256,6 +258,7 @@ engine_report engine_serve(engine *self, const job_batch *batches, size_t batch_
     for (size_t i = 0; i < all.count; i++)
         self->report.served += all.tasks[i]->job->outcome != OUTCOME_RETURNED;
     self->report.credit = estimate_credit(self);
+    self->report.handler_us = self->work_us;
     self->report.effects = (const outbox_entry *)(const void *)self->effects.data;
     self->report.effect_count = self->effects.size / sizeof(outbox_entry);
     return self->report;

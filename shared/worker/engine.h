@@ -23,6 +23,7 @@ typedef struct {
     bool store_failed;
     size_t credit; // about as many jobs as one batch has time for
     size_t served, conflicts;
+    int64_t handler_us;
     const outbox_entry *effects; // committed, and yet to be applied; valid until the next serve
     size_t effect_count;
 } engine_report;

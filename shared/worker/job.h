@@ -9,6 +9,7 @@ typedef struct {
     call_input input; // with no handler, if the service has none with this id
     unsigned flags;
     int64_t arrived_ms, deadline_ms;
+    int64_t request_sequence; // its own, or for a question its asker's
 
     wire_outcome outcome; // OUTCOME_RETURNED until the job is settled
     call_result result;

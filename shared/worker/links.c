@@ -207,6 +207,8 @@ bool links_heartbeat(gateway_links *self) {
     um_put_int(out, "served", (int64_t)standing->served);
     um_put_int(out, "batches", (int64_t)standing->batches);
     um_put_int(out, "conflicts", (int64_t)standing->conflicts);
+    um_put_int(out, "handlerUs", standing->handler_us);
+    um_put_int(out, "busyUs", standing->busy_us);
     um_text message = writer_finish(out);
     bool is_heard = false;
     for (size_t i = 0; standing->pack && i < self->count; i++) {

@@ -24,6 +24,7 @@ typedef struct {
     int64_t pack_activated_ms;
     size_t credit;
     uint64_t served, batches, conflicts;
+    int64_t handler_us, busy_us;
 } worker_standing;
 
 // Changed in place by the caller. It goes out with the next hello or heartbeat.

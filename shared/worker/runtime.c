@@ -133,7 +133,9 @@ static void touch(const char *path) {
 }
 
 static void do_heartbeat(runtime *self) {
-    if (links_heartbeat(self->settings.links) && self->has_store && self->settings.health_file)
+    bool has_gateway = links_heartbeat(self->settings.links);
+    monitor_note_reach(self->settings.monitor, self->has_store, has_gateway);
+    if (has_gateway && self->has_store && self->settings.health_file)
         touch(self->settings.health_file);
     self->next_heartbeat_ms = clock_steady_ms() + LIMIT_HEARTBEAT_MS;
 }
@@ -142,6 +144,7 @@ static void do_heartbeat(runtime *self) {
 // hears that it counted.
 static void work_on(runtime *self, const job_batch *batches, size_t count) {
     store *redis = self->settings.redis;
+    int64_t started_us = clock_steady_us();
     begin_work(self);
     engine_report report = engine_serve(self->engine, batches, count);
     for (size_t i = 0; i < count; i++)
@@ -150,6 +153,8 @@ static void work_on(runtime *self, const job_batch *batches, size_t count) {
         !report.store_failed && (outbox_apply(redis, self->host.memory, report.effects,
                                               report.effect_count, &self->pushes) ||
                                  is_only_outbox_stuck(self));
+    int64_t took_us = clock_steady_us() - started_us;
+    monitor_note_batches(self->settings.monitor, batches, count, &report, took_us);
     pulse_end_work(self->pulse);
 
     worker_standing *standing = links_standing(self->settings.links);
@@ -157,6 +162,8 @@ static void work_on(runtime *self, const job_batch *batches, size_t count) {
     standing->served += report.served;
     standing->conflicts += report.conflicts;
     standing->batches++;
+    standing->handler_us += report.handler_us;
+    standing->busy_us += took_us;
     if (!is_reachable)
         lose_store(self, store_last_problem(redis));
 }

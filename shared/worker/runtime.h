@@ -4,12 +4,14 @@
 
 #include "store/store.h"
 #include "worker/links.h"
+#include "worker/monitor.h"
 
 // Everything in it is borrowed.
 typedef struct {
     const um_service *service;
     store *redis;
     gateway_links *links;
+    worker_monitor *monitor;
     size_t cache_bytes;
     const char *health_file; // may be NULL
     int stop_fd;             // turns readable when it is time to stop

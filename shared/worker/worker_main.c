@@ -59,6 +59,7 @@ int worker_main(const um_service *service, const worker_extras *extras, int argc
     option_list gateways = {0};
     const char *redis_url = STORE_DEFAULT_URL;
     int64_t cache_mib = 64;
+    monitor_options monitoring = MONITOR_DEFAULTS;
     option options[OPTIONS_MAX] = {
         {"gateway", "HOST:PORT",
          "the worker port of every gateway of that name; repeatable (default 127.0.0.1:5556)",
@@ -67,12 +68,14 @@ int worker_main(const um_service *service, const worker_extras *extras, int argc
         {"cache-mib", "N", "memory for players' records", .integer = &cache_mib, .max = 1 << 20},
         {"health-file", "PATH", "a file to touch while the worker can serve",
          .text = &settings.health_file},
+        MONITOR_OPTIONS(&monitoring),
     };
     add_options(options, extras->options);
     char usage[128], summary[128];
     snprintf(usage, sizeof usage, "%s [options]", program_invocation_short_name);
     snprintf(summary, sizeof summary, "Runs one worker of the %s service.", service->name);
     options_parse_or_exit(&(command_line){usage, summary, options, NULL}, argc, argv);
+    monitor_options_apply_or_exit(&monitoring);
     if (gateways.count == 0)
         gateways.values[gateways.count++] = um_text_of("127.0.0.1");
     settings.cache_bytes = (size_t)cache_mib << 20;
@@ -83,11 +86,14 @@ int worker_main(const um_service *service, const worker_extras *extras, int argc
         settings.redis = store_new(redis_url, &why);
     if (settings.redis)
         settings.links = links_new(&gateways, &name_service_of_system, &why);
-    bool can_run = settings.links != NULL;
+    if (settings.links)
+        settings.monitor = monitor_new(service, &monitoring, &why);
+    bool can_run = settings.monitor != NULL;
     if (can_run)
         runtime_run(&settings);
     else
         log_error("%s", why.text);
+    monitor_destroy(&settings.monitor);
     links_destroy(&settings.links);
     store_destroy(&settings.redis);
     close(settings.stop_fd);

@@ -9,7 +9,9 @@ enum { STEP_MS = 25, TURNS_MAX = 10000 };
 
 static gateway_time read_clock(void *context) {
     const fake_clock *clock = context;
-    return (gateway_time){.steady_ms = clock->steady_ms, .wall_ms = clock->wall_ms};
+    return (gateway_time){.steady_ms = clock->steady_ms,
+                          .wall_ms = clock->wall_ms,
+                          .steady_us = clock->steady_ms * 1000};
 }
 
 static um_text address_of(const fake_link *self) {

@@ -2,6 +2,7 @@
 
 #include "codec/decode.h"
 #include "identity.h"
+#include "outcomes.h"
 #include "proto/codes/core.h"
 #include "proto/handlers.h"
 #include "proto/limits.h"
@@ -20,6 +21,7 @@ typedef struct {
     gateway_peer *peer;
     const um_value *message, *payload;
     bool is_own;                // made by the gateway, and so with no message
+    bool is_status;             // an operator's question, which is not counted
     const handler_alias *alias; // what the pack makes of the message's id, or NULL
     gateway_request draft;
     token_claims claims;
@@ -280,6 +282,7 @@ static bool route_or_answer(applicant *self) {
 static bool decide_for_client(applicant *self) {
     read_reply_address(self);
     if (self->peer->transport->is_trusted && um_is(um_get(self->message, "op"), "status")) {
+        self->is_status = true;
         status_put(self->gateway, open_fields(self));
         self->outcome.fields = writer_finish(&self->gateway->scratch);
         return false;
@@ -301,9 +304,12 @@ static bool decide_for_transport(applicant *self) {
 }
 
 static void consider(applicant *self) {
-    if (!(self->is_own ? decide_for_transport(self) : decide_for_client(self)))
-        reply_send_or_hold(self->gateway, &self->draft.reply_to,
-                           self->draft.player ? &self->draft.player->id : NULL, &self->outcome);
+    if (self->is_own ? decide_for_transport(self) : decide_for_client(self))
+        return;
+    if (!self->is_status)
+        outcomes_note(self->gateway, &self->draft, &self->outcome);
+    reply_send_or_hold(self->gateway, &self->draft.reply_to,
+                       self->draft.player ? &self->draft.player->id : NULL, &self->outcome);
 }
 
 void admission_consider(gateway *self, gateway_peer *peer, uint64_t tag, const um_value *message) {

@@ -66,6 +66,7 @@ static void requeue_afresh(const dispatcher *self, gateway_request *request) {
 void dispatch_resend(dispatcher *self, gateway_request *request) {
     request->flags |= JOB_RESENT;
     self->resends++;
+    request->route->service->tally.resends++;
     requeue_afresh(self, request);
 }
 

@@ -68,6 +68,7 @@ static void drop_worker(dispatcher *self, roster_worker *worker, const char *rea
     log_line(worker->is_draining && worker->batch.count == 0 ? "info" : "warning",
              "%s (pid %" PRId64 " on %s) %s; re-sending %zu requests", worker->service->name,
              worker->pid, worker->host, reason, worker->batch.count);
+    worker->service->tally.workers_lost += !worker->is_draining;
     give_back(&worker->queue);
     while (worker->batch.count > 0) {
         gateway_request *request = request_queue_last(&worker->batch);
@@ -127,6 +128,9 @@ static void hear_heartbeat(roster_worker *worker, const um_value *message) {
     worker->served = um_int(um_get(counts, "served"), 0);
     worker->batches = um_int(um_get(counts, "batches"), 0);
     worker->conflicts = um_int(um_get(counts, "conflicts"), 0);
+    tally_load(&worker->usage,
+               (load_reading){worker->heard_ms, um_number(um_get(counts, "handlerUs"), 0),
+                              um_number(um_get(counts, "busyUs"), 0)});
 }
 
 void dispatch_hear_worker(dispatcher *self, um_text address, const um_value *message) {
@@ -214,6 +218,8 @@ static void put_job(um_writer *out, const gateway_request *request, const roster
     writer_put_items(out, buffer_text(&request->answers), request->answer_count);
     um_close(out);
     um_put_text(out, NULL, request->address);
+    if (request->asker)
+        um_put_int(out, NULL, request->asker->sequence);
     um_close(out);
 }
 
@@ -225,8 +231,13 @@ static bool send_batch(dispatcher *self, roster_worker *worker) {
     um_put_int(out, NULL, self->boot);
     um_put_int(out, NULL, worker->batch_id);
     um_open_array(out, NULL);
-    LIST_EACH (link, &worker->batch.requests)
-        put_job(out, CONTAINER_OF(link, gateway_request, in_queue), worker);
+    service_tally *tally = &worker->service->tally;
+    histogram_add(&tally->batch_sizes, &histogram_batch_sizes, (int64_t)worker->batch.count);
+    LIST_EACH (link, &worker->batch.requests) {
+        const gateway_request *request = CONTAINER_OF(link, gateway_request, in_queue);
+        tally->waited_ms += self->now->steady_ms - request->queued_ms;
+        put_job(out, request, worker);
+    }
     if (send_message(self, worker->link.key))
         return true;
     give_back(&worker->batch);

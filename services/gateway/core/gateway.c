@@ -3,6 +3,7 @@
 #include "admission.h"
 #include "codec/decode.h"
 #include "identity.h"
+#include "outcomes.h"
 #include "proto/codes/core.h"
 #include "proto/limits.h"
 #include "proto/wire.h"
@@ -23,6 +24,7 @@ static void finished(void *owner, const gateway_request *request, const verdict 
     address_charge(request->sender, (int64_t)(outcome->fields.size / ADDRESS_UNIT_BYTES_OF_REPLY));
     if (request->route->flags & UM_SIGNS_IN && outcome->code.size == 0)
         identity_sign_in(owner, request->reply_to.peer_id, outcome->fields);
+    outcomes_note(owner, request, outcome);
     reply_send(owner, &request->reply_to, request->player ? &request->player->id : NULL, outcome);
 }
 
@@ -62,6 +64,7 @@ void gateway_fini(gateway *self) {
 void gateway_refuse(gateway *self, gateway_peer *peer, uint64_t tag, const char *code,
                     const char *message) {
     verdict outcome = verdict_failure(code, message);
+    outcomes_note(self, &(gateway_request){0}, &outcome);
     reply_send(self, &(reply_address){.peer_id = peer->id, .tag = tag}, NULL, &outcome);
 }
 

@@ -7,11 +7,13 @@
 #include "dispatch.h"
 #include "pushes.h"
 #include "revoked.h"
+#include "settings/monitor_options.h"
 #include "store/fitness.h"
 #include "verified.h"
 
 typedef struct {
     int64_t rate_limit; // per player per second, or 0 for none
+    logged_requests logged;
     worker_sender workers;
     gateway_time (*read_clock)(void *context);
     void *clock_context;
@@ -34,6 +36,7 @@ typedef struct {
     push_schedule pushes;
     brake brake;
     uint64_t requests;
+    handler_tally unrouted; // of requests that name no handler that we know
 
     arena *memory; // for the message in hand
     um_writer reply, scratch;

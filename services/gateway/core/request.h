@@ -10,6 +10,7 @@ typedef struct gateway_request gateway_request;
 // The steady time measures waits. The wall time is stamped on requests.
 typedef struct {
     int64_t steady_ms, wall_ms;
+    int64_t steady_us; // for latencies alone
 } gateway_time;
 
 typedef struct {

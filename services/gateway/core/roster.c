@@ -115,6 +115,13 @@ const um_value *roster_setting(const roster *self, const char *name) {
     return um_get(um_get(self->content, "settings"), name);
 }
 
+size_t roster_queued(const service *owner) {
+    size_t count = owner->questions.count + owner->queue.count + owner->backlog.count;
+    LIST_EACH (link, &owner->workers)
+        count += CONTAINER_OF(link, roster_worker, in_service)->queue.count;
+    return count;
+}
+
 static bool has_route(const roster_worker *worker, const route *handler) {
     for (size_t i = 0; i < worker->route_count; i++) {
         if (worker->routes[i] == handler)

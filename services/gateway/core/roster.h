@@ -8,6 +8,7 @@
 #include "base/problem.h"
 #include "base/table.h"
 #include "request.h"
+#include "tally.h"
 
 typedef struct service {
     list in_roster;
@@ -18,6 +19,7 @@ typedef struct service {
     request_queue queue;   // for whichever worker is free first
     request_queue backlog; // likewise, but only for the room that is left: see shares.h
     size_t admitted, admitted_bytes;
+    service_tally tally;
 } service;
 
 typedef struct route {
@@ -28,6 +30,7 @@ typedef struct route {
     um_kind kind;
     unsigned flags;
     service *service;
+    handler_tally tally;
 } route;
 
 typedef struct {
@@ -46,6 +49,7 @@ typedef struct {
     bool is_draining;
     int64_t heard_ms;
     int64_t served, batches, conflicts;
+    worker_load usage;
 
     request_queue queue; // of players who prefer this worker
     request_queue batch;
@@ -83,6 +87,8 @@ roster_worker *roster_enrol(roster *self, um_text address, const um_value *hello
 // Its queues must be empty.
 void roster_remove_worker(roster *self, roster_worker *worker);
 
+// The requests and questions that wait for one of its workers.
+size_t roster_queued(const service *owner);
 // Whether it has the handler, and is taking work. It may be busy.
 bool roster_worker_serves(const roster_worker *worker, const route *handler);
 bool roster_is_served(const route *handler);

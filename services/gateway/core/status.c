@@ -2,13 +2,18 @@
 
 #include "proto/handlers.h"
 
+#include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static void put_gateway(const gateway *self, um_writer *out) {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
+    char id[24];
+    snprintf(id, sizeof id, "%016" PRIx64, (uint64_t)self->dispatch.boot);
     um_open_map(out, "gateway");
+    um_put_string(out, "id", id);
     um_put_int(out, "pid", getpid());
     um_put_string(out, "host", host);
     um_put_int(out, "uptimeMs", self->now.steady_ms - self->started_ms);
@@ -21,6 +26,7 @@ static void put_gateway(const gateway *self, um_writer *out) {
 static void put_worker(const roster_worker *worker, um_writer *out) {
     const char *state = worker->credit > 0 ? "serving" : "waiting";
     um_open_map(out, NULL);
+    um_put_int(out, "id", (int64_t)worker->id);
     um_put_int(out, "pid", worker->pid);
     um_put_string(out, "host", worker->host);
     um_put_string(out, "state", worker->is_draining ? "draining" : state);
@@ -28,21 +34,43 @@ static void put_worker(const roster_worker *worker, um_writer *out) {
     um_put_int(out, "served", worker->served);
     um_put_int(out, "batches", worker->batches);
     um_put_int(out, "conflicts", worker->conflicts);
+    um_put_number(out, "load", worker->usage.load);
+    um_put_number(out, "busy", worker->usage.busy);
+    um_close(out);
+}
+
+static void put_numbers(um_writer *out, const char *key, const int64_t *numbers, size_t count) {
+    um_open_array(out, key);
+    for (size_t i = 0; i < count; i++)
+        um_put_int(out, NULL, numbers[i]);
+    um_close(out);
+}
+
+static void put_tally(const service_tally *tally, um_writer *out) {
+    um_put_int(out, "requests", tally->requests);
+    um_put_int(out, "failures", tally->failures);
+    um_put_int(out, "faults", tally->faults);
+    um_put_int(out, "resends", tally->resends);
+    um_put_int(out, "batches", tally->batch_sizes.count);
+    um_put_int(out, "jobs", tally->batch_sizes.sum);
+    um_put_int(out, "waitedMs", tally->waited_ms);
+    um_open_map(out, "latency");
+    um_put_int(out, "count", tally->latency_us.count);
+    um_put_int(out, "sumUs", tally->latency_us.sum);
+    put_numbers(out, "buckets", tally->latency_us.buckets, histogram_microseconds.count + 1);
     um_close(out);
 }
 
 static void put_service(const service *each, um_writer *out) {
-    size_t queued = each->questions.count + each->queue.count + each->backlog.count;
     um_open_map(out, NULL);
     um_put_string(out, "name", each->name);
     um_open_array(out, "workers");
-    LIST_EACH (link, &each->workers) {
-        const roster_worker *worker = CONTAINER_OF(link, roster_worker, in_service);
-        put_worker(worker, out);
-        queued += worker->queue.count;
-    }
+    LIST_EACH (link, &each->workers)
+        put_worker(CONTAINER_OF(link, roster_worker, in_service), out);
     um_close(out);
-    um_put_int(out, "queued", (int64_t)queued);
+    um_put_int(out, "queued", (int64_t)roster_queued(each));
+    um_put_bool(out, "retired", each->is_retired && list_is_empty(&each->workers));
+    put_tally(&each->tally, out);
     um_close(out);
 }
 
@@ -72,6 +100,8 @@ void status_put(const gateway *self, um_writer *out) {
     um_put_value(out, "id", um_get(known->content, "id"));
     um_put_value(out, "clientVersions", roster_setting(known, "clientVersions"));
     um_close(out);
+    put_numbers(out, "latencyBoundsUs", histogram_microseconds.bounds,
+                histogram_microseconds.count);
     um_open_array(out, "services");
     LIST_EACH (link, &known->services) {
         const service *each = CONTAINER_OF(link, service, in_roster);

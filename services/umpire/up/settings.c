@@ -117,6 +117,7 @@ bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
                           .data = "./data",
                           .fsync = "always"};
     self->accounts = ACCOUNT_DEFAULTS;
+    self->monitor = MONITOR_DEFAULTS;
     option_list scales = {0};
     const option options[] = {
         {"port", "PORT", "The HTTP port", .integer = &self->http_port, .max = UINT16_MAX},
@@ -139,6 +140,7 @@ bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
         {"rate-limit", "N", "Requests a second per player; 0 turns off every rate limit",
          .integer = &self->rate_limit, .max = RATE_LIMIT_MAX},
         ACCOUNT_OPTIONS(&self->accounts),
+        MONITOR_OPTIONS(&self->monitor),
         {0},
     };
     options_parse_or_exit(
@@ -147,6 +149,7 @@ bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
                         "interrupted, and restarts any\nthat dies. Port 0 is any free one.",
                         options, NULL},
         argc, argv);
+    monitor_options_apply_or_exit(&self->monitor);
     return choose_services(self, &scales, why) && check_redis(self, why) &&
            check_ports(self, why) && account_options_check(&self->accounts, why);
 }

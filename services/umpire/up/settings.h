@@ -4,6 +4,7 @@
 
 #include "base/problem.h"
 #include "settings/account_options.h"
+#include "settings/monitor_options.h"
 #include "settings/web_options.h"
 
 enum { UP_SERVICES_MAX = 16, UP_SCALE_MAX = 32, UP_GATEWAYS_MAX = 8 };
@@ -22,6 +23,7 @@ typedef struct {
     up_service services[UP_SERVICES_MAX];
     size_t service_count;
     account_options accounts;
+    monitor_options monitor;
 } up_settings;
 
 // Exits on --help, and on an option that cannot be read. False for options that make no sense.

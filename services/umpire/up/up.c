@@ -7,6 +7,7 @@
 #include "children.h"
 #include "client/client.h"
 #include "control.h"
+#include "metrics_ports.h"
 #include "private_redis.h"
 #include "settings.h"
 
@@ -107,11 +108,15 @@ static bool start_gateway(local_cluster *self, const gateway_ports *ports, probl
     // By environment, which the workers inherit too.
     options_export((const option[]){WEB_OPTIONS(&self->settings.web),
                                     ACCOUNT_OPTIONS(&self->settings.accounts),
+                                    MONITOR_OPTIONS(&self->settings.monitor),
                                     {"rate-limit", .integer = &self->settings.rate_limit},
                                     {0}});
+    metrics_argument metrics =
+        metrics_ports_next(&self->family, self->settings.monitor.metrics_port);
     // clang-format off
     const char *const arguments[] = {
         program.string,
+        metrics.string,
         "--bind", ports->http.bind_address,
         "--port", ports->http.port_text,
         "--zmq-bind", ports->zmq.bind_address,
@@ -135,14 +140,16 @@ static bool start_gateways(local_cluster *self, problem *why) {
 
 static bool start_workers(local_cluster *self, problem *why) {
     file_path program;
-    const char *arguments[2 * UP_GATEWAYS_MAX + 2] = {program.string};
+    metrics_argument metrics;
+    const char *arguments[2 * UP_GATEWAYS_MAX + 3] = {program.string, metrics.string};
     for (int64_t i = 0; i < self->settings.gateway_count; i++) {
-        arguments[2 * i + 1] = "--gateway";
-        arguments[2 * i + 2] = self->gateways[i].workers.dial_address;
+        arguments[2 * i + 2] = "--gateway";
+        arguments[2 * i + 3] = self->gateways[i].workers.dial_address;
     }
     for (size_t i = 0; i < self->settings.service_count; i++) {
         const up_service *service = &self->settings.services[i];
         while (children_count(&self->family, service->name) < (size_t)service->count) {
+            metrics = metrics_ports_next(&self->family, self->settings.monitor.metrics_port);
             if (!find_program(service->name, &program, why) ||
                 !children_start(&self->family, CHILD_WORKER, service->name, arguments, NULL, why))
                 return false;
