@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PLAYER = 1, PLAYER_ROOM = 256, PROMPT = 2000, HELD = 65536, HOLD_MS = 250 };
+enum { PLAYER = 1, PLAYER_ROOM = 256, PROMPT = 2000, HELD = 65536, HOLD_MS = 500 };
 
 typedef struct {
     fake_clock clock;

@@ -8,7 +8,7 @@
 #include "rate.h"
 #include "request.h"
 
-enum { BRAKE_PROMPT_PER_SECOND = 2000, BRAKE_HOLD_MS = 250, BRAKE_HELD_MAX = 65536 };
+enum { BRAKE_PROMPT_PER_SECOND = 2000, BRAKE_HOLD_MS = 500, BRAKE_HELD_MAX = 65536 };
 
 typedef struct held_refusal {
     struct held_refusal *next;
