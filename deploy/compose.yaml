@@ -22,9 +22,17 @@ x-health: &health
   retries: 3
   start_period: 30s
 
+# The metrics port is not published: only this project's containers can reach it.
+x-monitoring: &monitoring
+  UMPIRE_METRICS_PORT: "9464"
+  UMPIRE_METRICS_BIND: 0.0.0.0
+  UMPIRE_LOG_FORMAT: ${UMPIRE_LOG_FORMAT:-}
+  UMPIRE_LOG_REQUESTS: ${UMPIRE_LOG_REQUESTS:-}
+
 x-worker: &worker
   <<: *container
   environment: &worker-environment
+    <<: *monitoring
     UMPIRE_REDIS: redis://redis:6379
     UMPIRE_GATEWAY: gateway:5556
     UMPIRE_HEALTH_FILE: /tmp/healthy
@@ -93,6 +101,7 @@ services:
     <<: *container
     command: [umpire-gateway, --bind, 0.0.0.0, --zmq-bind, 0.0.0.0, --trust-network]
     environment:
+      <<: *monitoring
       UMPIRE_REDIS: redis://redis:6379
       UMPIRE_RATE_LIMIT: ${UMPIRE_RATE_LIMIT:-}
       UMPIRE_TRUSTED_PROXY: ${UMPIRE_TRUSTED_PROXY:-}
@@ -128,6 +137,16 @@ services:
     # HAProxy takes two for each client, and works out how many it can admit.
     ulimits:
       nofile: ${UMPIRE_PROXY_FILES:-16384}
+
+  # Scrapes every gateway and worker, and evaluates prometheus/alerts.yaml.
+  prometheus:
+    <<: *container
+    profiles: [metrics]
+    image: ${UMPIRE_IMAGE:-umpire:local}-prometheus
+    build: { context: ., dockerfile: prometheus/Dockerfile, network: host }
+    command: ["--storage.tsdb.retention.time=15d", "--storage.tsdb.retention.size=2GB"]
+    volumes: ["prometheus-data:/data"]
+    ports: ["127.0.0.1:${UMPIRE_PROMETHEUS_PORT:-9090}:9090"]
 
   stage-validator:
     <<: *worker
@@ -204,6 +223,7 @@ services:
 volumes:
   redis-data:
   load-reports:
+  prometheus-data:
   no-web:
   no-tls:
   no-provider:

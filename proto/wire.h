@@ -11,7 +11,7 @@ typedef enum {
     // [version, credit, {service, pid, host, handlers: [{id, name, kind, flags}],
     //                    content: {id, activatedMs, settings}}]
     WIRE_HELLO = 1,
-    WIRE_HEARTBEAT, // [credit, {served, batches, conflicts}]
+    WIRE_HEARTBEAT, // [credit, {served, batches, conflicts, handlerUs, busyUs}]
     WIRE_RESULTS,   // [batch id, credit, [result, ...]]: one for each job of the batch
     WIRE_PUSHES,    // [[player or nil, event, delay in ms, encoded data, topic?], ...]
                     // An undelayed broadcast with a topic may give way to a newer one on it.
@@ -37,6 +37,7 @@ enum {
     JOB_AT_PAYLOAD,
     JOB_AT_ANSWERS, // [[question's digest, is refusal, encoded fields], ...]
     JOB_AT_ADDRESS, // for shared handlers
+    JOB_AT_ASKER,   // only in a question: the sequence of the request that asks it, for logs
 };
 
 typedef enum {

@@ -26,7 +26,7 @@ static void read_job(worker_job *self, const um_service *service, int64_t boot,
         .is_signed_in = self->flags & JOB_SIGNED_IN,
         .address = um_string(um_at(items, JOB_AT_ADDRESS)),
     };
-    self->request_sequence = um_int(um_at(items, JOB_AT_ADDRESS + 1), self->input.uid.sequence);
+    self->request_sequence = um_int(um_at(items, JOB_AT_ASKER), self->input.uid.sequence);
     self->input.has_player =
         player_id_read(um_string(um_at(items, JOB_AT_PLAYER)), &self->input.player);
 }
