@@ -7,8 +7,6 @@
 #include "proto/limits.h"
 #include "store/keys.h"
 
-#define KEY_LOGINS "um:{accounts}:logins"
-
 enum { KEY_COUNT = 4, DETAILS_MAX = 5, FIRST_ACCOUNT_EPOCH = 1, MADE_NAME_DIGITS = 6 };
 enum { AT_OUTCOME, AT_EPOCH, AT_OWED, AT_USER_ID, AT_NAME, AT_WAS_GUEST };
 
@@ -36,9 +34,8 @@ typedef struct {
     um_text details[DETAILS_MAX]; // the action's own parameters
 } change;
 
-static um_text key_of(const account_visit *visit, const char *kind, player_id player) {
-    player_uuid uuid = player_id_format(player);
-    return visit_print(visit, "um:{accounts}:%s:%s", kind, uuid.string);
+static um_text key_of(const account_visit *visit, const char *prefix, player_id player) {
+    return visit_print(visit, "%s", key_of_account(prefix, player).data);
 }
 
 // NULL if the call has stopped.
@@ -47,8 +44,8 @@ static const um_value *run_script(const account_visit *visit, const change *want
     int64_t now_ms = um_now(visit->call);
     um_text none = um_text_of("");
     const um_text common[] = {
-        key_of(visit, "account", wanted->player),
-        key_of(visit, "sessions", wanted->player),
+        key_of(visit, KEY_ACCOUNT, wanted->player),
+        key_of(visit, KEY_SESSIONS, wanted->player),
         um_text_of(KEY_LOGINS),
         um_text_of(KEY_BANS),
         um_text_of(wanted->action),
@@ -113,14 +110,7 @@ static bool apply(const account_visit *visit, const change *wanted, account *out
 // --- Finding
 
 um_text accounts_login_of_id(const account_visit *visit, um_text user_id) {
-    static const char prefix[] = "id:";
-    size_t at = sizeof prefix - 1;
-    char *login = memcpy(um_alloc(visit->call, at + user_id.size, 1), prefix, at);
-    for (size_t i = 0; i < user_id.size; i++) {
-        char c = user_id.data[i];
-        login[at++] = (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
-    }
-    return (um_text){login, at};
+    return key_login_of_id(user_id, um_alloc(visit->call, user_id.size + KEY_LOGIN_EXTRA, 1));
 }
 
 um_text accounts_login_of_subject(const account_visit *visit, um_text subject) {
@@ -130,7 +120,7 @@ um_text accounts_login_of_subject(const account_visit *visit, um_text subject) {
 
 bool accounts_read(const account_visit *visit, player_id player, account *out) {
     const um_value *fields = um_redis(visit->call, "HMGET %s userId password passwordAttempt",
-                                      key_of(visit, "account", player).data);
+                                      key_of(visit, KEY_ACCOUNT, player).data);
     *out = (account){
         .exists = um_string(um_at(fields, 0)).size > 0,
         .player = player,
@@ -164,7 +154,7 @@ static bool choose_player(const account_visit *visit, account *self) {
     if (um_player(call) && !um_signed_in(call)) {
         self->player = calling_player(visit);
         const um_value *used =
-            um_redis(call, "EXISTS %s", key_of(visit, "account", self->player).data);
+            um_redis(call, "EXISTS %s", key_of(visit, KEY_ACCOUNT, self->player).data);
         self->was_guest = um_int(used, 1) == 0;
         if (!used || self->was_guest)
             return used != NULL;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "proto/codes/core.h"
+#include "store/keys.h"
 
 #include <arpa/inet.h>
 
@@ -24,7 +25,7 @@ static um_text network_of(const account_visit *visit) {
 
 static um_text key_of(const account_visit *visit, const char *kind, um_text login,
                       um_text network) {
-    return visit_print(visit, "um:{throttle}:%s:%s", kind,
+    return visit_print(visit, KEY_THROTTLE "%s:%s", kind,
                        visit_digest(visit, "throttle", login, network).data);
 }
 

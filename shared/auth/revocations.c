@@ -3,6 +3,7 @@
 #include "auth/token.h"
 #include "store/keys.h"
 
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -23,7 +24,8 @@ static const char publish_script[] =
     "return redis.call('XADD', KEYS[1], 'MINID', '~', oldest, '*',\n"
     "                  'player', ARGV[2], 'kind', ARGV[3], 'epoch', ARGV[4])";
 
-static const char *const kind_names[REVOCATION_KINDS] = {"account", "guest", "ban", "unban"};
+static const char *const kind_names[REVOCATION_KINDS] = {"account", "guest", "ban", "unban",
+                                                         "erased"};
 
 enum { PUBLISH_ARGUMENTS = 5 };
 
@@ -42,6 +44,13 @@ static void prepare(const revocation *self, publication *out) {
                                               kind_names[self->kind], out->epoch};
     for (size_t i = 0; i < PUBLISH_ARGUMENTS; i++)
         out->arguments[i] = um_text_of(strings[i]);
+}
+
+player_id revocations_disguise(player_id player) {
+    player_id digest;
+    crypto_generichash(digest.bytes, sizeof digest.bytes, player.bytes, sizeof player.bytes, NULL,
+                       0);
+    return digest;
 }
 
 bool revocations_publish(store *redis, arena *memory, const revocation *self) {

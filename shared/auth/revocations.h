@@ -11,6 +11,7 @@ typedef enum {
     REVOKE_GUEST_TOKENS,   // likewise, and remembered for as long as a guest's token lasts
     REVOKE_BAN,
     REVOKE_UNBAN,
+    REVOKE_ERASED, // all of them. Its `player` is in disguise, so that the uuid is stored nowhere
     REVOCATION_KINDS,
 } revocation_kind;
 
@@ -20,6 +21,9 @@ typedef struct {
     uint32_t epoch;
     int64_t until_ms; // set when it is read
 } revocation;
+
+// A digest, from which the id cannot be found.
+player_id revocations_disguise(player_id player);
 
 // Publishing twice is harmless. False if the store failed; in a handler, "return UM_STOP".
 bool revocations_publish(store *redis, arena *memory, const revocation *self) UM_MUST_USE;

@@ -1,6 +1,7 @@
 #include "store/keys.h"
 
 #include "base/memory.h"
+#include "store/boards.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -33,6 +34,11 @@ bool key_parse_player(um_text key, player_key_kind kind, player_id *owner) {
     return um_text_equal(key, key_text(&expected));
 }
 
+bool key_parse_any_player(um_text key, player_id *owner) {
+    return key_parse_player(key, KEY_RECORD, owner) || key_parse_player(key, KEY_JOURNAL, owner) ||
+           key_parse_player(key, KEY_REFUSALS, owner);
+}
+
 store_key key_of_outbox(unsigned bucket) {
     store_key key;
     key.size = snprintf(key.data, sizeof key.data, "um:{%02u}:outbox", bucket);
@@ -45,4 +51,40 @@ store_key key_of_board(um_text board, const char *part) {
         snprintf(key.data, sizeof key.data, KEY_BOARD_PREFIX "%.*s}:%s", UM_PRINT(board), part);
     ENSURE(key.size < sizeof key.data);
     return key;
+}
+
+bool key_parse_board(um_text key, um_text *board) {
+    static const char *const endings[] = {"}:ranks", "}:members", "}:removed"};
+    const char *end =
+        key_has_prefix(key, KEY_BOARD_PREFIX) ? memchr(key.data, '}', key.size) : NULL;
+    if (!end)
+        return false;
+    const char *name = key.data + strlen(KEY_BOARD_PREFIX);
+    *board = (um_text){name, (size_t)(end - name)};
+    um_text ending = {end, (size_t)(key.data + key.size - end)};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (um_text_equal(ending, um_text_of(endings[i])))
+            return boards_is_name(*board);
+    }
+    return false;
+}
+
+store_key key_of_account(const char *prefix, player_id player) {
+    store_key key;
+    key.size = snprintf(key.data, sizeof key.data, "%s%s", prefix, player_id_format(player).string);
+    return key;
+}
+
+um_text key_login_of_id(um_text user_id, char *room) {
+    static const char prefix[KEY_LOGIN_EXTRA] = {'i', 'd', ':'};
+    memcpy(room, prefix, sizeof prefix);
+    for (size_t i = 0; i < user_id.size; i++) {
+        char c = user_id.data[i];
+        room[sizeof prefix + i] = (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+    }
+    return (um_text){room, sizeof prefix + user_id.size};
+}
+
+bool key_has_prefix(um_text key, const char *prefix) {
+    return key.size >= strlen(prefix) && memcmp(key.data, prefix, strlen(prefix)) == 0;
 }

@@ -4,6 +4,9 @@
 
 #include "base/uuid.h"
 
+#define KEY_PREFIX "um:"
+#define KEY_META "um:{meta}:"
+
 // Keys that one script touches share the hash tag in braces, as Redis Cluster requires.
 #define KEY_SECRETS "um:{meta}:secrets"
 #define KEY_CONTENT "um:{meta}:content"
@@ -15,10 +18,18 @@
 #define KEY_RUNNING "um:{meta}:running:"
 #define KEY_NAMES "um:{names}"
 #define KEY_BOARD_PREFIX "um:{board:"
-// For SCAN: every player's record.
+#define KEY_LOGINS "um:{accounts}:logins"
+#define KEY_ACCOUNT "um:{accounts}:account:"
+#define KEY_SESSIONS "um:{accounts}:sessions:"
+#define KEY_THROTTLE "um:{throttle}:"
+
+// For SCAN: all our keys; the outboxes; every player's record and receipts; the records alone.
+#define KEY_PATTERN KEY_PREFIX "*"
+#define KEY_OUTBOX_PATTERN "um:{[0-9][0-9]}:outbox"
+#define KEY_PLAYER_PATTERN "um:{[0-9][0-9]}:[pjr]:*"
 #define KEY_RECORD_PATTERN "um:{[0-9][0-9]}:p:*"
 
-enum { KEY_BUCKETS = 64 };
+enum { KEY_BUCKETS = 64, KEY_LOGIN_EXTRA = 3 };
 
 typedef struct {
     char data[128];
@@ -32,9 +43,17 @@ unsigned key_bucket(player_id player);
 store_key key_of_player(player_key_kind kind, player_id player);
 // Whose key of that kind it is. False if it is no such key.
 bool key_parse_player(um_text key, player_key_kind kind, player_id *owner);
+bool key_parse_any_player(um_text key, player_id *owner);
 store_key key_of_outbox(unsigned bucket);
 // `board` must pass boards_is_name.
 store_key key_of_board(um_text board, const char *part);
+// The board whose ranks, members or removed it is. False if it is no such key.
+bool key_parse_board(um_text key, um_text *board);
+// `prefix` is KEY_ACCOUNT or KEY_SESSIONS.
+store_key key_of_account(const char *prefix, player_id player);
+// A password account's field in KEY_LOGINS. `room` holds KEY_LOGIN_EXTRA bytes more than the id.
+um_text key_login_of_id(um_text user_id, char *room);
+bool key_has_prefix(um_text key, const char *prefix);
 
 static inline um_text key_text(const store_key *key) {
     return (um_text){key->data, key->size};

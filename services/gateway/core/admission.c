@@ -202,6 +202,12 @@ static bool check_lapse(applicant *self) {
     return false;
 }
 
+// Not a final refusal: an earlier try may have committed, and only its handler can say.
+static bool check_enabled(applicant *self) {
+    const char *notice = maintenance_message(&self->gateway->maintenance, self->draft.route->id);
+    return !notice || refuse(self, CODE_UNAVAILABLE, "%s", notice);
+}
+
 static bool check_servable(applicant *self) {
     const gateway *front = self->gateway;
     const route *handler = self->draft.route;
@@ -268,7 +274,7 @@ static bool route_or_answer(applicant *self) {
         self->outcome.fields = writer_finish(open_fields(self));
         return false;
     }
-    if (!find_route(self) || !check_lapse(self))
+    if (!find_route(self) || !check_lapse(self) || !check_enabled(self))
         return false;
     if (self->draft.route->id == HANDLER_PING)
         answer_ping(self);

@@ -9,6 +9,7 @@
 #include "revoked.h"
 #include "settings/monitor_options.h"
 #include "store/fitness.h"
+#include "store/maintenance.h"
 #include "verified.h"
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     keyring keys;     // none until they have been read from Redis
     verified_tokens verified;
     revoked_players revoked;
+    maintenance maintenance;
     fitness redis; // as it was last seen
 
     address_book addresses;

@@ -2,6 +2,7 @@
 
 #include "codec/decode.h"
 #include "proto/codes/core.h"
+#include "proto/handlers.h"
 #include "proto/limits.h"
 
 static bool refuse(verdict *refusal, const char *code, const char *message) {
@@ -9,7 +10,10 @@ static bool refuse(verdict *refusal, const char *code, const char *message) {
     return false;
 }
 
+// A restore replaces the keys, so until it ends a token cannot be told good or bad.
 static bool has_keys(const gateway *self, verdict *refusal) {
+    if (self->maintenance.restore != RESTORE_NONE)
+        return refuse(refusal, CODE_UNAVAILABLE, MAINTENANCE_RESTORE_MESSAGE);
     return self->keys.key_count > 0 ||
            refuse(refusal, CODE_UNAVAILABLE, "The gateway has not yet reached Redis");
 }
@@ -57,6 +61,9 @@ static bool new_player(const gateway *self, token_claims *claims, verdict *refus
 }
 
 bool identity_new_guest(gateway *self, token_claims *claims, verdict *refusal) {
+    const char *notice = maintenance_message(&self->maintenance, HANDLER_GUEST_LOGIN);
+    if (notice)
+        return refuse(refusal, CODE_UNAVAILABLE, notice);
     return new_player(self, claims, refusal) &&
            (addresses_take_guest(&self->addresses) ||
             refuse(refusal, CODE_RATE_LIMITED, "This address is making new guests too fast"));
@@ -95,9 +102,24 @@ gateway_player *identity_adopt(gateway *self, gateway_peer *peer, const token_cl
     return audience_see_player(&self->audience, peer, claims, self->now.steady_ms);
 }
 
+static gateway_player *find_in_disguise(const gateway *self, player_id disguise) {
+    const table *players = &self->audience.players;
+    for (size_t i = 0; i < players->slot_count; i++) {
+        for (table_link *link = players->slots[i]; link; link = link->next) {
+            gateway_player *player = CONTAINER_OF(link, gateway_player, link);
+            player_id digest = revocations_disguise(player->id);
+            if (memcmp(&digest, &disguise, sizeof digest) == 0)
+                return player;
+        }
+    }
+    return NULL;
+}
+
 void identity_revoke(gateway *self, const revocation *news) {
     revoked_add(&self->revoked, news);
-    gateway_player *player = audience_find_player(&self->audience, news->player);
+    gateway_player *player = news->kind == REVOKE_ERASED
+                                 ? find_in_disguise(self, news->player)
+                                 : audience_find_player(&self->audience, news->player);
     if (!player)
         return;
     LIST_EACH (link, &player->connections) {

@@ -14,6 +14,7 @@ void revoked_init(revoked_players *self) {
     table_init(&self->players);
     list_init(&self->brief);
     list_init(&self->lasting);
+    self->has_erased = false;
 }
 
 void revoked_fini(revoked_players *self) {
@@ -34,7 +35,10 @@ void revoked_add(revoked_players *self, const revocation *news) {
         entry->player = news->player;
         table_insert(&self->players, &entry->link, &entry->player, sizeof entry->player);
     }
-    if (news->kind == REVOKE_BAN || news->kind == REVOKE_UNBAN)
+    self->has_erased |= news->kind == REVOKE_ERASED;
+    if (news->kind == REVOKE_ERASED)
+        entry->standing.lowest_epoch = UINT32_MAX;
+    else if (news->kind == REVOKE_BAN || news->kind == REVOKE_UNBAN)
         entry->standing.is_banned = news->kind == REVOKE_BAN;
     else if (news->epoch > entry->standing.lowest_epoch)
         entry->standing.lowest_epoch = news->epoch;
@@ -46,7 +50,10 @@ void revoked_add(revoked_players *self, const revocation *news) {
 }
 
 player_standing revoked_standing(const revoked_players *self, player_id player) {
-    const revoked_player *entry = find(self, player);
+    const revoked_player *entry =
+        self->has_erased ? find(self, revocations_disguise(player)) : NULL;
+    if (!entry)
+        entry = find(self, player);
     return entry ? entry->standing : (player_standing){0};
 }
 

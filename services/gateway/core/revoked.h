@@ -15,6 +15,7 @@ typedef struct {
     table players;
     // By how long they last, so that each list expires from its front.
     list brief, lasting;
+    bool has_erased; // so a player must be looked for in disguise too
 } revoked_players;
 
 void revoked_init(revoked_players *self);

@@ -96,6 +96,7 @@ void status_put(const gateway *self, um_writer *out) {
     um_put_bool(out, "ready", gateway_is_ready(self));
     put_gateway(self, out);
     fitness_put(out, "redis", &self->redis);
+    maintenance_put(out, "maintenance", &self->maintenance);
     um_open_map(out, "content");
     um_put_value(out, "id", um_get(known->content, "id"));
     um_put_value(out, "clientVersions", roster_setting(known, "clientVersions"));

@@ -25,6 +25,7 @@ struct trust_feed {
     uv_mutex_t lock;
     keyring keys;
     fitness fitness;
+    maintenance maintenance;
     buffer revocations, handler_ids; // that the loop has yet to take
 };
 
@@ -33,6 +34,11 @@ static void on_news(uv_async_t *news) {
     uv_mutex_lock(&self->lock);
     self->core->keys = self->keys;
     self->core->redis = self->fitness;
+    if (self->core->maintenance.generation != self->maintenance.generation) {
+        revoked_fini(&self->core->revoked);
+        revoked_init(&self->core->revoked);
+    }
+    self->core->maintenance = self->maintenance;
     const revocation *each = (const revocation *)(const void *)self->revocations.data;
     for (size_t i = 0; i < self->revocations.size / sizeof *each; i++)
         identity_revoke(self->core, &each[i]);
@@ -44,13 +50,18 @@ static void on_news(uv_async_t *news) {
     uv_mutex_unlock(&self->lock);
 }
 
-static void hand_over(trust_feed *self, const keyring *keys, um_text revocations) {
-    if (revocations.size == 0 && memcmp(keys->keys, self->keys.keys, sizeof keys->keys) == 0 &&
+static void hand_over(trust_feed *self, const keyring *keys, const maintenance *switches,
+                      um_text revocations) {
+    if (memcmp(switches, &self->maintenance, sizeof *switches) == 0 && revocations.size == 0 &&
+        memcmp(keys->keys, self->keys.keys, sizeof keys->keys) == 0 &&
         strcmp(keys->operator_key, self->keys.operator_key) == 0 &&
         strcmp(keys->other_operator_key, self->keys.other_operator_key) == 0)
         return;
     uv_mutex_lock(&self->lock);
     self->keys = *keys;
+    if (switches->generation != self->maintenance.generation)
+        buffer_clear(&self->revocations);
+    memcpy(&self->maintenance, switches, sizeof *switches);
     buffer_append(&self->revocations, revocations.data, revocations.size);
     uv_mutex_unlock(&self->lock);
     uv_async_send(&self->news);
@@ -69,16 +80,21 @@ static bool read_handler_ids(trust_feed *self) {
 
 // Keys are handed over only with every revocation so far, so no voided token is ever accepted.
 static bool read_news(trust_feed *self, problem *why) {
+    // First, so that the end of a restore never comes with the keys from before it.
+    maintenance switches;
+    if (!maintenance_read(self->redis, self->memory, &switches))
+        return problem_set(why, "%s", store_last_problem(self->redis));
     keyring keys;
     if (!keyring_load(self->redis, self->memory, &keys, why))
         return false;
-    revocation_cursor cursor = self->cursor;
+    bool is_restored = switches.generation != self->maintenance.generation;
+    revocation_cursor cursor = is_restored ? (revocation_cursor){0} : self->cursor;
     buffer revocations = {0};
     bool is_complete = revocations_read(self->redis, self->memory, &cursor, &revocations) &&
                        read_handler_ids(self);
     if (is_complete) {
         self->cursor = cursor;
-        hand_over(self, &keys, buffer_text(&revocations));
+        hand_over(self, &keys, &switches, buffer_text(&revocations));
     }
     buffer_fini(&revocations);
     return is_complete || problem_set(why, "%s", store_last_problem(self->redis));

@@ -1,0 +1,38 @@
+// A backup file: a line that names the format, then frames. A frame is its size (four bytes, high
+// first), that much msgpack, and a BLAKE2b of those and of the frame before's. The last is empty.
+// So a change, a missing frame and a missing end are all noticed.
+#ifndef UMPIRE_BACKUP_ARCHIVE_H
+#define UMPIRE_BACKUP_ARCHIVE_H
+
+#include "store/pieces.h"
+
+#include <stdio.h>
+
+enum { ARCHIVE_CHECKSUM_BYTES = 16 };
+
+// What a file holds.
+typedef struct {
+    int64_t made_ms, players, pieces, bytes;
+} archive_summary;
+
+// The file is borrowed, and must be seekable.
+typedef struct {
+    FILE *file;
+    uint8_t checksum[ARCHIVE_CHECKSUM_BYTES];
+    archive_summary summary;
+} archive;
+
+// Whether the file starts as a backup of any format does.
+bool archive_is_backup(FILE *file);
+
+// Empties the file first.
+bool archive_begin(archive *self, FILE *file, problem *why) UM_MUST_USE;
+bool archive_add(archive *self, const piece *added, problem *why) UM_MUST_USE;
+bool archive_end(archive *self, problem *why) UM_MUST_USE;
+
+// Reads the file from its start, visiting each piece once its checksum is right. `visit` may be
+// NULL.
+bool archive_read(FILE *file, pieces_visitor *visit, void *context, archive_summary *summary,
+                  problem *why) UM_MUST_USE;
+
+#endif

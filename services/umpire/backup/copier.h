@@ -1,0 +1,31 @@
+// Copying a live cluster's keys into a backup.
+//
+// Redis offers no snapshot that every topology has, so keys are read at different times. What must
+// agree is read together, or in an order that makes it agree: see copier.c.
+#ifndef UMPIRE_BACKUP_COPIER_H
+#define UMPIRE_BACKUP_COPIER_H
+
+#include "archive.h"
+#include "names.h"
+
+bool copier_run(store *redis, FILE *file, archive_summary *summary, problem *why) UM_MUST_USE;
+
+// --- Between copier.c and copier_players.c
+
+typedef struct {
+    store *redis;
+    archive out;
+    name_set copied; // keys, since a scan may list one twice
+    buffer boards;   // an array of um_text
+    name_set board_names;
+    arena *memory;      // for as long as the attempt
+    bool should_repeat; // a board has appeared, and the players so far lack their rows of it
+} copier;
+
+// Writes what the requests have read.
+bool copier_save(copier *self, const store_request *requests, size_t count,
+                 problem *why) UM_MUST_USE;
+// Every player with their rows, and then the rows of those who have no record.
+bool copier_copy_players(copier *self, problem *why) UM_MUST_USE;
+
+#endif

@@ -1,0 +1,78 @@
+// `umpire player export` and `umpire player erase`.
+#include "base/clock.h"
+#include "base/options.h"
+#include "codec/json.h"
+#include "commands.h"
+#include "redis_target.h"
+#include "store/personal.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef bool player_action(store *redis, player_id player, problem *why);
+
+static bool export_player(store *redis, player_id player, problem *why) {
+    um_writer out = {0};
+    buffer json = {0};
+    bool is_known = false;
+    bool is_done = personal_export(redis, player, &out, NULL, &is_known, why) &&
+                   (is_known || problem_set(why, "nothing is stored about %s",
+                                            player_id_format(player).string)) &&
+                   (json_print_encoded(&json, writer_finish(&out)) ||
+                    problem_set(why, "one of the player's documents is too deep to print"));
+    if (is_done)
+        puts(buffer_string(&json));
+    buffer_fini(&json);
+    writer_fini(&out);
+    return is_done;
+}
+
+static bool erase_player(store *redis, player_id player, problem *why) {
+    player_uuid uuid = player_id_format(player);
+    int64_t erased = 0;
+    command_say("erasing %s, which takes %d s or more", uuid.string, PERSONAL_SETTLE_MS / 1000);
+    if (!personal_erase(redis, player, &erased, why))
+        return problem_set(why, "%s. Run the command again with the uuid", why->text);
+    clock_sleep_ms(PERSONAL_SETTLE_MS);
+    if (!personal_erase(redis, player, &erased, why))
+        return problem_set(why, "%s. Run the command again with the uuid", why->text);
+    printf("erased %s: %" PRId64 " keys and entries\n", uuid.string, erased);
+    return true;
+}
+
+static int run(player_action *act, const char *usage, const char *summary, int argc, char **argv) {
+    redis_target target = REDIS_TARGET_DEFAULTS;
+    const char *user_id = NULL;
+    option_list operands = {0};
+    const option options[] = {
+        REDIS_TARGET_OPTIONS(&target),
+        {"user-id", "ID", "Name the player by a password account's id", .text = &user_id},
+        {0},
+    };
+    options_parse_or_exit(&(command_line){usage, summary, options, &operands}, argc, argv);
+    player_id player = {0};
+    if (user_id ? operands.count > 0
+                : operands.count != 1 || !player_id_parse(operands.values[0], &player)) {
+        command_say("name one player, by their uuid or with --user-id: %s", usage);
+        return COMMAND_MISUSED;
+    }
+    problem why;
+    store *redis = redis_target_open(&target, &why);
+    bool is_done = redis &&
+                   (!user_id || personal_find_account(redis, um_text_of(user_id), &player, &why)) &&
+                   act(redis, player, &why);
+    store_destroy(&redis);
+    return is_done ? COMMAND_SUCCEEDED : command_end(COMMAND_FAILED, &why);
+}
+
+int command_player_export(int argc, char **argv) {
+    return run(export_player, "umpire player export UUID [OPTIONS]",
+               "Prints everything that is stored about a player, as JSON.", argc, argv);
+}
+
+int command_player_erase(int argc, char **argv) {
+    return run(erase_player, "umpire player erase UUID [OPTIONS]",
+               "Erases a player's progress, account, name and scores, and voids their tokens. It "
+               "cannot be undone.",
+               argc, argv);
+}

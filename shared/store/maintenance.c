@@ -1,0 +1,134 @@
+#include "store/maintenance.h"
+
+#include "base/utf8.h"
+#include "proto/handlers.h"
+
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// A full Redis is one reason to switch a handler off.
+static const char disable_script[] =
+    "#!lua flags=allow-oom\n"
+    "local count = 0\n"
+    "for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do\n"
+    "  if tonumber(field) and field ~= ARGV[1] then count = count + 1 end\n"
+    "end\n"
+    "if count >= tonumber(ARGV[3]) then return 0 end\n"
+    "redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])\n"
+    "return 1";
+
+const char *maintenance_message(const maintenance *self, int64_t handler_id) {
+    if (self->restore != RESTORE_NONE)
+        return MAINTENANCE_RESTORE_MESSAGE;
+    // Client combat's handlers stand in for the contract's, and go off with them.
+    if (handler_id >= HANDLER_COMBAT_START && handler_id <= HANDLER_COMBAT_KILL)
+        handler_id -= HANDLER_COMBAT_START - HANDLER_GAME_START;
+    for (size_t i = 0; i < self->count; i++) {
+        if (self->handlers[i].id == handler_id)
+            return self->handlers[i].message;
+    }
+    return NULL;
+}
+
+static const char *name_of(int64_t handler_id) {
+    switch (handler_id) {
+#define X(symbol, number, name) \
+    case (number):              \
+        return name;
+        CONTRACT_HANDLERS(X)
+#undef X
+    default:
+        return NULL;
+    }
+}
+
+bool maintenance_check(int64_t handler_id, const char *message, problem *why) {
+    if (!name_of(handler_id) && (handler_id < HANDLER_USERS_FIRST || handler_id > UINT32_MAX))
+        return problem_set(why, "no handler can have the id %lld", (long long)handler_id);
+    um_text text = um_text_of(message);
+    bool is_fit =
+        text.size > 0 && text.size <= MAINTENANCE_MESSAGE_BYTES_MAX && utf8_is_valid(text);
+    for (size_t i = 0; i < text.size; i++)
+        is_fit = is_fit && (uint8_t)message[i] >= ' ' && message[i] != 0x7f;
+    return is_fit || problem_set(why, "the message must be one line of UTF-8, of 1 to %d bytes",
+                                 MAINTENANCE_MESSAGE_BYTES_MAX);
+}
+
+void maintenance_put(um_writer *out, const char *key, const maintenance *self) {
+    um_open_map(out, key);
+    um_put_bool(out, "restoring", self->restore != RESTORE_NONE);
+    um_open_array(out, "handlers");
+    for (size_t i = 0; i < self->count; i++) {
+        const disabled_handler *each = &self->handlers[i];
+        um_open_map(out, NULL);
+        um_put_int(out, "id", each->id);
+        if (name_of(each->id))
+            um_put_string(out, "name", name_of(each->id));
+        um_put_string(out, "message", each->message);
+        um_close(out);
+    }
+    um_close(out);
+    um_close(out);
+}
+
+static int64_t number_in(arena *memory, const um_value *text) {
+    return strtoll(arena_copy(memory, um_string(text)).data, NULL, 10);
+}
+
+static int by_id(const void *first, const void *second) {
+    const disabled_handler *a = first, *b = second;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+bool maintenance_read(store *redis, arena *memory, maintenance *out) {
+    const um_value *fields = store_command(redis, memory, "HGETALL " KEY_MAINTENANCE);
+    memset(out, 0, sizeof *out);
+    for (size_t i = 0; i < um_count(fields); i += 2) {
+        const um_value *name = um_at(fields, i), *value = um_at(fields, i + 1);
+        int64_t id = number_in(memory, name);
+        if (um_is(name, "restore")) {
+            out->restore = um_is(value, "writing") ? RESTORE_WRITING : RESTORE_CLOSING;
+        } else if (um_is(name, "generation")) {
+            out->generation = number_in(memory, value);
+        } else if (id > 0 && out->count < MAINTENANCE_HANDLERS_MAX) {
+            disabled_handler *added = &out->handlers[out->count++];
+            added->id = id;
+            snprintf(added->message, sizeof added->message, "%.*s", UM_PRINT(um_string(value)));
+            utf8_mend(added->message);
+        }
+    }
+    qsort(out->handlers, out->count, sizeof *out->handlers, by_id);
+    return fields != NULL;
+}
+
+bool maintenance_disable(store *redis, arena *memory, int64_t handler_id, const char *message,
+                         bool *has_room) {
+    store_arguments arguments = {0};
+    store_arguments_add(&arguments, um_text_of(KEY_MAINTENANCE));
+    store_arguments_add_int(&arguments, handler_id);
+    store_arguments_add(&arguments, um_text_of(message));
+    store_arguments_add_int(&arguments, MAINTENANCE_HANDLERS_MAX);
+    const um_value *reply = store_eval(redis, memory, disable_script, 1, &arguments);
+    store_arguments_fini(&arguments);
+    *has_room = um_int(reply, 0) == 1;
+    return reply != NULL;
+}
+
+bool maintenance_enable(store *redis, arena *memory, int64_t handler_id) {
+    return store_command(redis, memory, "HDEL " KEY_MAINTENANCE " %lld", (long long)handler_id);
+}
+
+bool maintenance_set_restore(store *redis, arena *memory, restore_stage stage) {
+    if (stage == RESTORE_NONE)
+        return store_command(redis, memory, "HDEL " KEY_MAINTENANCE " restore");
+    return store_command(redis, memory, "HSET " KEY_MAINTENANCE " restore %s",
+                         stage == RESTORE_WRITING ? "writing" : "closing");
+}
+
+// Random and not counted, since Redis may have been emptied under a running gateway.
+bool maintenance_begin_generation(store *redis, arena *memory) {
+    long long generation = 0;
+    randombytes_buf(&generation, sizeof generation);
+    return store_command(redis, memory, "HSET " KEY_MAINTENANCE " generation %lld", generation);
+}

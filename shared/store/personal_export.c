@@ -1,0 +1,183 @@
+#include "store/personal.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/utf8.h"
+#include "codec/decode.h"
+#include "store/keys.h"
+#include "store/personal_places.h"
+#include "store/receipt.h"
+
+bool personal_find_account(store *redis, um_text user_id, player_id *out, problem *why) {
+    arena *memory = arena_new();
+    um_text login =
+        key_login_of_id(user_id, arena_alloc(memory, user_id.size + KEY_LOGIN_EXTRA, 1));
+    const um_value *uuid =
+        store_command(redis, memory, "HGET " KEY_LOGINS " %b", login.data, login.size);
+    bool is_found = player_id_parse(um_string(uuid), out);
+    if (!uuid)
+        problem_describe(why, "%s", store_last_problem(redis));
+    else if (!is_found)
+        problem_describe(why, "no account has the id '%.*s'", UM_PRINT(user_id));
+    arena_destroy(&memory);
+    return is_found;
+}
+
+// --- Values
+
+static void put_stored(um_writer *out, const char *key, const um_value *value) {
+    um_text text = um_string(value);
+    if (um_type_of(value) == UM_ARRAY) {
+        um_open_array(out, key);
+        for (size_t i = 0; i < um_count(value); i++)
+            put_stored(out, NULL, um_at(value, i));
+        um_close(out);
+    } else if (utf8_is_valid(text)) {
+        um_put_text(out, key, text);
+    } else {
+        um_put_bytes(out, key, text.data, text.size);
+    }
+}
+
+// What does not decode is
+// given as bytes, since an export must leave nothing out.
+static void put_encoded(um_writer *out, arena *memory, const char *key, um_text encoded) {
+    problem why;
+    if (decode(memory, encoded, &why))
+        writer_put_encoded(out, key, encoded);
+    else
+        um_put_bytes(out, key, encoded.data, encoded.size);
+}
+
+// --- The record and receipts
+
+static void put_documents(um_writer *out, arena *memory, const um_value *stored) {
+    record player;
+    problem why;
+    if (!record_decode(memory, um_string(stored), &player, &why)) {
+        put_stored(out, "documents", stored);
+        return;
+    }
+    um_open_map(out, "documents");
+    for (size_t i = 0; i < player.document_count; i++) {
+        const record_document *each = &player.documents[i];
+        um_put_key(out, each->name);
+        um_open_map(out, NULL);
+        um_put_int(out, "format", each->format);
+        um_put_text(out, "pack", each->pack_id);
+        put_encoded(out, memory, "value", each->body);
+        um_close(out);
+    }
+    um_close(out);
+}
+
+static void put_receipt(um_writer *out, arena *memory, const um_value *stored) {
+    receipt each;
+    problem why;
+    if (!receipt_decode(memory, um_string(stored), &each, &why)) {
+        put_stored(out, NULL, stored);
+        return;
+    }
+    um_open_map(out, NULL);
+    put_encoded(out, memory, "requestId", receipt_key_in(um_string(stored)));
+    um_put_int(out, "handlerId", each.handler_id);
+    um_put_int(out, "time", each.time_ms);
+    if (each.code.size > 0) {
+        um_put_text(out, "code", each.code);
+        um_put_text(out, "message", each.reply);
+    } else if (each.reply.size > 0) {
+        put_encoded(out, memory, "reply", each.reply);
+    }
+    um_put_value(out, "lines", each.journal_lines);
+    um_close(out);
+}
+
+static const um_value *items_of(const um_value *pieces, player_key_kind kind, player_id player) {
+    store_key key = key_of_player(kind, player);
+    piece each;
+    for (size_t i = 0; piece_parse(um_at(pieces, i), &each); i++) {
+        if (um_text_equal(each.key, key_text(&key)))
+            return each.items;
+    }
+    return NULL;
+}
+
+static void put_receipts(um_writer *out, arena *memory, const char *key, const um_value *stored) {
+    um_open_array(out, key);
+    for (size_t i = 0; i < um_count(stored); i++)
+        put_receipt(out, memory, um_at(stored, i));
+    um_close(out);
+}
+
+static bool put_player(store *redis, player_id player, um_writer *out, problem *why) {
+    arena *memory = arena_new();
+    store_request request = pieces_of_player(player);
+    bool is_read = pieces_run(redis, memory, &request, 1, why);
+    const um_value *pieces = pieces_in(&request);
+    put_documents(out, memory, um_at(items_of(pieces, KEY_RECORD, player), 0));
+    put_receipts(out, memory, "journal", items_of(pieces, KEY_JOURNAL, player));
+    put_receipts(out, memory, "refusals", items_of(pieces, KEY_REFUSALS, player));
+    arena_destroy(&memory);
+    return is_read;
+}
+
+// --- The other keys
+
+typedef struct {
+    um_writer *out;
+    um_writer mentions;
+    bool is_known;
+} export;
+
+static void put_pairs(um_writer *out, const piece *found) {
+    bool is_account = key_has_prefix(found->key, KEY_ACCOUNT);
+    um_open_map(out, "value");
+    for (size_t i = 0; i < um_count(found->items); i += 2) {
+        // Whoever is handed the export could otherwise guess at the password with no throttle.
+        if (is_account && um_is(um_at(found->items, i), "password"))
+            continue;
+        um_put_key(out, um_string(um_at(found->items, i)));
+        put_stored(out, NULL, um_at(found->items, i + 1));
+    }
+    um_close(out);
+}
+
+static bool put_holding(void *context, arena *memory, holding_kind kind, const piece *found,
+                        problem *why) {
+    (void)memory, (void)why;
+    export *self = context;
+    player_id owner;
+    self->is_known = true;
+    if (kind == HOLDING_MENTION)
+        um_put_text(&self->mentions, NULL, found->key);
+    if (kind == HOLDING_MENTION || key_parse_any_player(found->key, &owner))
+        return true;
+    um_open_map(self->out, NULL);
+    um_put_text(self->out, "key", found->key);
+    if (piece_stride(found) == 2)
+        put_pairs(self->out, found);
+    else
+        put_stored(self->out, "value",
+                   found->type == PIECE_STRING ? um_at(found->items, 0) : found->items);
+    um_close(self->out);
+    return true;
+}
+
+bool personal_export(store *redis, player_id player, um_writer *out, const char *key,
+                     bool *is_known, problem *why) {
+    um_open_map(out, key);
+    um_put_string(out, "uuid", player_id_format(player).string);
+    um_put_int(out, "exportedAt", clock_wall_ms());
+    if (!put_player(redis, player, out, why))
+        return false;
+    export self = {.out = out};
+    um_open_array(&self.mentions, NULL);
+    um_open_array(out, "keys");
+    bool is_read = personal_places_visit(redis, player, put_holding, &self, why);
+    um_close(out);
+    writer_put_encoded(out, "mentionedIn", writer_finish(&self.mentions));
+    um_close(out);
+    writer_fini(&self.mentions);
+    *is_known = self.is_known;
+    return is_read;
+}

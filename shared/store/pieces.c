@@ -1,0 +1,157 @@
+#include "store/pieces.h"
+
+#include "base/memory.h"
+#include "store/keys.h"
+
+#include <stdio.h>
+
+enum { AT_KEY, AT_TYPE, AT_EXPIRES, AT_ITEMS };
+enum { CURSOR_BYTES_MAX = 48 };
+
+static const char read_script[] = {
+#include "pieces_read.lua.inc"
+};
+
+static const char write_script[] = {
+#include "pieces_write.lua.inc"
+};
+
+static const char *const type_names[PIECE_TYPES] = {"string", "list", "set",
+                                                    "hash",   "zset", "stream"};
+
+size_t piece_stride(const piece *self) {
+    return self->type == PIECE_HASH || self->type == PIECE_ZSET ? 2 : 1;
+}
+
+bool piece_parse(const um_value *value, piece *out) {
+    *out = (piece){
+        .key = um_string(um_at(value, AT_KEY)),
+        .expires_ms = um_int(um_at(value, AT_EXPIRES), -1),
+        .items = um_at(value, AT_ITEMS),
+    };
+    while (out->type < PIECE_TYPES && !um_is(um_at(value, AT_TYPE), type_names[out->type]))
+        out->type++;
+    size_t count = um_type_of(out->items) == UM_ARRAY ? um_count(out->items) : 0;
+    return out->type < PIECE_TYPES && out->expires_ms >= 0 && count > 0 &&
+           count % piece_stride(out) == 0 && (out->type != PIECE_STRING || count == 1);
+}
+
+void piece_put(um_writer *out, const piece *self) {
+    um_open_array(out, NULL);
+    um_put_bytes(out, NULL, self->key.data, self->key.size);
+    um_put_string(out, NULL, type_names[self->type]);
+    um_put_int(out, NULL, self->expires_ms);
+    um_put_value(out, NULL, self->items);
+    um_close(out);
+}
+
+// --- Requests
+
+static store_request read_request(const char *way, const um_text *keys, size_t count) {
+    store_request request = {.script = read_script, .key_count = count};
+    for (size_t i = 0; i < count; i++)
+        store_arguments_add(&request.arguments, keys[i]);
+    store_arguments_add(&request.arguments, um_text_of(way));
+    return request;
+}
+
+store_request pieces_of_keys(const um_text *keys, size_t count) {
+    return read_request("keys", keys, count);
+}
+
+store_request pieces_of_player(player_id player) {
+    store_key own[] = {key_of_player(KEY_RECORD, player), key_of_player(KEY_JOURNAL, player),
+                       key_of_player(KEY_REFUSALS, player), key_of_outbox(key_bucket(player))};
+    um_text keys[COUNT_OF(own)];
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        keys[i] = key_text(&own[i]);
+    store_request request = read_request("player", keys, COUNT_OF(keys));
+    store_arguments_add(&request.arguments,
+                        (um_text){(const char *)player.bytes, sizeof player.bytes});
+    return request;
+}
+
+store_request pieces_of_rows(um_text board, const player_id *players, size_t count) {
+    store_key parts[] = {key_of_board(board, "ranks"), key_of_board(board, "members"),
+                         key_of_board(board, "removed")};
+    um_text keys[] = {key_text(&parts[0]), key_text(&parts[1]), key_text(&parts[2])};
+    store_request request = read_request("rows", keys, COUNT_OF(keys));
+    for (size_t i = 0; i < count; i++)
+        store_arguments_add(&request.arguments, um_text_of(player_id_format(players[i]).string));
+    return request;
+}
+
+store_request pieces_of_member(um_text key, um_text name) {
+    store_request request = read_request("member", &key, 1);
+    store_arguments_add(&request.arguments, name);
+    return request;
+}
+
+static store_request page_request(um_text key, const char *cursor) {
+    store_request request = read_request("page", &key, 1);
+    store_arguments_add(&request.arguments, um_text_of(cursor));
+    return request;
+}
+
+store_request pieces_of_first_page(um_text key) {
+    return page_request(key, "0");
+}
+
+static void add_stream_entry(store_arguments *out, const um_value *entry) {
+    const um_value *fields = um_at(entry, 1);
+    store_arguments_add(out, um_string(um_at(entry, 0)));
+    store_arguments_add_int(out, (int64_t)um_count(fields));
+    for (size_t i = 0; i < um_count(fields); i++)
+        store_arguments_add(out, um_string(um_at(fields, i)));
+}
+
+store_request pieces_write(const piece *self, bool replaces) {
+    store_request request = {.script = write_script, .key_count = 1};
+    store_arguments *out = &request.arguments;
+    store_arguments_add(out, self->key);
+    store_arguments_add(out, um_text_of(type_names[self->type]));
+    store_arguments_add_int(out, self->expires_ms);
+    store_arguments_add_int(out, replaces);
+    for (size_t i = 0; i < um_count(self->items); i++) {
+        if (self->type == PIECE_STREAM)
+            add_stream_entry(out, um_at(self->items, i));
+        else // ZADD takes the score before the member.
+            store_arguments_add(
+                out, um_string(um_at(self->items, self->type == PIECE_ZSET ? i ^ 1 : i)));
+    }
+    return request;
+}
+
+// --- Running them
+
+bool pieces_run(store *redis, arena *memory, store_request *requests, size_t count, problem *why) {
+    bool is_done = count == 0 || store_pipeline(redis, memory, requests, count);
+    for (size_t i = 0; i < count; i++)
+        store_arguments_fini(&requests[i].arguments);
+    return is_done || problem_set(why, "%s", store_last_problem(redis));
+}
+
+const um_value *pieces_in(const store_request *request) {
+    return um_at(request->reply, 1);
+}
+
+bool pieces_are_all(const store_request *request) {
+    return um_is(um_at(request->reply, 0), "0");
+}
+
+bool pieces_walk(store *redis, um_text key, pieces_visitor *visit, void *context, problem *why) {
+    arena *memory = arena_new();
+    char cursor[CURSOR_BYTES_MAX] = "0";
+    bool is_sound = true;
+    do {
+        arena_clear(memory);
+        store_request request = page_request(key, cursor);
+        piece page;
+        is_sound = pieces_run(redis, memory, &request, 1, why) &&
+                   (!piece_parse(um_at(pieces_in(&request), 0), &page) ||
+                    visit(context, memory, &page, why));
+        (void)snprintf(cursor, sizeof cursor, "%.*s", UM_PRINT(um_string(um_at(request.reply, 0))));
+    } while (is_sound && strcmp(cursor, "0") != 0);
+    arena_destroy(&memory);
+    return is_sound;
+}
