@@ -57,7 +57,7 @@ static void a_stopping_worker_finishes_its_work_and_waits_3_s_for_a_gateway(clus
     const char *address = cluster_text(c, "127.0.0.1:%d", c->gateways[0].worker_port);
     subprocess *busy = cluster_spawn(
         c, "unruly",
-        WORDS(BINARY_DIR "/tests/fixtures_unruly", "--redis", c->redis_url, "--gateway", address));
+        WORDS((BINARY_DIR "/tests/fixtures_unruly"), "--redis", c->redis_url, "--gateway", address));
     cluster_await_ready(c);
     gamer *ann = gamer_new(c, 0);
     gamer_send(ann, NULL, UNRULY_DAWDLE, "{\"ms\":300}");
