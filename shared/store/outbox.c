@@ -105,7 +105,7 @@ bool outbox_apply(store *redis, arena *memory, const outbox_entry *entries, size
     return run_and_release(redis, memory, requests, applied) && all_applied;
 }
 
-// One command, since every idle worker asks it again and again.
+// One command, since every idle worker asks it again and again. A Cluster allows no such command.
 static const um_value *count_busy_buckets(store *redis, arena *memory) {
     store_request request = {.command = "EXISTS"};
     for (unsigned bucket = 0; bucket < KEY_BUCKETS; bucket++) {
@@ -116,9 +116,11 @@ static const um_value *count_busy_buckets(store *redis, arena *memory) {
 }
 
 bool outbox_sweep(store *redis, arena *memory, um_writer *pushes) {
-    const um_value *busy = count_busy_buckets(redis, memory);
-    if (um_int(busy, 0) == 0)
-        return busy != NULL;
+    if (!store_is_cluster(redis)) {
+        const um_value *busy = count_busy_buckets(redis, memory);
+        if (um_int(busy, 0) == 0)
+            return busy != NULL;
+    }
 
     store_request requests[KEY_BUCKETS];
     for (unsigned bucket = 0; bucket < KEY_BUCKETS; bucket++) {

@@ -1,0 +1,115 @@
+// Umpire on real replicas and a real Sentinel, as the user with the least ACL.
+#include "support/fleet.h"
+#include "support/gamer.h"
+
+static const char *url_of(fleet_server *sentinel, const char *name, const char *options) {
+    // Nothing listens on the first port.
+    return cluster_text(sentinel->owner,
+                        "redis+sentinel://umpire:first@127.0.0.1:%d,127.0.0.1:%d/%s"
+                        "?sentinel-password=" FLEET_PASSWORD "%s",
+                        cluster_free_port(sentinel->owner), sentinel->port, name, options);
+}
+
+static void verified_load_survives_a_failover_with_the_replica_wait(cluster *c) {
+    fleet_server *primary = fleet_add(c, NULL);
+    fleet_server *replicas[] = {fleet_add_replica(primary), fleet_add_replica(primary)};
+    fleet_server *sentinel = fleet_add_sentinel(primary, 2);
+    fleet_start_umpire(c, url_of(sentinel, "main", "&wait=1"),
+                       (cluster_plan){.content = BENCH_PACK});
+    subprocess *load = fleet_begin_load(c);
+    fleet_await_trades(c, 500);
+
+    // The primary is cut off before it dies, so it takes changes that no replica will ever have.
+    fleet_ask(primary, "ACL SETUSER default -psync -sync");
+    fleet_ask(primary, "CLIENT KILL TYPE replica");
+    wait_until(strstr(subprocess_errors(cluster_worker(c, "tower-economy", 0)).data, "confirmed"));
+    subprocess_kill(primary->process);
+    fleet_alert_sentinel(sentinel);
+    wait_until(fleet_says(replicas[0], "INFO replication", "role:master") ||
+               fleet_says(replicas[1], "INFO replication", "role:master"));
+    fleet_await_trades(c, 500);
+    fleet_end_load(c, load);
+}
+
+static void a_live_primary_is_left_once_the_sentinel_names_another(cluster *c) {
+    fleet_server *primary = fleet_add(c, NULL), *other = fleet_add(c, NULL);
+    fleet_server *sentinel = fleet_add_sentinel(primary, 0);
+    fleet_ask(other, "SET um:where other");
+    store *redis = fleet_store(url_of(sentinel, "main", ""));
+    assert_non_null(store_command(redis, c->memory, "SET um:where first"));
+    store *misnamed = fleet_store(url_of(sentinel, "mian", ""));
+    assert_null(store_command(misnamed, c->memory, "GET um:where"));
+    assert_int_equal(store_last_failure(misnamed), STORE_DENIED);
+    assert_contains(um_text_of(store_last_problem(misnamed)), "watches no primary of the name");
+    store_destroy(&misnamed);
+
+    fleet_ask(sentinel, "SENTINEL REMOVE main");
+    fleet_ask(sentinel, "SENTINEL MONITOR main 127.0.0.1 %d 1", other->port);
+    wait_until(um_is(store_command(redis, c->memory, "GET um:where"), "other"));
+
+    // A server that the Sentinel still names is refused once it is a replica.
+    fleet_ask(other, "REPLICAOF 127.0.0.1 %d", primary->port);
+    assert_null(store_command(redis, c->memory, "SET um:where late"));
+    assert_null(store_command(redis, c->memory, "GET um:where"));
+    assert_contains(um_text_of(store_last_problem(redis)), "it is not a primary");
+    store_destroy(&redis);
+}
+
+static bool has_no_success(cluster *c, gamer *player) {
+    problem why;
+    return !um_is(um_get(client_receive(player->connection, c->memory, 0, &why), "status"),
+                  "success");
+}
+
+// The first gateway's workers do not wait, which is how a change comes to be on the primary alone.
+static void a_receipt_a_refusal_or_a_read_waits_for_a_change_that_it_shows(cluster *c) {
+    fleet_server *primary = fleet_add(c, NULL), *replica = fleet_add_replica(primary);
+    const char *url = cluster_text(c, "redis://umpire:first@127.0.0.1:%d", primary->port);
+    fleet_start_umpire(c, url, (cluster_plan){.content = BENCH_PACK});
+    const char *waiting = c->redis_url = cluster_text(c, "%s?wait=1", url);
+    const char *address =
+        cluster_text(c, "127.0.0.1:%d", cluster_add_gateway(c, NULL)->worker_port);
+    subprocess *worker = cluster_spawn(
+        c, "tower-economy",
+        WORDS(PROGRAM("umpire-tower-economy"), "--redis", waiting, "--gateway", address));
+    wait_until(um_is(um_get(um_at(cluster_workers(c, 1, "tower-economy"), 0), "state"), "serving"));
+    gamer *ann = gamer_new(c, 0), *again = gamer_reconnect(ann, 1);
+    assert_success(gamer_call(ann, HANDLER_GAME_START, "{\"game\":\"defense\"}"));
+    assert_refused(gamer_call(again, HANDLER_SELL_TOWER, "{\"towerId\":77}"), "tower_not_found");
+    size_t logged = subprocess_errors(worker).size;
+
+    subprocess_freeze(replica->process);
+    const char *purchase = "{\"type\":1,\"x\":0,\"y\":0}";
+    gamer_send(ann, "once", HANDLER_PURCHASE_TOWER, "%s", purchase);
+    const um_value *first = gamer_receive(ann);
+    assert_success(first);
+    gamer_send(again, "once", HANDLER_PURCHASE_TOWER, "%s", purchase);
+    // Refusals and reads come to the store as reads too.
+    store *reader = fleet_store(waiting);
+    assert_null(store_command(reader, c->memory, "EXISTS um:{meta}:secrets"));
+    assert_int_equal(store_last_failure(reader), STORE_UNSURE);
+    assert_contains(um_text_of(store_last_problem(reader)), "0 replicas confirmed");
+    wait_until(strstr(subprocess_errors(worker).data + logged, "0 replicas confirmed"));
+    assert_true(has_no_success(c, again));
+
+    subprocess_thaw(replica->process);
+    const um_value *repeated;
+    do {
+        gamer_send(again, "once", HANDLER_PURCHASE_TOWER, "%s", purchase);
+        repeated = gamer_receive(again);
+    } while (um_is(um_get(repeated, "code"), "timeout") ||
+             um_is(um_get(repeated, "code"), "unavailable"));
+    assert_same(repeated, first);
+    wait_until(store_command(reader, c->memory, "EXISTS um:{meta}:secrets"));
+    assert_int_equal(um_count(fleet_ask(replica, "KEYS *barrier")), 0);
+    store_destroy(&reader);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cluster_test(verified_load_survives_a_failover_with_the_replica_wait),
+        cluster_test(a_live_primary_is_left_once_the_sentinel_names_another),
+        cluster_test(a_receipt_a_refusal_or_a_read_waits_for_a_change_that_it_shows),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
