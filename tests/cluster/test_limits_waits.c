@@ -55,9 +55,9 @@ static void redis_has_3_s_to_answer(cluster *c) {
 static void a_stopping_worker_finishes_its_work_and_waits_3_s_for_a_gateway(cluster *c) {
     cluster_start(c, (cluster_plan){.workers = WORDS("score")});
     const char *address = cluster_text(c, "127.0.0.1:%d", c->gateways[0].worker_port);
-    subprocess *busy = cluster_spawn(
-        c, "unruly",
-        WORDS((BINARY_DIR "/tests/fixtures_unruly"), "--redis", c->redis_url, "--gateway", address));
+    subprocess *busy = cluster_spawn(c, "unruly",
+                                     WORDS((BINARY_DIR "/tests/fixtures_unruly"), "--redis",
+                                           c->redis_url, "--gateway", address));
     cluster_await_ready(c);
     gamer *ann = gamer_new(c, 0);
     gamer_send(ann, NULL, UNRULY_DAWDLE, "{\"ms\":300}");
