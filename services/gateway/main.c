@@ -7,21 +7,16 @@
 
 enum { PORT_MAX = 65535, RATE_LIMIT_MAX = 1000000, STOP_NOTICE_MS_MAX = 600000 };
 
-static bool is_loopback(const char *host) {
-    return strncmp(host, "127.", strlen("127.")) == 0 || strcmp(host, "::1") == 0;
-}
-
 int main(int argc, char **argv) {
     server_settings settings = {
         .web = {.host = "127.0.0.1", .port = 3000, .options = WEB_DEFAULTS},
-        .zmq_host = "127.0.0.1",
+        .zmq = ZMQ_OPTIONS_DEFAULTS,
         .zmq_port = 5555,
         .worker_port = WIRE_DEFAULT_PORT,
         .redis_url = STORE_DEFAULT_URL,
         .rate_limit = 200,
         .monitor = MONITOR_DEFAULTS,
     };
-    bool trusts_network = false;
     const option options[] = {
         {"port", "N", "the public HTTP port", .integer = &settings.web.port, .min = 1,
          .max = PORT_MAX},
@@ -31,9 +26,7 @@ int main(int argc, char **argv) {
          .max = PORT_MAX},
         {"worker-port", "N", "the ZeroMQ port for workers", .integer = &settings.worker_port,
          .min = 1, .max = PORT_MAX},
-        {"zmq-bind", "ADDRESS", "where both ZeroMQ ports listen", .text = &settings.zmq_host},
-        {"trust-network", NULL, "allow --zmq-bind beyond loopback, on a private network",
-         .flag = &trusts_network},
+        ZMQ_OPTIONS(&settings.zmq),
         {"stop-notice-ms", "N",
          "how long to go on serving after a stop signal, with /readyz failing",
          .integer = &settings.stop_notice_ms, .max = STOP_NOTICE_MS_MAX},
@@ -48,14 +41,12 @@ int main(int argc, char **argv) {
                                           options, NULL},
                           argc, argv);
     monitor_options_apply_or_exit(&settings.monitor);
-    if (!is_loopback(settings.zmq_host) && !trusts_network) {
-        log_error("whoever reaches the ZeroMQ ports is trusted, so listening on %s needs "
-                  "--trust-network",
-                  settings.zmq_host);
+    problem why;
+    if (!zmq_options_check(&settings.zmq, &why)) {
+        log_error("%s", why.text);
         return 2;
     }
     process_init();
-    problem why;
     if (web_options_check(&settings.web.options, &why) && server_run(&settings, &why))
         return 0;
     log_error("%s", why.text);

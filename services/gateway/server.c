@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "farewell.h"
 #include "ports/client_port.h"
+#include "ports/gatekeeper.h"
 #include "ports/metrics_port.h"
 #include "ports/trust_feed.h"
 #include "proto/wire.h"
@@ -23,6 +24,7 @@ typedef struct {
 
     gateway core;
     trust_feed *trust;
+    gatekeeper *keeper;
     zmq_router *workers;
     client_port *clients;
     web_port *web;
@@ -90,18 +92,23 @@ static void on_stop_signal(uv_signal_t *signal, int number) {
 
 static bool open_ports(server *self, problem *why) {
     const server_settings *settings = self->settings;
+    self->keeper = gatekeeper_new(&self->loop, &settings->zmq, why);
+    if (!self->keeper)
+        return false;
     router_settings workers = {
-        .host = settings->zmq_host,
+        .host = zmq_options_worker_host(&settings->zmq),
         .port = (int)settings->worker_port,
         .frame_bytes_max = WIRE_FRAME_BYTES_MAX,
         .queued_messages_max = WORKER_QUEUED_MESSAGES_MAX,
         .hear = hear_worker,
         .context = self,
+        .lock = gatekeeper_lock(self->keeper, CURVE_WORKER),
     };
     self->workers = router_new(&self->loop, &workers, why);
     if (self->workers)
-        self->clients = client_port_new(&self->loop, &self->core, settings->zmq_host,
-                                        (int)settings->zmq_port, why);
+        self->clients = client_port_new(&self->loop, &self->core, settings->zmq.client_host,
+                                        (int)settings->zmq_port,
+                                        gatekeeper_lock(self->keeper, CURVE_CLIENT), why);
     if (self->clients)
         self->web = web_new(&self->loop, &self->core, &settings->web, why);
     if (self->web)
@@ -130,6 +137,7 @@ static void close_all(server *self) {
     web_close(self->web);
     client_port_destroy(&self->clients);
     router_destroy(&self->workers);
+    gatekeeper_destroy(&self->keeper);
     for (size_t i = 0; i < COUNT_OF(self->signals); i++)
         uv_close((uv_handle_t *)&self->signals[i], NULL);
     uv_close((uv_handle_t *)&self->wake_up, NULL);
@@ -152,9 +160,9 @@ bool server_run(const server_settings *settings, problem *why) {
     start_watchers(&self);
     bool has_started = open_ports(&self, why);
     if (has_started) {
-        log_info("HTTP on %s:%d, ZeroMQ clients on %s:%d, workers on port %d", settings->web.host,
-                 (int)settings->web.port, settings->zmq_host, (int)settings->zmq_port,
-                 (int)settings->worker_port);
+        log_info("HTTP on %s:%d, ZeroMQ clients on %s:%d, workers on %s:%d", settings->web.host,
+                 (int)settings->web.port, settings->zmq.client_host, (int)settings->zmq_port,
+                 zmq_options_worker_host(&settings->zmq), (int)settings->worker_port);
         uv_run(&self.loop, UV_RUN_DEFAULT);
     }
     close_all(&self);

@@ -2,11 +2,12 @@
 #ifndef GATEWAY_SERVER_H
 #define GATEWAY_SERVER_H
 
+#include "settings/zmq_options.h"
 #include "web/web.h"
 
 typedef struct {
     web_settings web;
-    const char *zmq_host;
+    zmq_options zmq;
     int64_t zmq_port, worker_port;
     const char *redis_url;
     int64_t rate_limit;

@@ -165,3 +165,21 @@ bool curve_caller_check(const char *folder, curve_role role, problem *why) {
     sodium_memzero(&secret, sizeof secret);
     return is_read;
 }
+
+static bool check_is_listed(const char *folder, curve_role role, problem *why) {
+    curve_key secret;
+    curve_list listed;
+    if (!curve_secret_read(folder, role, &secret, why))
+        return false;
+    curve_key key = curve_public_of(&secret);
+    sodium_memzero(&secret, sizeof secret);
+    return curve_list_read(folder, role, &listed, why) &&
+           (curve_list_has(&listed, &key) ||
+            problem_set(why, "%s/%s lacks this machine's own %s key, which is %s", folder,
+                        curve_list_name(role), curve_role_name(role),
+                        curve_key_format(&key).string));
+}
+
+bool curve_pairing_check(const char *folder, curve_role role, problem *why) {
+    return check_is_listed(folder, CURVE_GATEWAY, why) && check_is_listed(folder, role, why);
+}

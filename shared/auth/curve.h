@@ -51,5 +51,7 @@ bool curve_list_has(const curve_list *self, const curve_key *key);
 bool curve_caller_read(const char *folder, curve_role role, curve_key *secret, curve_list *gateways,
                        problem *why) UM_MUST_USE;
 bool curve_caller_check(const char *folder, curve_role role, problem *why) UM_MUST_USE;
+// Whether a gateway and a caller that both use this folder would accept each other.
+bool curve_pairing_check(const char *folder, curve_role role, problem *why) UM_MUST_USE;
 
 #endif

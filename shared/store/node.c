@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "codec/decode.h"
+#include "store/password_file.h"
 
 #include <errno.h>
 #include <hiredis.h>
@@ -167,34 +168,18 @@ const um_value *node_ask(redis_node *self, arena *memory, const char *format, ..
 
 // --- Connecting
 
-// For each connection, so that a password can change under a running process.
-static bool read_password(redis_node *self, char *out, size_t capacity) {
-    const char *path = self->login->password_file;
-    FILE *file = fopen(path, "re");
-    size_t size = file ? fread(out, 1, capacity - 1, file) : 0;
-    int error = !file || ferror(file) ? errno : 0;
-    if (file)
-        (void)fclose(file);
-    if (error)
-        return node_fail(self, STORE_DENIED, "cannot read the password file %s: %s", path,
-                         strerror(error));
-    out[size] = '\0';
-    size = strcspn(out, "\r\n");
-    out[size] = '\0';
-    return (size > 0 && size <= URL_PASSWORD_BYTES_MAX) ||
-           node_fail(self, STORE_DENIED, "the first line of %s must be a password of 1 to %d bytes",
-                     path, URL_PASSWORD_BYTES_MAX);
-}
-
 static bool sign_in(redis_node *self, arena *memory) {
     const store_login *login = self->login;
     const char *user = login->user[0] ? login->user : "default";
     if (!login->password_file[0])
         return !login->password[0] || node_ask(self, memory, "AUTH %s %s", user, login->password);
-    char password[URL_PASSWORD_BYTES_MAX + 2]; // with room to see that it is too long
-    bool is_accepted = read_password(self, password, sizeof password) &&
-                       node_ask(self, memory, "AUTH %s %s", user, password);
-    sodium_memzero(password, sizeof password);
+    // For each connection, so that a password can change under a running process.
+    redis_password password;
+    problem why;
+    bool is_accepted = password_file_read(login->password_file, &password, &why)
+                           ? node_ask(self, memory, "AUTH %s %s", user, password.string) != NULL
+                           : node_fail(self, STORE_DENIED, "%s", why.text);
+    sodium_memzero(&password, sizeof password);
     return is_accepted;
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "client/dialer.h"
 #include "codec/decode.h"
 #include "codec/writer.h"
 #include "proto/limits.h"
@@ -21,9 +22,10 @@ enum {
 
 typedef struct {
     zsock_t *socket;
+    dialer *dialer;
     char *address;
     bool is_greeted, is_released;
-    uint64_t rejections;
+    uint64_t rejections, refusals;
     int64_t rejected_until_ms;
 } gateway_link;
 
@@ -32,13 +34,23 @@ struct gateway_links {
     size_t count, first_heard;
     gateway_name *names[OPTION_VALUES_MAX];
     size_t name_count;
+    const char *keys;
+    uint64_t failures_to_dial;
     int64_t next_follow_ms;
     worker_standing standing;
     bool is_draining;
     um_writer out;
 };
 
-static void open_link(gateway_link *link, const char *address) {
+static void close_link(gateway_link *link) {
+    dialer_destroy(&link->dialer);
+    zsock_destroy(&link->socket);
+    free(link->address);
+}
+
+// On failure the address is tried again when the names are next read.
+static void open_link(gateway_links *self, const char *address) {
+    gateway_link *link = &self->links[self->count];
     *link = (gateway_link){.address = memory_copy(address, strlen(address))};
     link->socket = zsock_new(ZMQ_DEALER);
     ENSURE(link->socket != NULL);
@@ -50,13 +62,28 @@ static void open_link(gateway_link *link, const char *address) {
     zsock_set_tcp_maxrt(link->socket, UNACKNOWLEDGED_MS_MAX);
     zsock_set_maxmsgsize(link->socket, WIRE_FRAME_BYTES_MAX);
     zsock_set_ipv6(link->socket, link->address[0] == '[');
-    if (zsock_connect(link->socket, "tcp://%s", address) != 0)
-        log_error("cannot dial the gateway at %s: %s", address, zmq_strerror(zmq_errno()));
+    problem why;
+    link->dialer = dialer_new(link->socket, address, self->keys, CURVE_WORKER, &why);
+    if (link->dialer) {
+        self->count++;
+        return;
+    }
+    if (log_is_due(&self->failures_to_dial))
+        log_error("%s", why.text);
+    close_link(link);
 }
 
-static void close_link(gateway_link *link) {
-    zsock_destroy(&link->socket);
-    free(link->address);
+static void tend_dialer(gateway_link *link) {
+    for (dialer_event event; (event = dialer_next(link->dialer)) != DIALER_QUIET;) {
+        // A gateway knows a worker by its connection, so a new one needs a new hello.
+        if (event == DIALER_LOST)
+            link->is_greeted = false;
+        else if (event == DIALER_CONNECTED)
+            link->refusals = 0;
+        else if (log_is_due(&link->refusals))
+            log_error("cannot join the gateway at %s: %s", link->address,
+                      dialer_trouble(link->dialer));
+    }
 }
 
 // A gateway that is still connected is kept, whatever the names say: it may hold players.
@@ -88,7 +115,7 @@ static bool follow_names(gateway_links *self) {
     drop_departed(self, &listed);
     for (size_t i = 0; i < listed.count && self->count < LINKS_MAX; i++) {
         if (!has_link(self, listed.items[i]))
-            open_link(&self->links[self->count++], listed.items[i]);
+            open_link(self, listed.items[i]);
     }
     return has_all;
 }
@@ -104,8 +131,12 @@ static int64_t follow_when_due(gateway_links *self, int64_t timeout_ms) {
     return timeout_ms;
 }
 
-gateway_links *links_new(const option_list *addresses, const name_service *names, problem *why) {
+gateway_links *links_new(const option_list *addresses, const name_service *names, const char *keys,
+                         problem *why) {
+    if (keys && !curve_caller_check(keys, CURVE_WORKER, why))
+        return NULL;
     gateway_links *self = memory_new(1, sizeof *self);
+    self->keys = keys;
     while (self && self->name_count < addresses->count) {
         size_t at = self->name_count++;
         self->names[at] = gateway_name_new(addresses->values[at], names, why);
@@ -271,15 +302,19 @@ static const um_value *read_link(gateway_link *link, arena *memory) {
 size_t links_receive(gateway_links *self, arena *memory, int wake_fd, int64_t timeout_ms,
                      link_batch *batches) {
     timeout_ms = follow_when_due(self, timeout_ms);
-    zmq_pollitem_t items[LINKS_MAX + 1];
+    // The sockets, their dialers, and `wake_fd`.
+    zmq_pollitem_t items[2 * LINKS_MAX + 1], *dialers = items + self->count;
     for (size_t i = 0; i < self->count; i++) {
         // A link turns writable when it connects, which is the moment to say hello.
         short events = has_greeting(self, &self->links[i]) ? ZMQ_POLLIN | ZMQ_POLLOUT : ZMQ_POLLIN;
         items[i] =
             (zmq_pollitem_t){.socket = zsock_resolve(self->links[i].socket), .events = events};
+        const dialer *each = self->links[i].dialer;
+        dialers[i] = (zmq_pollitem_t){.fd = dialer_descriptor(each), .events = ZMQ_POLLIN};
+        timeout_ms = dialer_wait_ms(each, timeout_ms);
     }
-    items[self->count] = (zmq_pollitem_t){.fd = wake_fd, .events = ZMQ_POLLIN};
-    if (zmq_poll(items, (int)self->count + 1, timeout_ms) <= 0)
+    dialers[self->count] = (zmq_pollitem_t){.fd = wake_fd, .events = ZMQ_POLLIN};
+    if (zmq_poll(items, 2 * (int)self->count + 1, timeout_ms) < 0)
         return 0;
 
     // Gateways take turns to come first, since a slow job leaves time for no other.
@@ -288,6 +323,8 @@ size_t links_receive(gateway_links *self, arena *memory, int wake_fd, int64_t ti
     for (size_t turn = 0; turn < self->count; turn++) {
         size_t i = (self->first_heard + turn) % self->count;
         gateway_link *link = &self->links[i];
+        if (dialers[i].revents || dialer_wait_ms(link->dialer, 1) == 0)
+            tend_dialer(link);
         const um_value *batch = items[i].revents & ZMQ_POLLIN ? read_link(link, memory) : NULL;
         if (batch)
             batches[batch_count++] = (link_batch){i, batch};

@@ -11,7 +11,8 @@ typedef struct gateway_links gateway_links;
 enum { LINKS_MAX = GATEWAY_ADDRESSES_MAX };
 
 // Each address is HOST or HOST:PORT. A name may stand for many gateways, which come and go.
-gateway_links *links_new(const option_list *addresses, const name_service *names,
+// `keys` is a folder (see auth/curve.h), which is borrowed, or NULL for no CURVE.
+gateway_links *links_new(const option_list *addresses, const name_service *names, const char *keys,
                          problem *why) UM_MUST_USE;
 void links_destroy(gateway_links **self);
 // How many gateways it dials, connected or not.

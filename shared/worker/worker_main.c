@@ -57,13 +57,14 @@ int um_worker_main(const um_service *service, int argc, char **argv) {
 int worker_main(const um_service *service, const worker_extras *extras, int argc, char **argv) {
     runtime_settings settings = {.service = service, .stop_fd = watch_stop_signals()};
     option_list gateways = {0};
-    const char *redis_url = STORE_DEFAULT_URL;
+    const char *redis_url = STORE_DEFAULT_URL, *keys = NULL;
     int64_t cache_mib = 64;
     monitor_options monitoring = MONITOR_DEFAULTS;
     option options[OPTIONS_MAX] = {
         {"gateway", "HOST:PORT",
          "the worker port of every gateway of that name; repeatable (default 127.0.0.1:5556)",
          .list = &gateways},
+        {"worker-keys", "DIR", "the folder of keys, if that port asks for one", .text = &keys},
         {"redis", "URL", "where the state is kept", .text = &redis_url},
         {"cache-mib", "N", "memory for players' records", .integer = &cache_mib, .max = 1 << 20},
         {"health-file", "PATH", "a file to touch while the worker can serve",
@@ -85,7 +86,7 @@ int worker_main(const um_service *service, const worker_extras *extras, int argc
     if (check_service(service, &why) && (!extras->prepare || extras->prepare(&why)))
         settings.redis = store_new(redis_url, &why);
     if (settings.redis)
-        settings.links = links_new(&gateways, &name_service_of_system, &why);
+        settings.links = links_new(&gateways, &name_service_of_system, keys, &why);
     if (settings.links)
         settings.monitor = monitor_new(service, &monitoring, &why);
     bool can_run = settings.monitor != NULL;

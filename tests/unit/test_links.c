@@ -68,7 +68,8 @@ static bool has_link_count(gateway_links *links, size_t count) {
 
 static gateway_links *follow_the_name(void) {
     problem why;
-    gateway_links *links = links_new(&(option_list){{um_text_of("gateway")}, 1}, &names, &why);
+    gateway_links *links =
+        links_new(&(option_list){{um_text_of("gateway")}, 1}, &names, NULL, &why);
     assert_non_null(links);
     return links;
 }

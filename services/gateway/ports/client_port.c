@@ -98,14 +98,14 @@ static void forget_sockets(client_port *self, int64_t heard_before_ms) {
 }
 
 client_port *client_port_new(uv_loop_t *loop, gateway *core, const char *host, int port,
-                             problem *why) {
+                             const router_lock *lock, problem *why) {
     client_port *self = memory_new(1, sizeof *self);
     self->core = core;
     table_init(&self->sockets);
     list_init(&self->oldest_first);
     self->router = router_new(
         loop,
-        &(router_settings){host, port, FRAME_BYTES_MAX, QUEUED_MESSAGES_MAX, hear, self, NULL},
+        &(router_settings){host, port, FRAME_BYTES_MAX, QUEUED_MESSAGES_MAX, hear, self, lock},
         why);
     if (!self->router)
         client_port_destroy(&self);

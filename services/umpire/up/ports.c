@@ -35,11 +35,9 @@ static void describe(port_claim *self, const socket_address *address) {
     if (is_v6) {
         inet_ntop(AF_INET6, &address->v6.sin6_addr, self->bind_address, sizeof self->bind_address);
         is_wildcard = IN6_IS_ADDR_UNSPECIFIED(&address->v6.sin6_addr);
-        self->is_loopback = IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
     } else {
         inet_ntop(AF_INET, &address->v4.sin_addr, self->bind_address, sizeof self->bind_address);
         is_wildcard = address->v4.sin_addr.s_addr == htonl(INADDR_ANY);
-        self->is_loopback = ntohl(address->v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
     }
     const char *loopback = is_v6 ? "::1" : "127.0.0.1";
     self->port = ntohs(address->v4.sin_port);

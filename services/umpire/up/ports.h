@@ -13,7 +13,6 @@
 typedef struct {
     int port;
     int socket;
-    bool is_loopback;
     char bind_address[INET6_ADDRSTRLEN]; // numeric
     char dial_host[INET6_ADDRSTRLEN];    // how this machine reaches it
     char port_text[8];

@@ -113,7 +113,7 @@ bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
                           .rate_limit = DEFAULT_RATE_LIMIT,
                           .web = WEB_DEFAULTS,
                           .bind = "127.0.0.1",
-                          .zmq_bind = "127.0.0.1",
+                          .zmq = ZMQ_OPTIONS_DEFAULTS,
                           .data = "./data",
                           .fsync = "always"};
     self->accounts = ACCOUNT_DEFAULTS;
@@ -127,8 +127,7 @@ bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
          .integer = &self->worker_port, .max = UINT16_MAX},
         {"bind", "ADDRESS", "Where the HTTP port listens", .text = &self->bind},
         WEB_OPTIONS(&self->web),
-        {"zmq-bind", "ADDRESS", "Where both ZeroMQ ports listen", .text = &self->zmq_bind},
-        {"trust-network", NULL, "Allow --zmq-bind beyond loopback", .flag = &self->trusts_network},
+        ZMQ_OPTIONS(&self->zmq),
         {"data", "DIR", "Where the private Redis keeps its data", .text = &self->data},
         {"fsync", "WHEN", "When it syncs to disk: always, everysec or no", .text = &self->fsync},
         {"redis", "URL", "Use this Redis instead of a private one", .text = &self->redis_url},

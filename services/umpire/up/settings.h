@@ -6,6 +6,7 @@
 #include "settings/account_options.h"
 #include "settings/monitor_options.h"
 #include "settings/web_options.h"
+#include "settings/zmq_options.h"
 
 enum { UP_SERVICES_MAX = 16, UP_SCALE_MAX = 32, UP_GATEWAYS_MAX = 8 };
 
@@ -16,9 +17,9 @@ typedef struct {
 
 typedef struct {
     int64_t http_port, zmq_port, worker_port, gateway_count, rate_limit;
-    const char *bind, *zmq_bind;
+    const char *bind;
     web_options web;
-    bool trusts_network;
+    zmq_options zmq;
     const char *data, *content, *redis_url, *fsync;
     up_service services[UP_SERVICES_MAX];
     size_t service_count;

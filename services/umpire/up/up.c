@@ -2,6 +2,7 @@
 // first of them starts.
 #include "../commands.h"
 #include "../seeding.h"
+#include "auth/curve.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "children.h"
@@ -61,22 +62,27 @@ static bool claim_ports(local_cluster *self, problem *why) {
         gateway_ports *ports = &self->gateways[i];
         if (!ports_claim(&ports->http, settings->bind, up_settings_port(settings->http_port, i),
                          "--port", why) ||
-            !ports_claim(&ports->zmq, settings->zmq_bind, up_settings_port(settings->zmq_port, i),
-                         "--zmq-port", why) ||
-            !ports_claim(&ports->workers, settings->zmq_bind,
+            !ports_claim(&ports->zmq, settings->zmq.client_host,
+                         up_settings_port(settings->zmq_port, i), "--zmq-port", why) ||
+            !ports_claim(&ports->workers, zmq_options_worker_host(&settings->zmq),
                          up_settings_port(settings->worker_port, i), "--worker-port", why))
             return false;
     }
-    return self->gateways[0].zmq.is_loopback || settings->trusts_network ||
-           problem_set(why,
-                       "the ZeroMQ ports are for trusted peers only. If every machine that can "
-                       "reach %s is one, add --trust-network",
-                       settings->zmq_bind);
+    zmq_options resolved = settings->zmq;
+    resolved.client_host = self->gateways[0].zmq.bind_address;
+    resolved.worker_host = self->gateways[0].workers.bind_address;
+    return zmq_options_check(&resolved, why);
+}
+
+// Our workers dial the one port, and we dial the other to learn when they serve.
+static bool check_keys(const zmq_options *zmq, problem *why) {
+    return (!zmq->worker_keys || curve_pairing_check(zmq->worker_keys, CURVE_WORKER, why)) &&
+           (!zmq->client_keys || curve_pairing_check(zmq->client_keys, CURVE_CLIENT, why));
 }
 
 static bool prepare(local_cluster *self, problem *why) {
     up_settings *settings = &self->settings;
-    return web_options_check(&settings->web, why) &&
+    return web_options_check(&settings->web, why) && check_keys(&settings->zmq, why) &&
            seeding_compile(settings->content, &self->pack, why) && check_programs(settings, why) &&
            (settings->redis_url || private_redis_prepare(&self->redis, settings->data, why)) &&
            claim_ports(self, why);
@@ -108,6 +114,7 @@ static bool start_gateway(local_cluster *self, const gateway_ports *ports, probl
     // By environment, which the workers inherit too.
     options_export((const option[]){WEB_OPTIONS(&self->settings.web),
                                     ACCOUNT_OPTIONS(&self->settings.accounts),
+                                    ZMQ_KEY_OPTIONS(&self->settings.zmq),
                                     MONITOR_OPTIONS(&self->settings.monitor),
                                     {"rate-limit", .integer = &self->settings.rate_limit},
                                     {0}});
@@ -121,8 +128,8 @@ static bool start_gateway(local_cluster *self, const gateway_ports *ports, probl
         "--port", ports->http.port_text,
         "--zmq-bind", ports->zmq.bind_address,
         "--zmq-port", ports->zmq.port_text,
+        "--worker-bind", ports->workers.bind_address,
         "--worker-port", ports->workers.port_text,
-        self->settings.trusts_network ? "--trust-network" : NULL,
         NULL,
     };
     // clang-format on
@@ -211,7 +218,8 @@ static bool await_ready(local_cluster *self, problem *why) {
     bool is_ready = true;
     for (int64_t i = 0; is_ready && i < self->settings.gateway_count; i++) {
         const port_claim *port = &self->gateways[i].zmq;
-        client *gateway = client_new(port->dial_host, port->port, why);
+        client *gateway =
+            client_new_with_keys(port->dial_host, port->port, self->settings.zmq.client_keys, why);
         is_ready = gateway && poll_until_ready(self, gateway, memory, why);
         client_destroy(&gateway);
     }
