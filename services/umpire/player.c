@@ -29,14 +29,19 @@ static bool export_player(store *redis, player_id player, problem *why) {
 
 static bool erase_player(store *redis, player_id player, problem *why) {
     player_uuid uuid = player_id_format(player);
-    int64_t erased = 0;
+    erasure_tally tally = {0};
     command_say("erasing %s, which takes %d s or more", uuid.string, PERSONAL_SETTLE_MS / 1000);
-    if (!personal_erase(redis, player, &erased, why))
+    bool is_begun = personal_erase(redis, player, &tally, why);
+    if (is_begun)
+        clock_sleep_ms(PERSONAL_SETTLE_MS);
+    if (!is_begun || !personal_erase(redis, player, &tally, why))
         return problem_set(why, "%s. Run the command again with the uuid", why->text);
-    clock_sleep_ms(PERSONAL_SETTLE_MS);
-    if (!personal_erase(redis, player, &erased, why))
-        return problem_set(why, "%s. Run the command again with the uuid", why->text);
-    printf("erased %s: %" PRId64 " keys and entries\n", uuid.string, erased);
+    if (tally.left_in[0])
+        return problem_set(why,
+                           "the key %s mentions the player, and was left as it is because there is "
+                           "no rule for it. What has a rule was erased",
+                           tally.left_in);
+    printf("erased %s: %" PRId64 " keys and entries\n", uuid.string, tally.erased);
     return true;
 }
 

@@ -1,6 +1,7 @@
 // `umpire status`: the gateway's account of the cluster. Its exit status is a health check.
 #include "base/options.h"
 #include "commands.h"
+#include "maintenance.h"
 #include "remote.h"
 #include "status_watch.h"
 
@@ -96,6 +97,7 @@ static int show_status(remote *cluster, bool is_watched, const watch_settings *s
     } else {
         print_gateway(cluster, is_ready);
         print_redis(um_get(cluster->status, "redis"));
+        maintenance_print(um_get(cluster->status, "maintenance"));
         print_tables(cluster->status);
     }
     return is_ready ? COMMAND_SUCCEEDED : COMMAND_FAILED;

@@ -20,10 +20,15 @@ bool personal_find_account(store *redis, um_text user_id, player_id *out, proble
 bool personal_export(store *redis, player_id player, um_writer *out, const char *key,
                      bool *is_known, problem *why) UM_MUST_USE;
 
+// Zeroed before the first call.
+typedef struct {
+    int64_t erased; // keys, and elements of shared keys
+    // Empty, or the name of a key that mentions the player and was left, for want of a rule.
+    char left_in[256];
+} erasure_tally;
+
 // Voids all the player's tokens for good, and erases what is stored. Requests under way may store
 // more, so the erasure is complete only after a second call, PERSONAL_SETTLE_MS after the first.
-// Adds to `erased` the number of keys and elements removed. Also fails, having done all the rest,
-// if a key that it has no rule for mentions the player.
-bool personal_erase(store *redis, player_id player, int64_t *erased, problem *why) UM_MUST_USE;
+bool personal_erase(store *redis, player_id player, erasure_tally *tally, problem *why) UM_MUST_USE;
 
 #endif

@@ -5,27 +5,25 @@
 #include "store/keys.h"
 #include "store/personal_places.h"
 
+#include <stdio.h>
+
 // In one step, so that a score on its way cannot leave a rank that has no member.
-static const char row_script[] =
-    "#!lua\n"
-    "local member = redis.call('HGET', KEYS[2], ARGV[1])\n"
-    "return (member and redis.call('ZREM', KEYS[1], member) or 0) +\n"
-    "  redis.call('HDEL', KEYS[2], ARGV[1]) + redis.call('HDEL', KEYS[3], ARGV[1])";
+static const char row_script[] = "#!lua\n"
+                                 "local member = redis.call('HGET', KEYS[2], ARGV[1])\n"
+                                 "return (member and redis.call('ZREM', KEYS[1], member) or 0) +\n"
+                                 "  redis.call('HDEL', KEYS[2], ARGV[1])";
 
 typedef struct {
     store *redis;
     player_uuid uuid;
-    int64_t erased;
-    problem leftover; // empty unless a key with no rule mentions the player
+    erasure_tally *tally;
 } erasure;
 
 static const um_value *erase_row(const erasure *self, arena *memory, um_text key) {
     um_text board;
     ENSURE(key_parse_board(key, &board));
-    store_key parts[] = {key_of_board(board, "ranks"), key_of_board(board, "members"),
-                         key_of_board(board, "removed")};
-    um_text arguments[] = {key_text(&parts[0]), key_text(&parts[1]), key_text(&parts[2]),
-                           um_text_of(self->uuid.string)};
+    store_key parts[] = {key_of_board(board, "ranks"), key_of_board(board, "members")};
+    um_text arguments[] = {key_text(&parts[0]), key_text(&parts[1]), um_text_of(self->uuid.string)};
     return store_eval_texts(self->redis, memory, row_script, COUNT_OF(parts), arguments,
                             COUNT_OF(arguments));
 }
@@ -42,7 +40,7 @@ static const um_value *erase_element(const erasure *self, arena *memory, const p
 }
 
 static bool count_erased(erasure *self, const um_value *reply, problem *why) {
-    self->erased += um_int(reply, 0);
+    self->tally->erased += um_int(reply, 0);
     return reply || problem_set(why, "%s", store_last_problem(self->redis));
 }
 
@@ -51,10 +49,7 @@ static bool erase_holding(void *context, arena *memory, holding_kind kind, const
     erasure *self = context;
     um_text key = found->key;
     if (kind == HOLDING_MENTION) {
-        problem_describe(&self->leftover,
-                         "the key %.*s mentions the player, and was left as it is because there is "
-                         "no rule for it. All else was erased",
-                         UM_PRINT(key));
+        (void)snprintf(self->tally->left_in, sizeof self->tally->left_in, "%.*s", UM_PRINT(key));
         return true;
     }
     if (kind == HOLDING_ROW)
@@ -85,10 +80,9 @@ static bool shut_out(erasure *self, player_id player, problem *why) {
     return is_done;
 }
 
-bool personal_erase(store *redis, player_id player, int64_t *erased, problem *why) {
-    erasure self = {.redis = redis, .uuid = player_id_format(player)};
-    bool is_done = shut_out(&self, player, why) &&
-                   personal_places_visit(redis, player, erase_holding, &self, why);
-    *erased += self.erased;
-    return is_done && (!self.leftover.text[0] || problem_set(why, "%s", self.leftover.text));
+bool personal_erase(store *redis, player_id player, erasure_tally *tally, problem *why) {
+    erasure self = {redis, player_id_format(player), tally};
+    tally->left_in[0] = '\0';
+    return shut_out(&self, player, why) &&
+           personal_places_visit(redis, player, erase_holding, &self, why);
 }

@@ -8,6 +8,8 @@
 
 #include <fnmatch.h>
 
+#define REMOVED "}:removed"
+
 typedef enum {
     LOOK_NOWHERE,   // it holds nothing of this player's
     LOOK_BY_UUID,   // a hash with the uuid as a field, or a set with it as a member
@@ -26,7 +28,7 @@ static const struct {
     {KEY_OUTBOX_PATTERN, LOOK_THROUGH},
     {KEY_BOARD_PREFIX "*}:ranks", LOOK_NOWHERE},
     {KEY_BOARD_PREFIX "*}:members", LOOK_FOR_ROW},
-    {KEY_BOARD_PREFIX "*}:removed", LOOK_BY_UUID},
+    {KEY_BOARD_PREFIX "*" REMOVED, LOOK_BY_UUID},
     {KEY_NAMES, LOOK_BY_UUID},
     {KEY_BANS, LOOK_BY_UUID},
     {KEY_LOGINS, LOOK_THROUGH},
@@ -88,7 +90,9 @@ static bool fetch(const search *self, arena *memory, store_request request, hold
         return false;
     piece found;
     for (size_t i = 0; piece_parse(um_at(pieces_in(&request), i), &found); i++) {
-        if (!self->visit(self->context, memory, kind, &found, why))
+        // A row's removal has a rule of its own, since it outlasts the board's members.
+        bool is_removal = kind == HOLDING_ROW && contains(found.key, REMOVED, strlen(REMOVED));
+        if (!is_removal && !self->visit(self->context, memory, kind, &found, why))
             return false;
     }
     return true;

@@ -7,7 +7,7 @@
 typedef enum {
     HOLDING_KEY,      // the whole key is the player's
     HOLDING_ELEMENTS, // these elements of a shared key are
-    HOLDING_ROW,      // likewise, and the key is one of a board's three
+    HOLDING_ROW,      // likewise, and the key is a board's ranks or members
     HOLDING_MENTION,  // a key with no rule mentions the player, and may hold others' data too
 } holding_kind;
 

@@ -76,12 +76,11 @@ static bool is_only_outbox_stuck(const runtime *self) {
 
 static bool look_at_store(runtime *self, problem *why) {
     store *redis = self->settings.redis;
-    if (!self->has_store) {
-        keyring keys;
-        if (!keyring_load(redis, self->host.memory, &keys, why))
-            return false;
-        memcpy(self->host.secret, keys.random_secret, sizeof self->host.secret);
-    }
+    // Every time, since a restore replaces the secret, and all workers must draw the same numbers.
+    keyring keys;
+    if (!keyring_load(redis, self->host.memory, &keys, why))
+        return false;
+    memcpy(self->host.secret, keys.random_secret, sizeof self->host.secret);
     // A failure is left for the next upkeep to mend: a full store can still serve reads.
     if (clock_steady_ms() >= self->next_renewal_ms &&
         known_handlers_renew(redis, self->host.memory, self->settings.service))

@@ -2,6 +2,7 @@
 // that this player's games write fails the test until store/personal_places.c knows of it.
 #include "base/uuid.h"
 #include "store/keys.h"
+#include "store/personal.h"
 #include "support/operator.h"
 #include "support/play.h"
 
@@ -122,7 +123,12 @@ static void a_key_with_no_rule_is_named_and_left(cluster *c) {
     cluster_redis(c, "HSET " KEY_NAMES " %s Ann", uuid);
     assert_matches(cluster_parse(c, operator_must(c, WORDS("player", "export", uuid))),
                    "{\"mentionedIn\":[\"um:{guilds}\"]}");
-    operator_cannot(c, WORDS("player", "erase", uuid), "um:{guilds} mentions the player");
+    problem why;
+    erasure_tally tally = {0};
+    store *redis = store_new(c->redis_url, &why);
+    assert_true(personal_erase(redis, id_of(&(gamer){.uuid = uuid}), &tally, &why));
+    store_destroy(&redis);
+    assert_string_equal(tally.left_in, "um:{guilds}");
     assert_string_equal(keys_holding(c, um_text_of(uuid)), "um:{guilds} ");
 
     operator_cannot(c, WORDS("player", "erase", "ann"), "name one player");

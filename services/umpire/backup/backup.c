@@ -157,17 +157,18 @@ int command_backup(int argc, char **argv) {
 // --- Restore
 
 static FILE *open_backup(const char *path, problem *why) {
-    if (!is_standard_stream(path)) {
-        FILE *file = fopen(path, "re");
-        if (!file)
-            (void)file_failed("read", path, why);
-        return file;
-    }
+    FILE *given = is_standard_stream(path) ? stdin : fopen(path, "re");
+    if (!given)
+        (void)file_failed("read", path, why);
+    struct stat facts;
+    if (!given || (fstat(fileno(given), &facts) == 0 && S_ISREG(facts.st_mode)))
+        return given;
     FILE *spool = create_spool(why);
-    if (!spool || pour(stdin, spool, why))
-        return spool;
-    fclose(spool);
-    return NULL;
+    bool is_poured = spool && pour(given, spool, why);
+    fclose(given);
+    if (spool && !is_poured)
+        fclose(spool);
+    return is_poured ? spool : NULL;
 }
 
 static bool restore(const redis_target *target, FILE *file, problem *why) {

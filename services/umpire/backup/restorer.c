@@ -171,12 +171,9 @@ static bool write_all(restorer *self, FILE *file, problem *why) {
     if (!is_written)
         return problem_set(why, "%s. The cluster serves nobody until a restore finishes",
                            why->text);
-    // Workers get that long to take up the pack and the secrets, and then gateways to open.
+    // Workers get that long to take up the pack and the secrets.
     clock_sleep_ms(MAINTENANCE_NOTICE_MS);
-    if (!hold_lease(self, LEASE_MS, why) || !set_stage(self, RESTORE_NONE, why))
-        return false;
-    clock_sleep_ms(MAINTENANCE_NOTICE_MS);
-    return true;
+    return hold_lease(self, LEASE_MS, why) && set_stage(self, RESTORE_NONE, why);
 }
 
 static void release_requests(store_request *requests, size_t count) {
