@@ -21,8 +21,11 @@ bool paths_join(file_path *out, const char *folder, const char *name, problem *w
 
 bool paths_beside_program(file_path *out, const char *name, problem *why) {
     file_path program;
-    if (!realpath("/proc/self/exe", program.string))
+    // Not realpath, which fails once an upgrade has replaced the file. The folder is still right.
+    ssize_t size = readlink("/proc/self/exe", program.string, sizeof program.string - 1);
+    if (size < 0)
         return problem_set(why, "cannot tell where this program is: %s", strerror(errno));
+    program.string[size] = '\0';
     *strrchr(program.string, '/') = '\0';
     return paths_join(out, program.string, name, why);
 }

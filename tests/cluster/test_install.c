@@ -44,6 +44,15 @@ static void a_moved_prefix_plays_its_own_pack_through_a_link(cluster *c) {
     play_both_games(c);
 }
 
+// As dpkg does it: each program is replaced by a new file, under the running cluster.
+static void a_cluster_still_scales_after_its_programs_are_replaced(cluster *c) {
+    install(c);
+    cluster_up_with(c, WORDS("prefix/bin/umpire", "up"), NULL, WAIT_PATIENCE_MS);
+    run(c, "for program in prefix/bin/*; do cp $program new && mv new $program; done\n"
+           "prefix/bin/umpire scale score=2 --data data");
+    assert_int_equal(um_count(cluster_workers(c, 0, "score")), 2);
+}
+
 // The next line that starts this way, without the start and up to a column's end, or NULL.
 static const char *next_entry(cluster *c, const char **rest, const char *start) {
     const char *found = strstr(*rest, start);
@@ -94,6 +103,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cluster_test(packs_and_docs_are_copied_for_every_user_to_read),
         cluster_test(a_moved_prefix_plays_its_own_pack_through_a_link),
+        cluster_test(a_cluster_still_scales_after_its_programs_are_replaced),
         cluster_test(every_command_has_a_version_and_help_that_is_in_the_man_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
