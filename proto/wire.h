@@ -11,7 +11,7 @@ typedef enum {
     // [version, credit, {service, pid, host, handlers: [{id, name, kind, flags}],
     //                    content: {id, activatedMs, settings}}]
     WIRE_HELLO = 1,
-    WIRE_HEARTBEAT, // [credit, {served, batches, conflicts, handlerUs, busyUs}]
+    WIRE_HEARTBEAT, // [credit, {served, batches, conflicts, handlerUs, busyUs, runnableUs}]
     WIRE_RESULTS,   // [batch id, credit, [result, ...]]: one for each job of the batch
     WIRE_PUSHES,    // [[player or nil, event, delay in ms, encoded data, topic?], ...]
                     // An undelayed broadcast with a topic may give way to a newer one on it.

@@ -1,7 +1,7 @@
 #include "pressure.h"
 
 // Being busy is no sign of trouble: batches grow with the traffic, so a worker is nearly always
-// committing one long before it is full. What batching cannot shrink is the time in handlers.
+// committing one long before it is full. What batching cannot shrink is its own work.
 #define LOAD_HIGH 0.7
 #define BUSY_HIGH 0.9
 #define WAIT_LONG_MS 25

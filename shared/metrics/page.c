@@ -1,13 +1,12 @@
 #include "metrics/page.h"
 
+#include "base/process.h"
 #include "base/utf8.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <time.h>
-#include <unistd.h>
 
 static void begin(metrics_page *self, const char *type, const char *name, const char *help) {
     self->family = name;
@@ -95,17 +94,6 @@ void metrics_put_histogram(metrics_page *self, const char *const *labels, const 
     end_with_count(self, values->count);
 }
 
-// 0 where there is no /proc.
-static int64_t resident_bytes(void) {
-    char line[128] = "";
-    FILE *file = fopen("/proc/self/statm", "re");
-    if (!file)
-        return 0;
-    const char *second = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
-    fclose(file);
-    return second ? strtoll(second, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
-}
-
 void metrics_put_process(metrics_page *self, int64_t started_ms) {
     struct timespec used = {0};
     struct rlimit files = {0};
@@ -119,7 +107,7 @@ void metrics_put_process(metrics_page *self, int64_t started_ms) {
     metrics_begin_counter(self, "process_cpu_seconds_total", "Processor time, user and system.");
     metrics_put_fraction(self, NULL, (double)used.tv_sec + (double)used.tv_nsec / 1e9);
     metrics_begin_gauge(self, "process_resident_memory_bytes", "Resident memory.");
-    metrics_put(self, NULL, resident_bytes());
+    metrics_put(self, NULL, process_resident_bytes());
     metrics_begin_gauge(self, "process_max_fds", "How many descriptors it may open.");
     metrics_put_fraction(self, NULL, (double)files.rlim_cur);
 }

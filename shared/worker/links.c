@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "client/dialer.h"
 #include "codec/decode.h"
 #include "codec/writer.h"
@@ -240,6 +241,7 @@ bool links_heartbeat(gateway_links *self) {
     um_put_int(out, "conflicts", (int64_t)standing->conflicts);
     um_put_int(out, "handlerUs", standing->handler_us);
     um_put_int(out, "busyUs", standing->busy_us);
+    um_put_int(out, "runnableUs", process_runnable_us());
     um_text message = writer_finish(out);
     bool is_heard = false;
     for (size_t i = 0; standing->pack && i < self->count; i++) {

@@ -1,4 +1,5 @@
 // Histograms, the text format, what the gateway counts, and the lines of the log.
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/process.h"
 #include "codec/json.h"
@@ -11,6 +12,7 @@
 #include "support/fake_store.h"
 
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 #define ADD "service=\"bank\",handler=\"add\",handler_id=\"1000\""
@@ -177,13 +179,27 @@ static void a_handler_has_room_for_so_many_codes_and_always_for_faults(void **st
 static void load_is_a_share_of_whole_windows(void **state) {
     (void)state;
     worker_load usage = {0};
-    tally_load(&usage, (load_reading){5000, 9e9, 9e9});
-    tally_load(&usage, (load_reading){5000 + TALLY_LOAD_WINDOW_MS - 1, 9e9 + 1e5, 9e9 + 1e5});
+    tally_load(&usage, (load_reading){5000, 9e9, 9e9, 0});
+    tally_load(&usage, (load_reading){5000 + TALLY_LOAD_WINDOW_MS - 1, 9e9 + 1e5, 9e9 + 1e5, 0});
     assert_true(usage.load == 0);
-    tally_load(&usage, (load_reading){7000, 9e9 + 5e5, 9e9 + 9e6});
+    tally_load(&usage, (load_reading){7000, 9e9 + 5e5, 9e9 + 9e6, 0});
     assert_true(usage.load == 0.25 && usage.busy == 1);
-    tally_load(&usage, (load_reading){9000, 0, 0});
+    tally_load(&usage, (load_reading){9000, 0, 0, 0});
     assert_true(usage.load == 0 && usage.busy == 0);
+    // Held to a quota, a worker is stopped mostly outside its handlers.
+    tally_load(&usage, (load_reading){9000 + TALLY_LOAD_WINDOW_MS, 1e5, 5e5, 7.5e5});
+    assert_true(usage.load == 0.75 && usage.busy == 0.75);
+}
+
+static void the_time_that_a_process_has_run_is_read_in_microseconds(void **state) {
+    (void)state;
+    if (access("/proc/self/schedstat", R_OK) != 0)
+        skip();
+    int64_t started_us = clock_steady_us(), before_us = process_runnable_us();
+    for (clock_t until = clock() + CLOCKS_PER_SEC / 20; clock() < until;)
+        continue;
+    int64_t rise_us = process_runnable_us() - before_us;
+    assert_in_range(rise_us, 25000, 100 * (clock_steady_us() - started_us));
 }
 
 // --- What --watch makes of them
@@ -308,6 +324,7 @@ int main(void) {
         scene_test(clients_cannot_add_series),
         cmocka_unit_test(a_handler_has_room_for_so_many_codes_and_always_for_faults),
         cmocka_unit_test(load_is_a_share_of_whole_windows),
+        cmocka_unit_test(the_time_that_a_process_has_run_is_read_in_microseconds),
         scene_test(rates_are_of_the_interval_alone),
         scene_test(more_workers_are_advised_only_where_they_help),
         scene_test(any_bytes_make_one_line_of_json),

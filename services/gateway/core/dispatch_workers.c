@@ -130,7 +130,8 @@ static void hear_heartbeat(roster_worker *worker, const um_value *message) {
     worker->conflicts = um_int(um_get(counts, "conflicts"), 0);
     tally_load(&worker->usage,
                (load_reading){worker->heard_ms, um_number(um_get(counts, "handlerUs"), 0),
-                              um_number(um_get(counts, "busyUs"), 0)});
+                              um_number(um_get(counts, "busyUs"), 0),
+                              um_number(um_get(counts, "runnableUs"), 0)});
 }
 
 void dispatch_hear_worker(dispatcher *self, um_text address, const um_value *message) {

@@ -105,7 +105,7 @@ static const struct {
     {metrics_begin_gauge, "umpire_queue_depth", "Requests waiting for a worker.", queued},
     {metrics_begin_gauge, "umpire_workers", "Workers that are taking requests.", serving_workers},
     {metrics_begin_gauge, "umpire_service_load_ratio",
-     "The share of their time that the workers spend in handlers.", mean_load},
+     "The share of their time that the workers work, or wait for a processor.", mean_load},
     {metrics_begin_counter, "umpire_queue_wait_seconds_total",
      "Time that the jobs of all batches had waited for a worker.", waited_seconds},
     {metrics_begin_counter, "umpire_resends_total",

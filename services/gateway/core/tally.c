@@ -2,6 +2,7 @@
 
 #include "proto/codes/core.h"
 
+#include <math.h>
 #include <string.h>
 
 const char *const tally_fault_codes[TALLY_FAULTS] = {CODE_BUSY, CODE_TIMEOUT, CODE_UNAVAILABLE,
@@ -64,8 +65,9 @@ void tally_load(worker_load *self, load_reading now) {
     if (self->last.at_ms && window_ms < TALLY_LOAD_WINDOW_MS)
         return;
     if (self->last.at_ms) {
-        self->load = share_of(now.handler_us - self->last.handler_us, window_ms);
-        self->busy = share_of(now.busy_us - self->last.busy_us, window_ms);
+        self->load = fmax(share_of(now.handler_us - self->last.handler_us, window_ms),
+                          share_of(now.runnable_us - self->last.runnable_us, window_ms));
+        self->busy = fmax(share_of(now.busy_us - self->last.busy_us, window_ms), self->load);
     }
     self->last = now;
 }

@@ -38,12 +38,13 @@ typedef struct {
 // A worker's own running totals, which cover its work for every gateway.
 typedef struct {
     int64_t at_ms;
-    double handler_us, busy_us;
+    double handler_us, busy_us, runnable_us;
 } load_reading;
 
 typedef struct {
     load_reading last;
-    // Shares of the latest window: in handlers, and on batches, which adds the wait for Redis.
+    // Shares of the latest window. Load is what another worker would relieve: being on a processor
+    // or short of one, or inside handlers if that is more. Busy adds the waits for commits.
     double load, busy;
 } worker_load;
 
