@@ -1,0 +1,110 @@
+# A Redis Cluster of three primaries, each with a replica.
+#
+#   docker compose -f deploy/compose.yaml -f deploy/redis/cluster.yaml up
+
+x-client: &client
+  environment:
+    UMPIRE_REDIS: "redis+cluster://${UMPIRE_SUBNET:-10.231}.0.11,\
+      ${UMPIRE_SUBNET:-10.231}.0.12,${UMPIRE_SUBNET:-10.231}.0.13\
+      ?user=umpire&password-file=/redis-access/umpire.password"
+  volumes: ["redis-access:/redis-access:ro"]
+
+x-passwords: &passwords
+  redis-user-password: { condition: service_completed_successfully }
+  redis-admin-password: { condition: service_completed_successfully }
+
+x-node: &node
+  extends: { file: redis/parts.yaml, service: server }
+  command: &serve [/redis/node, server, cluster-enabled yes, cluster-node-timeout 5000]
+  depends_on: *passwords
+
+services:
+  redis-user-password:
+    extends: { file: redis/parts.yaml, service: user-password }
+  redis-admin-password:
+    extends: { file: redis/parts.yaml, service: admin-password }
+
+  redis:
+    command: *serve
+    environment:
+      UMPIRE_FSYNC: ${UMPIRE_FSYNC:-always}
+    volumes:
+      - shard-1:/data
+      - ./redis:/redis:ro
+      - redis-access:/redis-access:ro
+      - redis-admin:/redis-admin:ro
+    depends_on: *passwords
+    healthcheck: { test: [CMD, /redis/node, ping] }
+    networks: { default: { ipv4_address: "${UMPIRE_SUBNET:-10.231}.0.11" } }
+  redis-2:
+    <<: *node
+    volumes: ["shard-2:/data"]
+    networks: { default: { ipv4_address: "${UMPIRE_SUBNET:-10.231}.0.12" } }
+  redis-3:
+    <<: *node
+    volumes: ["shard-3:/data"]
+    networks: { default: { ipv4_address: "${UMPIRE_SUBNET:-10.231}.0.13" } }
+  redis-4:
+    <<: *node
+    volumes: ["shard-4:/data"]
+    networks: { default: { ipv4_address: "${UMPIRE_SUBNET:-10.231}.0.14" } }
+  redis-5:
+    <<: *node
+    volumes: ["shard-5:/data"]
+    networks: { default: { ipv4_address: "${UMPIRE_SUBNET:-10.231}.0.15" } }
+  redis-6:
+    <<: *node
+    volumes: ["shard-6:/data"]
+    networks: { default: { ipv4_address: "${UMPIRE_SUBNET:-10.231}.0.16" } }
+
+  # Does nothing once the Cluster has been formed.
+  redis-form:
+    extends: { file: redis/parts.yaml, service: tool }
+    command:
+      - /redis/node
+      - form-cluster
+      - ${UMPIRE_SUBNET:-10.231}.0.11:6379
+      - ${UMPIRE_SUBNET:-10.231}.0.12:6379
+      - ${UMPIRE_SUBNET:-10.231}.0.13:6379
+      - ${UMPIRE_SUBNET:-10.231}.0.14:6379
+      - ${UMPIRE_SUBNET:-10.231}.0.15:6379
+      - ${UMPIRE_SUBNET:-10.231}.0.16:6379
+    depends_on:
+      redis: { condition: service_healthy }
+      redis-2: { condition: service_healthy }
+      redis-3: { condition: service_healthy }
+      redis-4: { condition: service_healthy }
+      redis-5: { condition: service_healthy }
+      redis-6: { condition: service_healthy }
+
+  content:
+    <<: *client
+    depends_on:
+      redis-form: { condition: service_completed_successfully }
+  gateway: *client
+  stage-validator: *client
+  score: *client
+  monster-spawner: *client
+  tower-economy: *client
+  pathfinder: *client
+  account: *client
+  load: *client
+
+# Servers know each other by address, so theirs are fixed. Every other container gets any.
+networks:
+  default:
+    ipam:
+      config:
+        - subnet: ${UMPIRE_SUBNET:-10.231}.0.0/16
+          ip_range: ${UMPIRE_SUBNET:-10.231}.128.0/17
+          gateway: ${UMPIRE_SUBNET:-10.231}.0.1
+
+volumes:
+  redis-access:
+  redis-admin:
+  shard-1:
+  shard-2:
+  shard-3:
+  shard-4:
+  shard-5:
+  shard-6:
