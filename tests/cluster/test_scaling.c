@@ -108,6 +108,17 @@ static void a_gateway_serves_through_its_notice_and_a_second_signal_ends_it(clus
     assert_int_equal(subprocess_stop(c->gateways[0].process), 0);
 }
 
+static void a_longer_notice_or_more_gateways_are_refused(cluster *c) {
+    subprocess *gateway = cluster_run(c, WAIT_PATIENCE_MS,
+                                      WORDS(PROGRAM("umpire-gateway"), "--stop-notice-ms=600001"));
+    assert_int_equal(gateway->status, 2);
+    assert_contains(subprocess_errors(gateway), "600000");
+    subprocess *up =
+        cluster_run(c, WAIT_PATIENCE_MS, WORDS(PROGRAM("umpire"), "up", "--gateways=9"));
+    assert_int_equal(up->status, 2);
+    assert_contains(subprocess_errors(up), "--gateways");
+}
+
 static int port_in(subprocess *up, const char *label) {
     const char *found = strstr(subprocess_output(up).data, label);
     assert_non_null(found);
@@ -169,6 +180,7 @@ int main(void) {
         cluster_test(a_mistaken_scale_changes_nothing),
         cluster_test(only_a_service_that_vanished_spoils_readiness),
         cluster_test(a_gateway_serves_through_its_notice_and_a_second_signal_ends_it),
+        cluster_test(a_longer_notice_or_more_gateways_are_refused),
         cluster_test(pushes_and_broadcasts_reach_players_on_every_gateway),
         cluster_test(another_protocol_version_is_turned_away_with_the_remedy),
     };

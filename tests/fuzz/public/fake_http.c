@@ -21,6 +21,15 @@ void http_server_open(http_server *self) {
     ENSURE(self == &server);
 }
 
+void http_server_dismiss(http_server *self) {
+    ENSURE(self == &server);
+}
+
+bool http_server_has_connections(const http_server *self) {
+    ENSURE(self == &server);
+    return false;
+}
+
 void http_server_close(http_server *self) {
     ENSURE(self == &server);
 }

@@ -1,0 +1,69 @@
+// A stopping gateway's steps, on a fake clock, with a public port that stands in for the real one.
+#include "services/gateway/farewell.h"
+#include "support/check.h"
+#include "support/fake_gateway.h"
+
+struct web_port {
+    bool is_slow, is_dismissed;
+};
+
+bool web_has_unfetched(const web_port *self) {
+    return self->is_slow;
+}
+
+bool web_has_connections(const web_port *self) {
+    return self->is_slow;
+}
+
+void web_dismiss(web_port *self) {
+    self->is_dismissed = true;
+}
+
+typedef struct {
+    fake_clock clock;
+    fake_gateway *gateway;
+    web_port web;
+    farewell farewell;
+} scene;
+
+static farewell_step step_after(scene *self, int64_t ms) {
+    fake_gateway_run_for(self->gateway, ms);
+    farewell_work(&self->farewell, &self->gateway->core, &self->web);
+    return self->farewell.step;
+}
+
+static void slow_clients_hold_each_step_only_for_its_time(void **state) {
+    (void)state;
+    scene test = {.clock = FAKE_CLOCK_START, .web.is_slow = true};
+    test.gateway = fake_gateway_new(&test.clock, 1);
+    farewell_begin(&test.farewell, &test.gateway->core, 1000);
+    assert_int_equal(step_after(&test, 999), FAREWELL_NOTICE);
+    assert_false(test.gateway->core.is_stopping);
+    assert_int_equal(step_after(&test, 1), FAREWELL_DELIVERING);
+    assert_true(test.gateway->core.is_stopping);
+    assert_int_equal(step_after(&test, 499), FAREWELL_DELIVERING);
+    assert_false(test.web.is_dismissed);
+    assert_int_equal(step_after(&test, 1), FAREWELL_CLOSING);
+    assert_true(test.web.is_dismissed);
+    assert_int_equal(step_after(&test, 499), FAREWELL_CLOSING);
+    assert_int_equal(step_after(&test, 1), FAREWELL_OVER);
+    fake_gateway_destroy(&test.gateway);
+}
+
+static void an_idle_gateway_with_no_notice_goes_at_once(void **state) {
+    (void)state;
+    scene test = {.clock = FAKE_CLOCK_START};
+    test.gateway = fake_gateway_new(&test.clock, 1);
+    assert_int_equal(step_after(&test, 1), FAREWELL_NOT_BEGUN);
+    farewell_begin(&test.farewell, &test.gateway->core, 0);
+    assert_int_equal(step_after(&test, 0), FAREWELL_OVER);
+    fake_gateway_destroy(&test.gateway);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(slow_clients_hold_each_step_only_for_its_time),
+        cmocka_unit_test(an_idle_gateway_with_no_notice_goes_at_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
