@@ -31,8 +31,9 @@ groups:
         annotations:
           summary: No worker is serving {{ $labels.service }}. Read its log, and check Redis.
 
+      # A worker that has used up a CPU quota may show little more than this.
       - alert: UmpireNeedsWorkers
-        expr: max by (service) (avg_over_time(umpire_service_load_ratio[2m])) >= 0.7
+        expr: max by (service) (avg_over_time(umpire_service_load_ratio[2m])) >= 0.5
         for: 5m
         labels: { severity: warning }
         annotations:

@@ -3,6 +3,10 @@
 // Being busy is no sign of trouble: batches grow with the traffic, so a worker is nearly always
 // committing one long before it is full. What batching cannot shrink is its own work.
 #define LOAD_HIGH 0.7
+// A worker that has used up a CPU quota shows only 50 to 75%, since it also sleeps while its
+// ZeroMQ thread is stopped. The slowest requests give it away.
+#define LOAD_RAISED 0.5
+#define P99_LONG_US 50000
 #define BUSY_HIGH 0.9
 #define WAIT_LONG_MS 25
 
@@ -68,10 +72,11 @@ static pressure_verdict judge(const pressure *self, const um_value *service) {
         return um_is(um_get(um_at(um_get(service, "workers"), 0), "state"), "waiting")
                    ? PRESSURE_WAITS_FOR_REDIS
                    : PRESSURE_NO_WORKER;
-    if (self->load >= LOAD_HIGH)
+    bool is_slow = self->p99_us < 0 || self->p99_us > P99_LONG_US;
+    if (self->load >= (is_slow ? LOAD_RAISED : LOAD_HIGH))
         return PRESSURE_NEEDS_WORKERS;
     if (self->busy >= BUSY_HIGH && self->wait_ms >= WAIT_LONG_MS)
-        return self->load >= self->busy / 2 ? PRESSURE_NEEDS_WORKERS : PRESSURE_WAITS_FOR_REDIS;
+        return self->load >= LOAD_RAISED ? PRESSURE_NEEDS_WORKERS : PRESSURE_WAITS_FOR_REDIS;
     return self->requests > 0 || self->batch_jobs > 0 ? PRESSURE_FINE : PRESSURE_IDLE;
 }
 

@@ -204,18 +204,19 @@ static void the_time_that_a_process_has_run_is_read_in_microseconds(void **state
 
 // --- What --watch makes of them
 
+// Of 100 requests in 2 s, `slow` took over 50 ms.
 static pressure pressure_with(scene *self, const char *state, double load, double busy,
-                              int waited_ms) {
+                              int waited_ms, int slow) {
     const um_value *earlier = parse(
         self, um_text_of("{\"gateway\":{\"uptimeMs\":1000},\"services\":[{\"name\":\"s\","
                          "\"requests\":50,\"latency\":{\"count\":50,\"buckets\":[0,50,0]}}]}"));
     char json[512];
     snprintf(json, sizeof json,
-             "{\"gateway\":{\"uptimeMs\":3000},\"latencyBoundsUs\":[10,20],\"services\":[{"
+             "{\"gateway\":{\"uptimeMs\":3000},\"latencyBoundsUs\":[10,50000],\"services\":[{"
              "\"name\":\"s\",\"requests\":150,\"failures\":30,\"faults\":10,\"jobs\":100,"
-             "\"batches\":25,\"waitedMs\":%d,\"latency\":{\"count\":150,\"buckets\":[50,98,2]},"
+             "\"batches\":25,\"waitedMs\":%d,\"latency\":{\"count\":150,\"buckets\":[50,%d,%d]},"
              "\"workers\":[{\"state\":\"%s\",\"load\":%g,\"busy\":%g}]}]}",
-             100 * waited_ms, state, load, busy);
+             100 * waited_ms, 100 - slow, slow, state, load, busy);
     const um_value *status = parse(self, um_text_of(json));
     assert_true(pressure_can_compare(earlier, status));
     assert_false(pressure_can_compare(status, earlier));
@@ -223,21 +224,25 @@ static pressure pressure_with(scene *self, const char *state, double load, doubl
 }
 
 static void rates_are_of_the_interval_alone(void **state) {
-    pressure now = pressure_with(*state, "serving", 0.1, 0.2, 3);
+    pressure now = pressure_with(*state, "serving", 0.1, 0.2, 3, 2);
     assert_true(now.requests == 50 && now.refusals == 10 && now.faults == 5);
     assert_true(now.batch_jobs == 4 && now.wait_ms == 3);
     assert_int_equal(now.median_us, 10);
     assert_int_equal(now.p99_us, -1);
 }
 
+#define assert_verdict(expected, ...) \
+    assert_int_equal(pressure_with(*state, __VA_ARGS__).verdict, expected)
+
 static void more_workers_are_advised_only_where_they_help(void **state) {
-    assert_int_equal(pressure_with(*state, "serving", 0.7, 0.7, 0).verdict, PRESSURE_NEEDS_WORKERS);
-    assert_int_equal(pressure_with(*state, "serving", 0.69, 1, 24).verdict, PRESSURE_FINE);
-    assert_int_equal(pressure_with(*state, "serving", 0.5, 1, 25).verdict, PRESSURE_NEEDS_WORKERS);
-    assert_int_equal(pressure_with(*state, "serving", 0.4, 1, 25).verdict,
-                     PRESSURE_WAITS_FOR_REDIS);
-    assert_int_equal(pressure_with(*state, "waiting", 0, 0, 0).verdict, PRESSURE_WAITS_FOR_REDIS);
-    assert_int_equal(pressure_with(*state, "draining", 0, 0, 0).verdict, PRESSURE_NO_WORKER);
+    assert_verdict(PRESSURE_NEEDS_WORKERS, "serving", 0.7, 0.7, 0, 0);
+    assert_verdict(PRESSURE_FINE, "serving", 0.69, 1, 24, 1);
+    assert_verdict(PRESSURE_NEEDS_WORKERS, "serving", 0.5, 0.5, 0, 2);
+    assert_verdict(PRESSURE_FINE, "serving", 0.49, 0.89, 25, 2);
+    assert_verdict(PRESSURE_NEEDS_WORKERS, "serving", 0.5, 0.9, 25, 0);
+    assert_verdict(PRESSURE_WAITS_FOR_REDIS, "serving", 0.49, 0.9, 25, 2);
+    assert_verdict(PRESSURE_WAITS_FOR_REDIS, "waiting", 0, 0, 0, 0);
+    assert_verdict(PRESSURE_NO_WORKER, "draining", 0, 0, 0, 0);
 }
 
 // --- The log
