@@ -14,7 +14,7 @@ int command_content_seed(int argc, char **argv) {
     seeding_patience patience = {.wait_seconds = SEEDING_REDIS_WAIT_SECONDS};
     const option options[] = {
         {"content", "DIR", "The pack's folder, instead of the default pack", .text = &folder},
-        {"redis", "URL", "redis://[[USER]:PASSWORD@]HOST[:PORT][/DB] or unix:///PATH",
+        {"redis", "URL", "redis://, redis+sentinel://, redis+cluster:// or unix://",
          .text = &redis_url},
         {"wait-seconds", "N", "How long to wait for Redis", .integer = &patience.wait_seconds,
          .min = 0, .max = WAIT_SECONDS_MAX},

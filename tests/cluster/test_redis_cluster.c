@@ -74,6 +74,8 @@ static void verified_load_survives_the_move_of_every_bucket(cluster *c) {
     play_runner(ann);
     const char *account = "{\"userId\":\"ann\",\"password\":\"correct horse\"}";
     assert_success(gamer_call(ann, HANDLER_REGISTER, "%s", account));
+    cluster_must_run(c, WAIT_PATIENCE_MS,
+                     WORDS(PROGRAM("umpire"), "content", "prune", "--redis", c->redis_url));
     for (size_t i = 0; i < PRIMARIES; i++) {
         assert_int_equal(um_count(fleet_ask(nodes[i], "ACL LOG")), 0);
         assert_false(fleet_says(nodes[i], "INFO errorstats", "CROSSSLOT"));

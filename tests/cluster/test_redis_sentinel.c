@@ -55,6 +55,26 @@ static void a_live_primary_is_left_once_the_sentinel_names_another(cluster *c) {
     store_destroy(&redis);
 }
 
+static void a_silent_sentinel_is_passed_over_and_none_is_needed_once_connected(cluster *c) {
+    fleet_server *primary = fleet_add(c, NULL);
+    fleet_server *silent = fleet_add_sentinel(primary, 0), *sound = fleet_add_sentinel(primary, 0);
+    subprocess_freeze(silent->process);
+    store *redis =
+        fleet_store(cluster_text(c,
+                                 "redis+sentinel://umpire:first@127.0.0.1:%d,127.0.0.1:%d"
+                                 "/main?sentinel-password=" FLEET_PASSWORD,
+                                 silent->port, sound->port));
+    wait_until(store_command(redis, c->memory, "SET um:key kept"));
+
+    // It asks once more, is refused, and carries on.
+    subprocess_kill(silent->process);
+    fleet_ask(sound, "ACL SETUSER default -sentinel");
+    wait_until(!store_command(redis, c->memory, "GET um:key") ||
+               um_count(fleet_ask(sound, "ACL LOG")) > 0);
+    assert_true(um_is(store_command(redis, c->memory, "GET um:key"), "kept"));
+    store_destroy(&redis);
+}
+
 static bool has_no_success(cluster *c, gamer *player) {
     problem why;
     return !um_is(um_get(client_receive(player->connection, c->memory, 0, &why), "status"),
@@ -109,6 +129,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cluster_test(verified_load_survives_a_failover_with_the_replica_wait),
         cluster_test(a_live_primary_is_left_once_the_sentinel_names_another),
+        cluster_test(a_silent_sentinel_is_passed_over_and_none_is_needed_once_connected),
         cluster_test(a_receipt_a_refusal_or_a_read_waits_for_a_change_that_it_shows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
