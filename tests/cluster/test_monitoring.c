@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define ALERTS SOURCE_DIR "/deploy/prometheus/alerts.yaml"
+#define UNRULY (BINARY_DIR "/tests/fixtures_unruly")
 #define GET_METRICS "GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n"
 
 static int dial(int port) {
@@ -212,7 +213,7 @@ static bool dawdle(gamer *player) {
 static void watch_names_the_service_that_needs_workers(cluster *c) {
     cluster_start(c, (cluster_plan){.content = QUICK_PACK, .workers = WORDS("score")});
     cluster_spawn(c, "unruly",
-                  WORDS(BINARY_DIR "/tests/fixtures_unruly", "--redis", c->redis_url, "--gateway",
+                  WORDS(UNRULY, "--redis", c->redis_url, "--gateway",
                         cluster_text(c, "127.0.0.1:%d", c->gateways[0].worker_port)));
     cluster_await_ready(c);
     subprocess *watcher = watch(c);
