@@ -18,6 +18,15 @@ static const char disable_script[] =
     "redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])\n"
     "return 1";
 
+bool maintenance_equal(const maintenance *a, const maintenance *b) {
+    bool is_equal =
+        a->count == b->count && a->restore == b->restore && a->generation == b->generation;
+    for (size_t i = 0; is_equal && i < a->count; i++)
+        is_equal = a->handlers[i].id == b->handlers[i].id &&
+                   strcmp(a->handlers[i].message, b->handlers[i].message) == 0;
+    return is_equal;
+}
+
 const char *maintenance_message(const maintenance *self, int64_t handler_id) {
     if (self->restore != RESTORE_NONE)
         return MAINTENANCE_RESTORE_MESSAGE;

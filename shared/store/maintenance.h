@@ -27,14 +27,15 @@ typedef struct {
     char message[MAINTENANCE_MESSAGE_BYTES_MAX + 1];
 } disabled_handler;
 
-// Zeroed, nothing is off. Equal ones are equal byte for byte.
+// Zeroed, nothing is off.
 typedef struct {
-    uint32_t count;
+    size_t count;
     restore_stage restore;
     int64_t generation; // changes when a restore has replaced the revocations
     disabled_handler handlers[MAINTENANCE_HANDLERS_MAX]; // by id
 } maintenance;
 
+bool maintenance_equal(const maintenance *a, const maintenance *b);
 // Why a request for this handler is refused, or NULL if it is not.
 const char *maintenance_message(const maintenance *self, int64_t handler_id);
 // Whether the id is a contract's or a user's, and the message one line of UTF-8 that fits.

@@ -1,28 +1,20 @@
-// Backups of a Redis Cluster while scores are being ranked, restored into one server and back
+// A backup of a Redis Cluster while scores are being ranked, restored into one server and back
 // again, all with the least ACL.
 #include "store/personal.h"
 #include "support/fleet.h"
 #include "support/gamer.h"
 #include "support/operator.h"
 
-enum { PRIMARIES = 3, BACKUPS = 4, ENDS_PER_BACKUP = 40, PLAYERS = BACKUPS * ENDS_PER_BACKUP + 1 };
+enum { PRIMARIES = 3, PLAYERS = 70 };
 
 static void end_run(gamer *player) {
     assert_success(gamer_call(player, HANDLER_GAME_END, "{\"score\":1}"));
 }
 
-static subprocess *spawn(cluster *c, const char *command, int number, const char *url) {
-    subprocess *started = cluster_spawn(
-        c, command,
-        WORDS(PROGRAM("umpire"), command, cluster_text(c, "saved-%d", number), "--redis", url));
-    started->should_serve = false;
-    return started;
-}
-
-// Scores fall between the reads of the backup.
-static void back_up_among_scores(cluster *c, int number, gamer **players) {
-    subprocess *backup = spawn(c, "backup", number, c->redis_url);
-    for (size_t i = 0; i < ENDS_PER_BACKUP; i++)
+static void back_up_among_scores(cluster *c, gamer **players, size_t count) {
+    subprocess *backup = cluster_spawn(
+        c, "backup", WORDS(PROGRAM("umpire"), "backup", "saved", "--redis", c->redis_url));
+    for (size_t i = 0; i < count; i++)
         end_run(players[i]);
     assert_int_equal(subprocess_wait(backup, WAIT_PATIENCE_MS), 0);
 }
@@ -45,21 +37,11 @@ static void from_a_cluster_to_one_server_and_back(cluster *c) {
     gamer *ann = players[0];
     end_run(ann);
     const um_value *state = gamer_call(ann, HANDLER_GET_STATE, "{}");
-    for (int i = 0; i < BACKUPS; i++)
-        back_up_among_scores(c, i, &players[1 + i * ENDS_PER_BACKUP]);
+    back_up_among_scores(c, players + 1, PLAYERS - 1);
 
-    int port = fleet_add(c, NULL)->port;
-    const char *databases[BACKUPS];
-    subprocess *restores[BACKUPS];
-    for (int i = 0; i < BACKUPS; i++) {
-        databases[i] = cluster_text(c, "redis://umpire:first@127.0.0.1:%d/%d", port, i);
-        restores[i] = spawn(c, "restore", i, databases[i]);
-    }
-    for (int i = 0; i < BACKUPS; i++) {
-        assert_int_equal(subprocess_wait(restores[i], WAIT_PATIENCE_MS), 0);
-        c->redis_url = databases[i];
-        assert_audited(c, PLAYERS);
-    }
+    c->redis_url = cluster_text(c, "redis://umpire:first@127.0.0.1:%d", fleet_add(c, NULL)->port);
+    operator_must(c, WORDS("restore", "saved"));
+    assert_audited(c, PLAYERS);
 
     operator_must(c, WORDS("backup", "again"));
     for (size_t i = 0; i < PRIMARIES; i++)

@@ -52,7 +52,7 @@ static void on_news(uv_async_t *news) {
 
 static void hand_over(trust_feed *self, const keyring *keys, const maintenance *switches,
                       um_text revocations) {
-    if (memcmp(switches, &self->maintenance, sizeof *switches) == 0 && revocations.size == 0 &&
+    if (maintenance_equal(switches, &self->maintenance) && revocations.size == 0 &&
         memcmp(keys->keys, self->keys.keys, sizeof keys->keys) == 0 &&
         strcmp(keys->operator_key, self->keys.operator_key) == 0 &&
         strcmp(keys->other_operator_key, self->keys.other_operator_key) == 0)
@@ -61,7 +61,7 @@ static void hand_over(trust_feed *self, const keyring *keys, const maintenance *
     self->keys = *keys;
     if (switches->generation != self->maintenance.generation)
         buffer_clear(&self->revocations);
-    memcpy(&self->maintenance, switches, sizeof *switches);
+    self->maintenance = *switches;
     buffer_append(&self->revocations, revocations.data, revocations.size);
     uv_mutex_unlock(&self->lock);
     uv_async_send(&self->news);

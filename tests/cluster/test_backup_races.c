@@ -1,0 +1,139 @@
+// Changes made exactly between two reads of a backup, which talks to Redis through this test.
+#include "support/gamer.h"
+#include "support/operator.h"
+
+#include <netinet/in.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+// How the two kinds of read look on the wire.
+#define READ_OF_ROWS "\r\nrows\r\n"
+#define READ_OF_PLAYERS "\r\nplayer\r\n"
+
+// Before each of the first `times` reads of this kind, after `skipped` of them, `change` is called.
+typedef struct {
+    const char *read;
+    int skipped, times;
+    void (*change)(gamer *player, int turn);
+    gamer *player;
+} interference;
+
+static int open_socket(int port, bool listens) {
+    struct sockaddr_in address = {.sin_family = AF_INET,
+                                  .sin_port = htons((uint16_t)port),
+                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const struct sockaddr *to = (const struct sockaddr *)&address;
+    assert_true(listens ? bind(descriptor, to, sizeof address) == 0 && listen(descriptor, 1) == 0
+                        : connect(descriptor, to, sizeof address) == 0);
+    return descriptor;
+}
+
+// Returns when the backup hangs up.
+static void relay(int backup, int redis, interference *plan) {
+    struct pollfd ends[] = {{.fd = backup, .events = POLLIN}, {.fd = redis, .events = POLLIN}};
+    char bytes[64 * 1024];
+    while (true) {
+        assert_true(poll(ends, 2, WAIT_PATIENCE_MS) > 0);
+        bool is_request = ends[0].revents != 0;
+        ssize_t size = read(is_request ? backup : redis, bytes, sizeof bytes);
+        if (size <= 0)
+            return;
+        if (is_request && memmem(bytes, size, plan->read, strlen(plan->read)) &&
+            plan->skipped-- <= 0 && plan->times > 0)
+            plan->change(plan->player, plan->times--);
+        assert_int_equal(send(is_request ? redis : backup, bytes, size, MSG_NOSIGNAL), size);
+    }
+}
+
+static subprocess *back_up_despite(interference plan) {
+    cluster *c = plan.player->cluster;
+    int port = cluster_free_port(c);
+    int listener = open_socket(port, true);
+    subprocess *backup = cluster_spawn(c, "backup",
+                                       WORDS(PROGRAM("umpire"), "backup", "saved", "--redis",
+                                             cluster_text(c, "redis://127.0.0.1:%d", port)));
+    assert_int_equal(poll(&(struct pollfd){.fd = listener, .events = POLLIN}, 1, WAIT_PATIENCE_MS),
+                     1);
+    int from = accept(listener, NULL, NULL);
+    int to = open_socket((int)strtol(strrchr(c->redis_url, ':') + 1, NULL, 10), false);
+    relay(from, to, &plan);
+    close(from);
+    close(to);
+    close(listener);
+    assert_int_equal(plan.times, 0);
+    subprocess_wait(backup, WAIT_PATIENCE_MS);
+    return backup;
+}
+
+static gamer *new_runner(cluster *c) {
+    gamer *player = gamer_new(c, 0);
+    assert_success(gamer_call(player, HANDLER_GAME_START, "{\"game\":\"runner\"}"));
+    wait_until(um_number(um_get(gamer_run(player), "score"), 0) >= 1);
+    return player;
+}
+
+static void score(gamer *player, int turn) {
+    (void)turn;
+    assert_success(gamer_call(player, HANDLER_GAME_END, "{\"score\":1}"));
+}
+
+static void start_with_a_board(cluster *c) {
+    cluster_start(
+        c, (cluster_plan){.content = QUICK_PACK, .workers = WORDS("stage-validator", "score")});
+    cluster_redis(c, "HSET um:{board:runner}:removed 0b7e1c9a-5d0e-4c53-9a41-6f2f1f6f7a10 1");
+}
+
+static void assert_restores_with_the_score(cluster *c, const subprocess *backup) {
+    assert_int_equal(backup->status, 0);
+    c->redis_url = cluster_text(c, "%s/1", c->redis_url);
+    operator_must(c, WORDS("restore", "saved"));
+    assert_contains(operator_must(c, WORDS("audit")), "board rows 1, faults 0");
+}
+
+static void a_score_between_a_record_and_its_rows_is_in_both(cluster *c) {
+    start_with_a_board(c);
+    assert_restores_with_the_score(
+        c, back_up_despite((interference){READ_OF_ROWS, 1, 1, score, new_runner(c)}));
+}
+
+static void change_row(gamer *player, int turn) {
+    cluster_redis(player->cluster, "HSET um:{board:runner}:removed %s %d", player->uuid, turn);
+}
+
+static void add_board(gamer *player, int turn) {
+    (void)turn;
+    const um_value *keys = cluster_redis(player->cluster, "DBSIZE");
+    cluster_redis(player->cluster, "HSET um:{board:new-%lld}:removed %s 1",
+                  (long long)um_int(keys, 0), player->uuid);
+}
+
+static void a_backup_tries_again_only_so_often(cluster *c) {
+    enum { ATTEMPTS = 5, READINGS = 1 + 100 }; // once in a batch, and then alone
+    cluster_start(c, (cluster_plan){.content = QUICK_PACK, .workers = WORDS("stage-validator")});
+    interference plan = {READ_OF_PLAYERS, 0, ATTEMPTS - 1, add_board, new_runner(c)};
+    assert_int_equal(back_up_despite(plan)->status, 0);
+    cluster_must_run(c, WAIT_PATIENCE_MS,
+                     WORDS("sh", "-c", "test $(grep -aoh 'board:new-' saved | wc -l) = 4"));
+    plan.times = ATTEMPTS;
+    assert_contains(subprocess_errors(back_up_despite(plan)), "a new leaderboard appeared");
+
+    change_row(plan.player, 0);
+    plan.change = change_row;
+    plan.times = READINGS - 1;
+    assert_int_equal(back_up_despite(plan)->status, 0);
+    plan.times = READINGS;
+    assert_contains(subprocess_errors(back_up_despite(plan)), "never held still");
+    operator_must(c, WORDS("restore", "saved", "--check"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cluster_test(a_score_between_a_record_and_its_rows_is_in_both),
+        cluster_test(a_backup_tries_again_only_so_often),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
