@@ -1,5 +1,6 @@
 // A gateway that is told to stop answers what it has taken, on every transport, before it goes.
 import assert from 'node:assert/strict';
+import { kill } from 'node:process';
 import { describe, it } from 'node:test';
 import { useCluster } from './support/cluster.js';
 import { openStock } from './support/stock.js';
@@ -13,7 +14,8 @@ describe('a gateway that stops', () => {
 
   it('delivers the replies that it owes, and then closes as one that may come back', async (t) => {
     const plain = openWs(t, cluster);
-    const stock = ['polling', 'websocket'].map((way) => openStock(t, cluster, { transports: [way] }));
+    const ways = ['polling', 'websocket'];
+    const stock = ways.map((way) => openStock(t, cluster, { transports: [way] }));
     for (const { inbox } of [plain, ...stock]) {
       await inbox.take(({ event }) => event === 'connection');
     }
@@ -25,7 +27,7 @@ describe('a gateway that stops', () => {
     owed.push(post(cluster, request('getState'), token));
     await until(async () => (await cluster.status()).gateway.requests === requests + owed.length);
     const stopped = cluster.gatewayPid;
-    process.kill(stopped, 'SIGTERM');
+    kill(stopped, 'SIGTERM');
 
     for (const reply of await Promise.all(owed)) assertHas(reply, { code: 'unavailable' });
     assertHas(await plain.inbox.take(({ event }) => event === 'close'), { data: GOING_AWAY });

@@ -294,6 +294,7 @@ void children_trim(children *self, const char *name, size_t kept) {
 }
 
 static void stop_role(children *self, child_role role) {
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a child is unlinked before it is freed.
     LIST_EACH (link, &self->members)
         child_of(link)->is_dismissed = child_of(link)->role == role;
     stop_dismissed(self, false);

@@ -147,8 +147,7 @@ static bool start_gateways(local_cluster *self, problem *why) {
 
 static bool start_workers(local_cluster *self, problem *why) {
     file_path program;
-    metrics_argument metrics;
-    const char *arguments[2 * UP_GATEWAYS_MAX + 3] = {program.string, metrics.string};
+    const char *arguments[2 * UP_GATEWAYS_MAX + 3] = {program.string};
     for (int64_t i = 0; i < self->settings.gateway_count; i++) {
         arguments[2 * i + 2] = "--gateway";
         arguments[2 * i + 3] = self->gateways[i].workers.dial_address;
@@ -156,7 +155,9 @@ static bool start_workers(local_cluster *self, problem *why) {
     for (size_t i = 0; i < self->settings.service_count; i++) {
         const up_service *service = &self->settings.services[i];
         while (children_count(&self->family, service->name) < (size_t)service->count) {
-            metrics = metrics_ports_next(&self->family, self->settings.monitor.metrics_port);
+            metrics_argument metrics =
+                metrics_ports_next(&self->family, self->settings.monitor.metrics_port);
+            arguments[1] = metrics.string;
             if (!find_program(service->name, &program, why) ||
                 !children_start(&self->family, CHILD_WORKER, service->name, arguments, NULL, why))
                 return false;

@@ -2,7 +2,9 @@
 # What the checks of scaling share. Source it after common.sh.
 
 # Usage: scale_to SERVICE N
-scale_to() { compose up --detach --no-deps --no-recreate --scale "$1=$2" "$1" 2>"$scratch/scale.log" || fail "$(<"$scratch/scale.log")"; }
+scale_to() {
+  compose --progress quiet up --detach --no-deps --no-recreate --scale "$1=$2" "$1"
+}
 
 # Usage: has_workers SERVICE N
 # Whether every gateway is ready, with that many of the service's workers serving.
@@ -19,8 +21,9 @@ start_behind_proxy() {
   set -a
   # shellcheck source=deploy/proxy/settings.env
   source "${root:?}/deploy/proxy/settings.env"
-  UMPIRE_PROXY_PORT=$(free_port)
   set +a
+  UMPIRE_PROXY_PORT=$(free_port)
+  export UMPIRE_PROXY_PORT
   start_cluster
 }
 
