@@ -2,16 +2,31 @@
 
 #include <stdlib.h>
 
-static void add_length(buffer *out, char mark, size_t length) {
-    buffer_append_byte(out, mark);
-    buffer_append_int(out, (int64_t)length);
-    buffer_append(out, "\r\n", 2);
+enum { LENGTH_DIGITS_MAX = 20, FRAMING_BYTES_MAX = LENGTH_DIGITS_MAX + sizeof "$\r\n\r\n" };
+
+static char *put_line_end(char *at) {
+    *at++ = '\r';
+    *at++ = '\n';
+    return at;
 }
 
+static char *put_length(char *at, char mark, size_t length) {
+    *at++ = mark;
+    size_t digit_count = 1;
+    for (size_t rest = length; rest >= 10; rest /= 10)
+        digit_count++;
+    for (size_t i = digit_count; i-- > 0; length /= 10)
+        at[i] = (char)('0' + length % 10);
+    return put_line_end(at + digit_count);
+}
+
+// Written in place, since every request makes five.
 void store_arguments_add(store_arguments *self, um_text argument) {
-    add_length(&self->encoded, '$', argument.size);
-    buffer_append(&self->encoded, argument.data, argument.size);
-    buffer_append(&self->encoded, "\r\n", 2);
+    char *at = buffer_reserve(&self->encoded, argument.size + FRAMING_BYTES_MAX);
+    at = put_length(at, '$', argument.size);
+    if (argument.size > 0)
+        memcpy(at, argument.data, argument.size);
+    self->encoded.size = put_line_end(at + argument.size) - self->encoded.data;
     self->count++;
 }
 
@@ -34,7 +49,8 @@ void store_arguments_fini(store_arguments *self) {
 
 void arguments_begin_command(store_arguments *self, size_t count) {
     store_arguments_clear(self);
-    add_length(&self->encoded, '*', count);
+    char *at = buffer_reserve(&self->encoded, FRAMING_BYTES_MAX);
+    self->encoded.size = put_length(at, '*', count) - self->encoded.data;
 }
 
 um_text arguments_take(um_text *encoded) {
