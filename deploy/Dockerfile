@@ -21,6 +21,8 @@ RUN cmake --install /build --component runtime --prefix /installed
 
 FROM base
 COPY --from=build /installed /usr/local
+# A new volume takes its owner from the folder that it is mounted on.
+RUN install -d -o umpire -g umpire -m 700 /secrets
 USER 10001:10001
 WORKDIR /data
 CMD ["umpire", "--help"]

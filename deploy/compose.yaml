@@ -16,6 +16,12 @@ x-container: &container
     driver: json-file
     options: { max-size: 10m, max-file: "3" }
 
+# What a program needs to reach the others. docs/security.md explains the files.
+x-access: &access
+  UMPIRE_REDIS: redis://redis:6379?password-file=/secrets/redis.password
+  UMPIRE_WORKER_KEYS: /secrets
+  UMPIRE_CLIENT_KEYS: ${UMPIRE_LOCK_ZMQ_PORT:+/secrets}
+
 x-health: &health
   interval: 5s
   timeout: 5s
@@ -31,9 +37,11 @@ x-monitoring: &monitoring
 
 x-worker: &worker
   <<: *container
+  # The owner of the secrets, for a worker of yours that comes in another image.
+  user: "10001:10001"
+  volumes: ["secrets:/secrets:ro"]
   environment: &worker-environment
-    <<: *monitoring
-    UMPIRE_REDIS: redis://redis:6379
+    <<: [*access, *monitoring]
     UMPIRE_GATEWAY: gateway:5556
     UMPIRE_HEALTH_FILE: /tmp/healthy
   depends_on:
@@ -51,6 +59,16 @@ x-load: &load
   volumes: ["load-reports:/data"]
 
 services:
+  # Makes whichever secrets are missing, and exits. It alone can write them, so it also rotates them.
+  secrets:
+    <<: *container
+    command: [umpire, keygen, gateway, worker, client, redis]
+    restart: "no"
+    environment:
+      <<: *access
+      UMPIRE_KEYS: /secrets
+    volumes: ["secrets:/secrets"]
+
   redis:
     <<: *container
     command:
@@ -65,15 +83,16 @@ services:
       - ${UMPIRE_FSYNC:-always}
       - --save
       - ""
-      # It has no published port: only this project's containers can reach it.
-      - --protected-mode
-      - "no"
-    volumes: ["redis-data:/data"]
+      - --password-file
+      - /secrets/redis.password
+    volumes: ["redis-data:/data", "secrets:/secrets:ro"]
+    depends_on:
+      secrets: { condition: service_completed_successfully }
     stop_grace_period: 30s
     healthcheck:
       <<: *health
       # redis-cli exits with 0 even when the answer is LOADING.
-      test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]
+      test: [CMD-SHELL, "REDISCLI_AUTH=$$(cat /secrets/redis.password) redis-cli ping | grep -q PONG"]
       interval: 2s
       start_period: 5m
 
@@ -88,8 +107,9 @@ services:
     command: [umpire, content, seed, --content, /content]
     restart: "no"
     environment:
-      UMPIRE_REDIS: redis://redis:6379
+      <<: *access
     volumes:
+      - secrets:/secrets:ro
       - type: bind
         source: ${UMPIRE_CONTENT:-./content/default}
         target: /content
@@ -99,16 +119,16 @@ services:
 
   gateway:
     <<: *container
+    # Workers need a key. Clients of the ZeroMQ port do not, as it is published on loopback only.
     command: [umpire-gateway, --bind, 0.0.0.0, --zmq-bind, 0.0.0.0, --trust-network]
     environment:
-      <<: *monitoring
-      UMPIRE_REDIS: redis://redis:6379
+      <<: [*access, *monitoring]
       UMPIRE_RATE_LIMIT: ${UMPIRE_RATE_LIMIT:-}
       UMPIRE_TRUSTED_PROXY: ${UMPIRE_TRUSTED_PROXY:-}
       UMPIRE_STOP_NOTICE_MS: ${UMPIRE_STOP_NOTICE_MS:-}
       UMPIRE_ALLOW_ORIGIN: ${UMPIRE_ALLOW_ORIGIN:-}
       UMPIRE_WEB: ${UMPIRE_WEB:+/web}
-    volumes: ["${UMPIRE_WEB:-no-web}:/web:ro"]
+    volumes: ["${UMPIRE_WEB:-no-web}:/web:ro", "secrets:/secrets:ro"]
     deploy:
       replicas: ${UMPIRE_GATEWAYS:-1}
     ports:
@@ -180,7 +200,7 @@ services:
       UMPIRE_PROVIDER_ISSUER: ${UMPIRE_PROVIDER_ISSUER:-}
       UMPIRE_PROVIDER_AUDIENCE: ${UMPIRE_PROVIDER_AUDIENCE:-}
     # The folder and not the file, since a mounted file stays the old one when it is replaced.
-    volumes: ["${UMPIRE_PROVIDER_FOLDER:-no-provider}:/provider:ro"]
+    volumes: ["${UMPIRE_PROVIDER_FOLDER:-no-provider}:/provider:ro", "secrets:/secrets:ro"]
     working_dir: /provider
 
   # Clears the last test's reports, so that they are not merged with this one's.
@@ -198,11 +218,13 @@ services:
       - |
         report=clients/$$(hostname).json
         : >"$$report"
-        UMPIRE_OPERATOR_KEY=$$(umpire operator-key --redis redis://redis:6379)
+        UMPIRE_OPERATOR_KEY=$$(umpire operator-key)
         export UMPIRE_OPERATOR_KEY
         flock --shared clients umpire load --host gateway --save "$$report" $$OPTIONS ||
           test -s "$$report"
+    volumes: ["load-reports:/data", "secrets:/secrets:ro"]
     environment:
+      <<: *access
       OPTIONS: ${UMPIRE_LOAD:---scenario mixed --verify}
     # A shell that is process 1 would ignore a stop.
     init: true
@@ -221,6 +243,7 @@ services:
       load: { condition: service_completed_successfully }
 
 volumes:
+  secrets:
   redis-data:
   load-reports:
   prometheus-data:

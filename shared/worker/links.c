@@ -51,27 +51,26 @@ static void close_link(gateway_link *link) {
 
 // On failure the address is tried again when the names are next read.
 static void open_link(gateway_links *self, const char *address) {
-    gateway_link *link = &self->links[self->count];
-    *link = (gateway_link){.address = memory_copy(address, strlen(address))};
-    link->socket = zsock_new(ZMQ_DEALER);
-    ENSURE(link->socket != NULL);
+    gateway_link link = {.address = memory_copy(address, strlen(address))};
+    link.socket = zsock_new(ZMQ_DEALER);
+    ENSURE(link.socket != NULL);
     // Without this, messages would pile up for a gateway that is down, and arrive stale.
-    zsock_set_immediate(link->socket, 1);
-    zsock_set_sndhwm(link->socket, QUEUED_MESSAGES_MAX);
-    zsock_set_linger(link->socket, LINGER_MS);
-    zsock_set_connect_timeout(link->socket, CONNECT_TIMEOUT_MS);
-    zsock_set_tcp_maxrt(link->socket, UNACKNOWLEDGED_MS_MAX);
-    zsock_set_maxmsgsize(link->socket, WIRE_FRAME_BYTES_MAX);
-    zsock_set_ipv6(link->socket, link->address[0] == '[');
+    zsock_set_immediate(link.socket, 1);
+    zsock_set_sndhwm(link.socket, QUEUED_MESSAGES_MAX);
+    zsock_set_linger(link.socket, LINGER_MS);
+    zsock_set_connect_timeout(link.socket, CONNECT_TIMEOUT_MS);
+    zsock_set_tcp_maxrt(link.socket, UNACKNOWLEDGED_MS_MAX);
+    zsock_set_maxmsgsize(link.socket, WIRE_FRAME_BYTES_MAX);
+    zsock_set_ipv6(link.socket, link.address[0] == '[');
     problem why;
-    link->dialer = dialer_new(link->socket, address, self->keys, CURVE_WORKER, &why);
-    if (link->dialer) {
-        self->count++;
+    link.dialer = dialer_new(link.socket, address, self->keys, CURVE_WORKER, &why);
+    if (link.dialer) {
+        self->links[self->count++] = link;
         return;
     }
     if (log_is_due(&self->failures_to_dial))
         log_error("%s", why.text);
-    close_link(link);
+    close_link(&link);
 }
 
 static void tend_dialer(gateway_link *link) {

@@ -103,7 +103,8 @@ static void assert_comes_back_from_a_torn_log(cluster *c) {
                      "printf %s \"$0\" >>\"$(ls /data/appendonlydir/*.incr.aof)\"", torn));
     // Its status says nothing, since the command ends with its container.
     cluster_run(c, DOCKER_TIMEOUT_MS,
-                WORDS(DOCKER_COMPOSE, "exec", "-T", "redis", "redis-cli", "shutdown", "nosave"));
+                WORDS(DOCKER_COMPOSE, "exec", "-T", "redis", "sh", "-c",
+                      "REDISCLI_AUTH=$(cat /secrets/redis.password) redis-cli shutdown nosave"));
     assert_matches(gamer_call(ann, HANDLER_PURCHASE_TOWER, "{\"type\":1,\"x\":1,\"y\":0}"),
                    "{\"gold\":800}");
     assert_contains(compose(c, WORDS("logs", "redis")), "dropped an unfinished write");

@@ -4,6 +4,7 @@
 #include "support/island.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define UMPIRE(...) WORDS(PROGRAM("umpire"), __VA_ARGS__)
 
@@ -179,6 +180,10 @@ static void keygen_makes_private_files_and_replaces_none(cluster *c) {
     shell(c, "diff -r before keys; : >keys/worker.secret");
     assert_fails(c, UMPIRE("keygen"), 1, "keys/worker.secret is not a key");
     assert_fails(c, UMPIRE("keygen", "server"), 2, "'server' is not gateway");
+    if (geteuid() == 0) {
+        shell(c, "chown 10001 before");
+        assert_fails(c, UMPIRE("keygen", "--keys=before"), 1, "run this as the owner");
+    }
 }
 
 static void a_key_file_is_one_line_of_z85(cluster *c) {
