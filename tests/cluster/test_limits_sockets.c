@@ -292,7 +292,7 @@ static void a_zeromq_client_may_leave_32768_messages_unread(void **state) {
     problem why;
     struct sockaddr_in address;
     int reservation = reserve_port(&address), number = ntohs(address.sin_port);
-    client_port *port = client_port_new(&loop, &front->core, "127.0.0.1", number, &why);
+    client_port *port = client_port_new(&loop, &front->core, "127.0.0.1", number, NULL, &why);
     assert_non_null(port);
     close(reservation);
     void *context = zmq_ctx_new(), *dealer = dial_with_little_room(context, number);

@@ -58,7 +58,7 @@ static void a_port_is_taken_once_something_listens_on_it(void **state) {
     port_claim first = {0}, second = {0};
     problem why;
     assert_true(ports_claim(&first, "localhost", 0, "--port", &why));
-    assert_true(first.is_loopback);
+    assert_string_equal(first.bind_address, "127.0.0.1");
     assert_string_equal(first.dial_host, "127.0.0.1");
     assert_true(ports_claim(&second, "127.0.0.1", first.port, "--port", &why));
     assert_int_equal(listen(second.socket, 1), 0);

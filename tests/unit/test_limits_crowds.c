@@ -205,7 +205,7 @@ static bool sockets_remembered(const void *unused, int64_t count) {
     fake_clock clock = FAKE_CLOCK_START;
     fake_gateway *front = fake_gateway_new(&clock, 1);
     problem why;
-    client_port *port = client_port_new(NULL, &front->core, "", 0, &why);
+    client_port *port = client_port_new(NULL, &front->core, "", 0, NULL, &why);
     carry_a_player_on_first_socket(&front->core);
     for (int64_t socket = 2; socket <= count; socket++)
         hear_from(socket, um_text_of(""));
