@@ -1,6 +1,17 @@
 #!/usr/bin/env bash
 # What the checks of scaling share. Source it after common.sh.
 
+# Usage: put_first SERVICE...
+# Gives them the CPU ahead of other work. Shares count among siblings only, so the containers go at
+# the top where the engine allows it.
+put_first() {
+  local service settings='cpu_shares: 65536' file=${scratch:?}/first.yaml
+  [[ $(docker info --format '{{.CgroupDriver}}') != cgroupfs ]] || settings+=', cgroup_parent: /'
+  echo services: >"$file"
+  for service in "$@"; do echo "  $service: { $settings }" >>"$file"; done
+  compose_files+=("$file")
+}
+
 # Usage: scale_to SERVICE N
 scale_to() {
   compose --progress quiet up --detach --no-deps --no-recreate --scale "$1=$2" "$1"
