@@ -37,6 +37,7 @@ services:
   pathfinder: *client
   account: *client
   load: *client
+  secrets: *client
 
 volumes:
   redis-access:

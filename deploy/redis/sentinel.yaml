@@ -80,6 +80,7 @@ services:
   pathfinder: *client
   account: *client
   load: *client
+  secrets: *client
 
 # Servers know each other by address, so theirs are fixed. Every other container gets any.
 networks:

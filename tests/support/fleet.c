@@ -125,10 +125,11 @@ fleet_server **fleet_add_cluster(cluster *owner, size_t primary_count, size_t sp
         for (size_t earlier = 0; earlier < i; earlier++)
             fleet_ask(all[earlier], "CLUSTER MEET 127.0.0.1 %d %s", all[i]->port, bus_port);
     }
-    for (size_t i = 0; i < count * count; i++)
-        wait_until(fleet_says(all[i / count], "CLUSTER NODES", id_of(all[i % count])));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        for (size_t other = 0; other < count; other++)
+            wait_until(fleet_says(all[i], "CLUSTER NODES", id_of(all[other])));
         wait_until(fleet_says(all[i], "CLUSTER INFO", "cluster_state:ok"));
+    }
     return all;
 }
 
