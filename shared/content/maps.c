@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/utf8.h"
+#include "codec/decode.h"
 #include "codec/writer.h"
 #include "content/maps_text.h"
 #include "content/table.h"
@@ -142,6 +143,33 @@ static bool read_file(const char *path, buffer *text, problem *why) {
     bool ok = !ferror(file) || problem_set(why, "%s", strerror(errno));
     fclose(file);
     return ok;
+}
+
+static bool read_text(arena *memory, const map_format *format, um_text text, grid *out,
+                      problem *why) {
+    um_writer compiled = {0};
+    bool ok = format->read(text, &compiled, why) &&
+              grid_read(decode_own(memory, arena_copy(memory, writer_finish(&compiled))), out);
+    writer_fini(&compiled);
+    return ok;
+}
+
+bool maps_read_file(arena *memory, const char *path, grid *out, problem *why) {
+    if (!format_of(path))
+        return problem_set(why, "%s: not a known map format: use " FORMAT_NAMES, path);
+    buffer text = {0};
+    bool ok = read_file(path, &text, why) &&
+              read_text(memory, format_of(path), buffer_text(&text), out, why);
+    buffer_fini(&text);
+    return ok || problem_set(why, "%s: %s", path, why->text);
+}
+
+bool maps_read_sent(arena *memory, const um_value *sent, const um_value *settings, grid *out,
+                    problem *why) {
+    um_text text = um_string(sent);
+    if (settings || text.size == 0 || text.size > MAPS_SENT_CELLS_MAX)
+        return problem_set(why, "a map must be text of at most %d bytes", MAPS_SENT_CELLS_MAX);
+    return read_text(memory, format_of(text.data[0] == 't' ? ".map" : ".txt"), text, out, why);
 }
 
 static bool compile_file(const map_file *file, um_writer *out, problem *why) {

@@ -2,7 +2,9 @@
 #ifndef CONTENT_MAPS_H
 #define CONTENT_MAPS_H
 
+#include "base/arena.h"
 #include "base/problem.h"
+#include "game/grid.h"
 
 // A pack that goes past one of these is refused.
 enum {
@@ -10,6 +12,18 @@ enum {
     MAPS_NAME_BYTES_MAX = 64,
     MAPS_COMPILED_BYTES_MAX = 32 * 1024 * 1024,
 };
+
+// A map that a client sends may have any shape with this many cells.
+enum { MAPS_SENT_CELLS_MAX = 512 * 512 };
+
+// Reads an operator's file, in the format that its ending names, with NAME.settings.json if that
+// lies beside it. The grid lives in the arena. A problem starts with the path.
+bool maps_read_file(arena *memory, const char *path, grid *out, problem *why) UM_MUST_USE;
+// Reads a client's map, and touches no file. `sent` is the text of a file in any format, an array
+// of rows (strings, or arrays of numbers), or a Tiled map as an object. `settings` is what
+// NAME.settings.json would hold, or NULL. The grid lives in the arena.
+bool maps_read_sent(arena *memory, const um_value *sent, const um_value *settings, grid *out,
+                    problem *why) UM_MUST_USE;
 
 // Adds the key "maps" to the open map: {NAME: compiled map}, in order of name. Maps that `folder`
 // has no file for come from `default_folder`, which may be NULL. Neither needs a maps folder.

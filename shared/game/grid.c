@@ -14,7 +14,12 @@ bool grid_read(const um_value *compiled, grid *out) {
     size_t row_bytes = grid_row_bytes((int32_t)width);
     if (open.size != row_bytes * height)
         return false;
-    *out = (grid){(int32_t)width, (int32_t)height, row_bytes, (const uint8_t *)open.data};
+    um_text costs = um_string(um_get(compiled, "costs"));
+    if (um_get(compiled, "costs") &&
+        (costs.size != (size_t)(width * height) || memchr(costs.data, 0, costs.size)))
+        return false;
+    *out = (grid){(int32_t)width, (int32_t)height, row_bytes, (const uint8_t *)open.data,
+                  costs.size > 0 ? (const uint8_t *)costs.data : NULL};
     return true;
 }
 
@@ -23,6 +28,8 @@ void grid_put(um_writer *out, const char *key, const grid *self) {
     um_put_int(out, "width", self->width);
     um_put_int(out, "height", self->height);
     um_put_bytes(out, "open", self->open, self->row_bytes * self->height);
+    if (self->costs)
+        um_put_bytes(out, "costs", self->costs, (size_t)self->width * self->height);
     um_close(out);
 }
 

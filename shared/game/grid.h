@@ -2,13 +2,15 @@
 //
 // This is a stored format: {width, height, open: bytes}. `open` holds the rows from the top, each
 // padded with zeros to whole 64-bit words. Cell x is bit x % 8 of its row's byte x / 8, so a row
-// also reads as little-endian words. Readers ignore other keys.
+// also reads as little-endian words. A map with terrain also has `costs`: a byte for each cell, in
+// reading order with no padding, which multiplies the length of a move into that cell. A wall's
+// is 1. Readers ignore other keys.
 #ifndef GAME_GRID_H
 #define GAME_GRID_H
 
 #include "umpire/umpire.h"
 
-enum { GRID_SIDE_MAX = 4096 };
+enum { GRID_SIDE_MAX = 4096, GRID_COST_MAX = 255 };
 
 typedef struct {
     int32_t x, y;
@@ -17,7 +19,8 @@ typedef struct {
 typedef struct {
     int32_t width, height;
     size_t row_bytes;
-    const uint8_t *open; // borrowed, and not aligned
+    const uint8_t *open;  // borrowed, and not aligned
+    const uint8_t *costs; // borrowed; none is 0, and NULL means that all are 1
 } grid;
 
 // `compiled` is an entry of a pack's "maps". False when it is NULL or not a well-formed map.
@@ -43,6 +46,11 @@ static inline bool grid_contains(const grid *self, int64_t x, int64_t y) {
 // False for a wall, and outside the map.
 static inline bool grid_is_open(const grid *self, int64_t x, int64_t y) {
     return grid_contains(self, x, y) && (self->open[y * self->row_bytes + x / 8] >> x % 8 & 1);
+}
+
+// From 1 to GRID_COST_MAX. The cell must be on the map.
+static inline uint8_t grid_cost(const grid *self, int64_t x, int64_t y) {
+    return self->costs ? self->costs[y * self->width + x] : 1;
 }
 
 static inline bool grid_cell_equal(grid_cell a, grid_cell b) {

@@ -86,7 +86,7 @@ static grid random_grid(uint64_t *random, buffer *bits, int32_t width, int32_t h
             open[y * row_bytes + x / 8] |=
                 (uint8_t)((check_random(random, 100) >= wall_percent) << x % 8);
     }
-    return (grid){width, height, row_bytes, open};
+    return (grid){width, height, row_bytes, open, NULL};
 }
 
 static grid_cell random_cell(uint64_t *random, const grid *map, int32_t margin) {
