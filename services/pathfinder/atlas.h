@@ -2,7 +2,7 @@
 #ifndef PATHFINDER_ATLAS_H
 #define PATHFINDER_ATLAS_H
 
-#include "services/pathfinder/astar.h"
+#include "game/paths/astar.h"
 
 // The map of findPath when none is named, and the one that has danger zones.
 #define ATLAS_CITY "city"

@@ -5,7 +5,7 @@
 #include "codec/decode.h"
 #include "codec/writer.h"
 #include "content/maps_text.h"
-#include "services/pathfinder/astar.h"
+#include "game/paths/astar.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "services/pathfinder/astar.h"
+#include "game/paths/astar.h"
 
 #include "base/memory.h"
 

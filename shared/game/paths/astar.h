@@ -2,8 +2,8 @@
 //
 // The memory is kept from one search to the next and is not cleared between them, so a short
 // search on a large map stays cheap. It grows to 8 bytes for each cell of the largest map.
-#ifndef PATHFINDER_ASTAR_H
-#define PATHFINDER_ASTAR_H
+#ifndef GAME_PATHS_ASTAR_H
+#define GAME_PATHS_ASTAR_H
 
 #include "game/grid.h"
 
