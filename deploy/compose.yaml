@@ -18,7 +18,8 @@ x-container: &container
 
 # What a program needs to reach the others. docs/security.md explains the files.
 x-access: &access
-  UMPIRE_REDIS: redis://redis:6379?password-file=/secrets/redis.password
+  # The variable is not UMPIRE_REDIS, which a shell may hold for programs outside the containers.
+  UMPIRE_REDIS: ${UMPIRE_COMPOSE_REDIS:-redis://redis:6379?password-file=/secrets/redis.password}
   UMPIRE_WORKER_KEYS: /secrets
   UMPIRE_CLIENT_KEYS: ${UMPIRE_LOCK_ZMQ_PORT:+/secrets}
 

@@ -1,16 +1,13 @@
 # A Redis Cluster of three primaries, each with a replica.
 #
-#   docker compose -f deploy/compose.yaml -f deploy/redis/cluster.yaml up
+#   docker compose -f deploy/compose.yaml -f deploy/redis/cluster.yaml \
+#     --env-file deploy/redis/cluster.env up
 
-x-client: &client
-  environment:
-    UMPIRE_REDIS: "redis+cluster://${UMPIRE_SUBNET:-10.231}.0.11,\
-      ${UMPIRE_SUBNET:-10.231}.0.12,${UMPIRE_SUBNET:-10.231}.0.13\
-      ?user=umpire&password-file=/redis-access/umpire.password"
-  volumes: ["redis-access:/redis-access:ro"]
+# A file like this one cannot reach services that it does not name, so the URL comes as a variable.
+x-needs: ${UMPIRE_COMPOSE_REDIS:?add --env-file deploy/redis/cluster.env}
 
 x-passwords: &passwords
-  redis-user-password: { condition: service_completed_successfully }
+  secrets: { condition: service_completed_successfully }
   redis-admin-password: { condition: service_completed_successfully }
 
 x-node: &node
@@ -19,8 +16,6 @@ x-node: &node
   depends_on: *passwords
 
 services:
-  redis-user-password:
-    extends: { file: redis/parts.yaml, service: user-password }
   redis-admin-password:
     extends: { file: redis/parts.yaml, service: admin-password }
 
@@ -31,7 +26,6 @@ services:
     volumes:
       - shard-1:/data
       - ./redis:/redis:ro
-      - redis-access:/redis-access:ro
       - redis-admin:/redis-admin:ro
     depends_on: *passwords
     healthcheck: { test: [CMD, /redis/node, ping] }
@@ -78,18 +72,8 @@ services:
       redis-6: { condition: service_healthy }
 
   content:
-    <<: *client
     depends_on:
       redis-form: { condition: service_completed_successfully }
-  gateway: *client
-  stage-validator: *client
-  score: *client
-  monster-spawner: *client
-  tower-economy: *client
-  pathfinder: *client
-  account: *client
-  load: *client
-  secrets: *client
 
 # Servers know each other by address, so theirs are fixed. Every other container gets any.
 networks:
@@ -101,7 +85,6 @@ networks:
           gateway: ${UMPIRE_SUBNET:-10.231}.0.1
 
 volumes:
-  redis-access:
   redis-admin:
   shard-1:
   shard-2:

@@ -11,12 +11,7 @@ services:
       options: { max-size: 10m, max-file: "3" }
     volumes: [".:/redis:ro"]
 
-  # Each volume is filled at /data, since a new one takes its owner from the image's folder.
-  user-password:
-    extends: container
-    command: [/redis/node, password, /data/umpire.password]
-    volumes: ["redis-access:/data"]
-
+  # The volume is filled at /data, since a new one takes its owner from the image's folder.
   admin-password:
     extends: container
     command: [/redis/node, password, /data/default.password]
@@ -32,7 +27,7 @@ services:
     tmpfs: [/tmp]
     environment:
       UMPIRE_FSYNC: ${UMPIRE_FSYNC:-always}
-    volumes: ["redis-access:/redis-access:ro"]
+    volumes: ["secrets:/secrets:ro"]
     stop_grace_period: 30s
     healthcheck:
       test: [CMD, /redis/node, ping]

@@ -1,17 +1,13 @@
 # A primary, two replicas and three Sentinels. Each reply waits for one replica.
 #
-#   docker compose -f deploy/compose.yaml -f deploy/redis/sentinel.yaml up
+#   docker compose -f deploy/compose.yaml -f deploy/redis/sentinel.yaml \
+#     --env-file deploy/redis/sentinel.env up
 
-x-client: &client
-  environment:
-    UMPIRE_REDIS: "redis+sentinel://${UMPIRE_SUBNET:-10.231}.0.21,\
-      ${UMPIRE_SUBNET:-10.231}.0.22,${UMPIRE_SUBNET:-10.231}.0.23/umpire?wait=1\
-      &user=umpire&password-file=/redis-access/umpire.password\
-      &sentinel-user=umpire&sentinel-password-file=/redis-access/umpire.password"
-  volumes: ["redis-access:/redis-access:ro"]
+# A file like this one cannot reach services that it does not name, so the URL comes as a variable.
+x-needs: ${UMPIRE_COMPOSE_REDIS:?add --env-file deploy/redis/sentinel.env}
 
 x-passwords: &passwords
-  redis-user-password: { condition: service_completed_successfully }
+  secrets: { condition: service_completed_successfully }
   redis-admin-password: { condition: service_completed_successfully }
 
 x-replica: &replica
@@ -29,8 +25,6 @@ x-sentinel: &sentinel
     redis-3: { condition: service_healthy }
 
 services:
-  redis-user-password:
-    extends: { file: redis/parts.yaml, service: user-password }
   redis-admin-password:
     extends: { file: redis/parts.yaml, service: admin-password }
 
@@ -41,7 +35,6 @@ services:
     volumes:
       - replicated-1:/data
       - ./redis:/redis:ro
-      - redis-access:/redis-access:ro
       - redis-admin:/redis-admin:ro
     depends_on: *passwords
     healthcheck: { test: [CMD, /redis/node, ping] }
@@ -69,18 +62,8 @@ services:
     networks: { default: { ipv4_address: "${UMPIRE_SUBNET:-10.231}.0.23" } }
 
   content:
-    <<: *client
     depends_on:
       sentinel-1: { condition: service_healthy }
-  gateway: *client
-  stage-validator: *client
-  score: *client
-  monster-spawner: *client
-  tower-economy: *client
-  pathfinder: *client
-  account: *client
-  load: *client
-  secrets: *client
 
 # Servers know each other by address, so theirs are fixed. Every other container gets any.
 networks:
@@ -92,7 +75,6 @@ networks:
           gateway: ${UMPIRE_SUBNET:-10.231}.0.1
 
 volumes:
-  redis-access:
   redis-admin:
   replicated-1:
   replicated-2:

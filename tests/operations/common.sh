@@ -14,6 +14,7 @@ root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../.." && pwd)
 check=$(basename "$0")
 scratch=$(mktemp -d)
 compose_files=("$root/deploy/compose.yaml")
+compose_options=()
 exit_steps=()
 
 say() { echo "$check: $*" >&2; }
@@ -86,9 +87,15 @@ use_compose() {
 }
 
 compose() {
-  local file options=()
+  local file options=("${compose_options[@]}")
   for file in "${compose_files[@]}"; do options+=(--file "$file"); done
   docker compose "${options[@]}" "$@"
+}
+
+# With UMPIRE_SKIP_BUILD set, the images that UMPIRE_IMAGE names are used as they are.
+build_images() {
+  [[ ${UMPIRE_SKIP_BUILD:-} ]] || compose build >"$scratch/build.log" 2>&1 ||
+    fail "$(tail -n 30 "$scratch/build.log")"
 }
 
 remove_project() {

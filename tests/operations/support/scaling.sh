@@ -39,7 +39,8 @@ start_behind_proxy() {
 }
 
 start_cluster() {
-  compose up --detach --build >"${scratch:?}/up.log" 2>&1 || fail "$(tail -n 30 "$scratch/up.log")"
+  build_images
+  compose up --detach >"${scratch:?}/up.log" 2>&1 || fail "$(tail -n 30 "$scratch/up.log")"
   local service
   for service in $(worker_services); do wait_until 90 has_workers "$service" 1; done
 }
