@@ -21,6 +21,7 @@ static const subcommand subcommands[] = {
     {"load merge", "Make one report from those of several load clients", command_load_merge},
     {"load", "Stream requests at a cluster, and report rate and latency", command_load},
     {"audit", "Check the stored players, journals and leaderboards", command_audit},
+    {"path", "Draw a shortest path on a map, or check a scenario file", command_path},
     {"redis", "Run redis-server, after mending the end of its log", command_redis},
     {"ban", "Shut a player out", command_ban},
     {"unban", "Let a banned player back in", command_unban},
@@ -59,6 +60,18 @@ void command_say(const char *format, ...) {
 int command_end(int status, const problem *why) {
     command_say("%s", why->text);
     return status;
+}
+
+bool command_write_file(const char *path, um_text contents) {
+    FILE *file = path ? fopen(path, "we") : stdout;
+    bool is_written = file && fwrite(contents.data, 1, contents.size, file) == contents.size;
+    if (file && (path ? fclose(file) : fflush(file)) != 0)
+        is_written = false;
+    // A reader such as `head` may leave early.
+    if (is_written || (!path && errno == EPIPE))
+        return true;
+    command_say("cannot write '%s': %s", path ? path : "stdout", strerror(errno));
+    return false;
 }
 
 void command_print_json(const um_value *value) {

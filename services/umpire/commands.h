@@ -14,6 +14,7 @@ int command_status(int argc, char **argv);
 int command_load(int argc, char **argv);
 int command_load_merge(int argc, char **argv);
 int command_audit(int argc, char **argv);
+int command_path(int argc, char **argv);
 int command_redis(int argc, char **argv);
 int command_ban(int argc, char **argv);
 int command_keygen(int argc, char **argv);
@@ -38,6 +39,8 @@ int commands_run(int argc, char **argv);
 void command_say(const char *format, ...) UM_PRINTF(1, 2);
 // Says the problem and returns the status.
 int command_end(int status, const problem *why);
+// Writes a whole file, or to stdout if `path` is NULL. It says why if it cannot.
+bool command_write_file(const char *path, um_text contents) UM_MUST_USE;
 // One line of JSON on stdout.
 void command_print_json(const um_value *value);
 

@@ -1,16 +1,12 @@
 #include "progress.h"
 
+#include "../../terminal.h"
 #include "base/buffer.h"
 #include "results.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
-enum { REDRAW_US = 250 * 1000, BAR_CELLS = 12, USUAL_COLUMNS = 80 };
-
-#define ERASE_LINE "\r\033[K"
+enum { REDRAW_US = 250 * 1000, BAR_CELLS = 12 };
 
 static void describe(buffer *line, report *self, int64_t at_us) {
     int64_t second = at_us / 1000000;
@@ -37,11 +33,7 @@ void report_progress(report *self, int64_t at_us) {
         return;
     buffer line = {0};
     describe(&line, self, at_us);
-    // A line that wrapped could not be drawn over.
-    struct winsize window = {0};
-    bool is_known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-    fprintf(stderr, ERASE_LINE "%.*s", (is_known ? window.ws_col : USUAL_COLUMNS) - 1,
-            buffer_string(&line));
+    terminal_show_progress(buffer_string(&line));
     buffer_fini(&line);
     self->progress.is_drawn = true;
     self->progress.drawn_at_us = at_us;
@@ -50,6 +42,6 @@ void report_progress(report *self, int64_t at_us) {
 
 void progress_erase(report *self) {
     if (self->progress.is_drawn)
-        fputs(ERASE_LINE, stderr);
+        terminal_show_progress("");
     self->progress.is_drawn = self->progress.is_live = false;
 }

@@ -40,16 +40,6 @@ bool report_settings_check(const report_settings *settings, problem *why) {
            check_writable("--save", settings->save_path, why);
 }
 
-static bool write_file(const char *path, const buffer *contents) {
-    FILE *file = fopen(path, "we");
-    bool is_written = file && fwrite(contents->data, 1, contents->size, file) == contents->size;
-    if (file && fclose(file) != 0)
-        is_written = false;
-    if (!is_written)
-        command_say("cannot write '%s': %s", path, strerror(errno));
-    return is_written;
-}
-
 static bool save(const report *self, const char *target, const buffer *json) {
     buffer path = {0};
     buffer_append_string(&path, target);
@@ -57,7 +47,7 @@ static bool save(const report *self, const char *target, const buffer *json) {
     if (is_folder(target))
         buffer_printf(&path, "/load-%" PRId64 "-%08" PRIx32 ".json", self->started_at_ms,
                       randombytes_random());
-    bool is_saved = write_file(buffer_string(&path), json);
+    bool is_saved = command_write_file(buffer_string(&path), buffer_text(json));
     buffer_fini(&path);
     return is_saved;
 }
@@ -86,7 +76,7 @@ int report_publish(const report *self, const report_settings *settings) {
     bool is_stored = !settings->save_path || save(self, settings->save_path, &json);
     if (settings->html_path) {
         page_write(&html, self, &judged);
-        is_stored = write_file(settings->html_path, &html) && is_stored;
+        is_stored = command_write_file(settings->html_path, buffer_text(&html)) && is_stored;
     }
     if (!settings->json)
         summary_write(&text, self, &judged);
