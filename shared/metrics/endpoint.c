@@ -115,29 +115,42 @@ static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-static void respond(connection *peer, const char *status, um_text body) {
-    buffer_printf(&peer->response,
+static void respond(buffer *response, const char *request, const char *status, um_text body) {
+    buffer_printf(response,
                   "HTTP/1.1 %s\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"
                   "Content-Length: %zu\r\nAllow: GET, HEAD\r\nConnection: close\r\n\r\n",
                   status, body.size);
-    if (!starts_with(buffer_string(&peer->request), "HEAD "))
-        buffer_append(&peer->response, body.data, body.size);
+    if (!starts_with(request, "HEAD "))
+        buffer_append(response, body.data, body.size);
 }
 
-static void answer(metrics_endpoint *self, connection *peer) {
-    const char *request = buffer_string(&peer->request);
+// NULL for a request that is served.
+static const char *refusal_of(const char *request, size_t size) {
     const char *target = request + strcspn(request, " ");
-    if (!starts_with(request, "GET ") && !starts_with(request, "HEAD ")) {
-        respond(peer, "405 Method Not Allowed", um_text_of("Use GET /metrics\n"));
-    } else if (!starts_with(target, " /metrics ") && !starts_with(target, " /metrics?")) {
-        respond(peer, "404 Not Found", um_text_of("Use GET /metrics\n"));
-    } else {
-        metrics_page page = {0};
-        self->settings.write(self->settings.context, &page);
-        metrics_put_process(&page, self->started_ms);
-        respond(peer, "200 OK", buffer_text(&page.text));
-        buffer_fini(&page.text);
+    if (size > METRICS_REQUEST_BYTES_MAX)
+        return "431 Request Header Fields Too Large";
+    if (!starts_with(request, "GET ") && !starts_with(request, "HEAD "))
+        return "405 Method Not Allowed";
+    if (!starts_with(target, " /metrics ") && !starts_with(target, " /metrics?"))
+        return "404 Not Found";
+    return NULL;
+}
+
+void metrics_answer(const metrics_endpoint_settings *settings, int64_t started_ms, buffer *request,
+                    buffer *response) {
+    const char *text = buffer_string(request);
+    if (request->size <= METRICS_REQUEST_BYTES_MAX && !memmem(text, request->size, "\r\n\r\n", 4))
+        return;
+    const char *refusal = refusal_of(text, request->size);
+    if (refusal) {
+        respond(response, text, refusal, um_text_of("Use GET /metrics\n"));
+        return;
     }
+    metrics_page page = {0};
+    settings->write(settings->context, &page);
+    metrics_put_process(&page, started_ms);
+    respond(response, text, "200 OK", buffer_text(&page.text));
+    buffer_fini(&page.text);
 }
 
 // Both are false once the connection is finished with.
@@ -149,10 +162,7 @@ static bool read_request(metrics_endpoint *self, connection *peer) {
     if (size <= 0)
         return size < 0 && errno == EAGAIN;
     request->size += (size_t)size;
-    if (request->size > METRICS_REQUEST_BYTES_MAX)
-        respond(peer, "431 Request Header Fields Too Large", um_text_of("Use GET /metrics\n"));
-    else if (memmem(request->data, request->size, "\r\n\r\n", 4))
-        answer(self, peer);
+    metrics_answer(&self->settings, self->started_ms, request, &peer->response);
     return peer->response.size == 0 || watch(self, EPOLL_CTL_MOD, peer->fd, EPOLLOUT, peer);
 }
 

@@ -29,4 +29,8 @@ void metrics_endpoint_destroy(metrics_endpoint **self);
 int metrics_endpoint_fd(const metrics_endpoint *self);
 void metrics_endpoint_work(metrics_endpoint *self);
 
+// The part that needs no socket. It writes nothing while more of the request is to come.
+void metrics_answer(const metrics_endpoint_settings *settings, int64_t started_ms, buffer *request,
+                    buffer *response);
+
 #endif

@@ -5,10 +5,6 @@
 
 #include <stdlib.h>
 
-// A reply to CLUSTER SLOTS is a list of ranges, and a range's primary is its host and port.
-enum { AT_FIRST_SLOT, AT_LAST_SLOT, AT_PRIMARY };
-enum { AT_HOST, AT_PORT };
-
 struct shards {
     const store_url *url;
     redis_node *nodes[SHARDS_MAX];
@@ -85,18 +81,12 @@ static void forget_idle_nodes(shards *self) {
     self->node_count = count;
 }
 
-static bool adopt_range(shards *self, redis_node *source, const um_value *range) {
-    int64_t first = um_int(um_at(range, AT_FIRST_SLOT), -1);
-    int64_t last = um_int(um_at(range, AT_LAST_SLOT), -1);
-    const um_value *primary = um_at(range, AT_PRIMARY);
-    um_text host = um_string(um_at(primary, AT_HOST));
-    store_address address;
-    if (first < 0 || last < first || last >= SLOT_COUNT ||
-        !store_address_set(&address, host.size > 0 ? host : um_text_of(source->address.host),
-                           um_int(um_at(primary, AT_PORT), 0)))
+static bool adopt_range(shards *self, redis_node *source, const um_value *row) {
+    slot_range range;
+    if (!slots_parse_range(row, &source->address, &range))
         return node_fail(source, STORE_UNREACHABLE, "its map of the slots cannot be read");
-    redis_node *owner = node_at(self, &address);
-    for (int64_t slot = first; slot <= last; slot++)
+    redis_node *owner = node_at(self, &range.primary);
+    for (unsigned slot = range.first; slot <= range.last; slot++)
         self->owners[slot] = owner;
     return owner ||
            node_fail(source, STORE_DENIED, "its Cluster has over %d primaries", SHARDS_MAX);

@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
+// A reply to CLUSTER SLOTS is a list of ranges, and a range's primary is its host and port.
+enum { AT_FIRST_SLOT, AT_LAST_SLOT, AT_PRIMARY };
+enum { AT_HOST, AT_PORT };
+
 um_text slots_tag_of(um_text key) {
     const char *open = memchr(key.data, '{', key.size);
     const char *close = open ? memchr(open, '}', key.data + key.size - open) : NULL;
@@ -71,4 +75,17 @@ bool slots_parse_redirection(const char *error, const store_address *sender, uns
     um_text host = {end + 1, colon - end - 1};
     return store_address_set(target, host.size > 0 ? host : um_text_of(sender->host),
                              strtol(colon + 1, NULL, 10));
+}
+
+bool slots_parse_range(const um_value *row, const store_address *sender, slot_range *out) {
+    int64_t first = um_int(um_at(row, AT_FIRST_SLOT), -1);
+    int64_t last = um_int(um_at(row, AT_LAST_SLOT), -1);
+    if (first < 0 || last < first || last >= SLOT_COUNT)
+        return false;
+    out->first = (unsigned)first;
+    out->last = (unsigned)last;
+    const um_value *primary = um_at(row, AT_PRIMARY);
+    um_text host = um_string(um_at(primary, AT_HOST));
+    return store_address_set(&out->primary, host.size > 0 ? host : um_text_of(sender->host),
+                             um_int(um_at(primary, AT_PORT), 0));
 }

@@ -25,4 +25,13 @@ request_reach slots_reach_of(const store_request *request, um_text *key);
 bool slots_parse_redirection(const char *error, const store_address *sender, unsigned *slot,
                              store_address *target) UM_MUST_USE;
 
+typedef struct {
+    unsigned first, last;
+    store_address primary;
+} slot_range;
+
+// Reads one row of the reply to CLUSTER SLOTS, with the same rule for the host.
+bool slots_parse_range(const um_value *row, const store_address *sender,
+                       slot_range *out) UM_MUST_USE;
+
 #endif

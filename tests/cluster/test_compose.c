@@ -44,8 +44,9 @@ static size_t healthy_containers(cluster *c) {
 
 static void bring_up(cluster *c) {
     compose(c, WORDS("up", "--detach", "--scale", "tower-economy=3"));
-    // Redis, the gateway, five single workers and three of tower-economy.
-    wait_until_within(DOCKER_TIMEOUT_MS, healthy_containers(c) == 10);
+    // Two services exit, `secrets` and `content`, and tower-economy has two more containers.
+    size_t expected = count_of(compose(c, WORDS("config", "--services")), "\n");
+    wait_until_within(DOCKER_TIMEOUT_MS, healthy_containers(c) == expected);
     cluster_await_ready(c);
 }
 

@@ -70,17 +70,24 @@ void control_close(control_port *self) {
         close(self->listeners[--self->count]);
 }
 
+option_list control_words_of(um_text request) {
+    option_list words = {0};
+    for (size_t at = 0; at < request.size && words.count < OPTION_VALUES_MAX;) {
+        um_text word = {request.data + at, strnlen(request.data + at, request.size - at)};
+        words.values[words.count++] = word;
+        at += word.size + 1;
+    }
+    return words;
+}
+
 static void answer_request(int connection, control_handler *handle, void *context) {
-    char request[REQUEST_BYTES_MAX + 1] = "";
+    char request[REQUEST_BYTES_MAX];
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){REQUEST_WAIT_SECONDS, 0},
                sizeof(struct timeval));
     ssize_t size = recv(connection, request, REQUEST_BYTES_MAX, 0);
     if (size <= 0)
         return;
-    option_list words = {0};
-    for (const char *at = request; at < request + size && words.count < OPTION_VALUES_MAX;
-         at += strlen(at) + 1)
-        words.values[words.count++] = um_text_of(at);
+    option_list words = control_words_of((um_text){request, (size_t)size});
     control_answer answer = {0};
     answer.status = (uint8_t)handle(context, &words, &answer.why);
     send(connection, &answer, sizeof answer, MSG_NOSIGNAL);

@@ -20,6 +20,8 @@ void control_open(control_port *self, int zmq_port, const char *folder);
 void control_close(control_port *self);
 // Returns the exit status for whoever asked, and fills in `why` unless that is 0.
 typedef int control_handler(void *context, const option_list *words, problem *why);
+// The words point into the request.
+option_list control_words_of(um_text request);
 // Answers a request on each socket that has one waiting.
 void control_serve(const control_port *self, control_handler *handle, void *context);
 

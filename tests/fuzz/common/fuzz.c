@@ -3,7 +3,10 @@
 #include "base/utf8.h"
 
 #include <sodium.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 int fuzz_dispatch(const fuzz_entry *entries, size_t count, const uint8_t *data, size_t size) {
     if (size == 0)
@@ -38,6 +41,14 @@ um_text fuzz_copy(fuzz_run *run, um_text text) {
 
 char *fuzz_string(fuzz_run *run, um_text text) {
     return allocate(run, text, text.size + 1);
+}
+
+fuzz_file fuzz_file_of(um_text text) {
+    fuzz_file file = {.fd = memfd_create("fuzz", MFD_CLOEXEC)};
+    ssize_t written = write(file.fd, text.data, text.size);
+    ENSURE(written == (ssize_t)text.size);
+    snprintf(file.path, sizeof file.path, "/proc/self/fd/%d", file.fd);
+    return file;
 }
 
 um_text fuzz_take_until(um_text *rest, char separator) {

@@ -30,6 +30,14 @@ int fuzz_dispatch(const fuzz_entry *entries, size_t count, const uint8_t *data, 
 um_text fuzz_copy(fuzz_run *run, um_text text);
 char *fuzz_string(fuzz_run *run, um_text text);
 
+typedef struct {
+    int fd;
+    char path[32];
+} fuzz_file;
+
+// A file in memory, for code that takes a path. The caller closes `fd`.
+fuzz_file fuzz_file_of(um_text text);
+
 // These move `rest` past what they return. At its end they give empty text, or 0.
 um_text fuzz_take_until(um_text *rest, char separator);
 char fuzz_take_byte(um_text *rest);

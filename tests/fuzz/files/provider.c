@@ -7,26 +7,12 @@
 #include <openssl/pem.h>
 #include <openssl/rsa.h>
 #include <sodium.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define NOW_MS INT64_C(1700000000000)
 
-typedef struct {
-    int fd;
-    char path[32];
-} memory_file;
-
-static memory_file memory_file_of(um_text text) {
-    memory_file file = {.fd = memfd_create("keys", MFD_CLOEXEC)};
-    ssize_t written = write(file.fd, text.data, text.size);
-    ENSURE(written == (ssize_t)text.size);
-    snprintf(file.path, sizeof file.path, "/proc/self/fd/%d", file.fd);
-    return file;
-}
-
 void files_enter_keys(fuzz_run *run, um_text input) {
-    memory_file file = memory_file_of(input);
+    fuzz_file file = fuzz_file_of(input);
     provider_keys keys;
     problem why;
     if (provider_keys_read(run->memory, file.path, &keys, &why)) {
@@ -39,7 +25,7 @@ void files_enter_keys(fuzz_run *run, um_text input) {
 
 typedef struct {
     EVP_PKEY *key;
-    memory_file file;
+    fuzz_file file;
     account_options options;
     identity_provider *provider;
 } issuer;
@@ -54,7 +40,7 @@ static const issuer *the_issuer(void) {
     ENSURE(self.key && PEM_write_bio_PUBKEY(pem, self.key));
     char *text;
     long size = BIO_get_mem_data(pem, &text);
-    self.file = memory_file_of((um_text){text, (size_t)size});
+    self.file = fuzz_file_of((um_text){text, (size_t)size});
     BIO_free(pem);
     self.options = (account_options){
         .provider_keys = self.file.path, .provider_issuer = "them", .provider_audience = "us"};
