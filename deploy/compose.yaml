@@ -41,6 +41,8 @@ x-worker: &worker
   # The owner of the secrets, for a worker of yours that comes in another image.
   user: "10001:10001"
   volumes: ["secrets:/secrets:ro"]
+  # One name for all of them, by which Prometheus finds each.
+  networks: { default: { aliases: [worker] } }
   environment: &worker-environment
     <<: [*access, *monitoring]
     UMPIRE_GATEWAY: gateway:5556

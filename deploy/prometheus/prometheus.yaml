@@ -1,5 +1,5 @@
-# For the `metrics` profile of compose.yaml. Docker's DNS gives a service's name one address for
-# each of its containers, so Prometheus follows `--scale`. Add your own workers' names below.
+# For the `metrics` profile of compose.yaml. Docker's DNS gives a name one address for each container
+# that has it, so Prometheus follows `--scale`. Every worker has the name `worker` beside its own.
 global:
   scrape_interval: 5s
   evaluation_interval: 15s
@@ -12,14 +12,7 @@ scrape_configs:
       - type: A
         port: 9464
         refresh_interval: 5s
-        names:
-          - gateway
-          - stage-validator
-          - score
-          - monster-spawner
-          - tower-economy
-          - pathfinder
-          - account
+        names: [gateway, worker]
     relabel_configs:
       - source_labels: [__meta_dns_name]
-        target_label: container
+        target_label: role
