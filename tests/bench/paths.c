@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 // A sample repeats the queries until it has run for long enough to dwarf the clock's step.

@@ -131,7 +131,8 @@ static int show_path(const path_settings *self, const grid *map) {
         !check_on_map(map, "--to", self->goal, &why))
         return command_end(COMMAND_MISUSED, &why);
     finder searcher;
-    finder_init(&searcher, map, self->diagonal, SEARCH_ONCE);
+    // Prepared as a pack's map is, so that among equal paths it picks the same one.
+    finder_init(&searcher, map, self->diagonal, SEARCH_OFTEN);
     walk route;
     bool has_ended = finder_find(&searcher, self->start, self->goal, &route, &why);
     bool is_found = has_ended && (route.count > 0 || explain_no_path(&route, &why));

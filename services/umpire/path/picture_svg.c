@@ -17,8 +17,8 @@ static size_t ink_of(picture_ground ground) {
     return tier == 0 ? 0 : PICTURE_SOLID + tier;
 }
 
-// Each run of equal squares in a row is one stroke, a square thick.
-static void trace_row(buffer *strokes, const grid *map, picture_block block, int32_t row) {
+// Each run of equal squares in a row is one rectangle. A stroke under a pixel thick would fade.
+static void trace_row(buffer *outlines, const grid *map, picture_block block, int32_t row) {
     int32_t columns = picture_divide_up(map->width, block.width);
     int32_t from = 0;
     size_t ink = 0;
@@ -27,7 +27,7 @@ static void trace_row(buffer *strokes, const grid *map, picture_block block, int
         if (next == ink)
             continue;
         if (ink != 0)
-            buffer_printf(&strokes[ink], "M%d %dh%d", from, row, column - from);
+            buffer_printf(&outlines[ink], "M%d %dH%dv1H%dz", from, row, column, from);
         from = column;
         ink = next;
     }
@@ -36,17 +36,16 @@ static void trace_row(buffer *strokes, const grid *map, picture_block block, int
 static void draw_ground(buffer *out, const grid *map, int32_t scale) {
     buffer_printf(out, "<rect width=\"%d\" height=\"%d\" fill=\"%s\"/>\n", map->width, map->height,
                   INKS[0]);
-    buffer_printf(
-        out, "<g transform=\"scale(%d) translate(0 .5)\" shape-rendering=\"crispEdges\">\n", scale);
-    buffer strokes[COUNT_OF(INKS)] = {0};
+    buffer_printf(out, "<g transform=\"scale(%d)\" shape-rendering=\"crispEdges\">\n", scale);
+    buffer outlines[COUNT_OF(INKS)] = {0};
     // An element for each row: XML readers refuse an attribute of many megabytes.
     for (int32_t row = 0; row < picture_divide_up(map->height, scale); row++) {
-        trace_row(strokes, map, (picture_block){scale, scale}, row);
+        trace_row(outlines, map, (picture_block){scale, scale}, row);
         for (size_t ink = 0; ink < COUNT_OF(INKS); ink++) {
-            if (strokes[ink].size > 0)
-                buffer_printf(out, "<path stroke=\"%s\" d=\"%s\"/>\n", INKS[ink],
-                              buffer_string(&strokes[ink]));
-            buffer_fini(&strokes[ink]);
+            if (outlines[ink].size > 0)
+                buffer_printf(out, "<path fill=\"%s\" d=\"%s\"/>\n", INKS[ink],
+                              buffer_string(&outlines[ink]));
+            buffer_fini(&outlines[ink]);
         }
     }
     buffer_append_string(out, "</g>\n");

@@ -11,7 +11,7 @@
 
 #include <stdio.h>
 
-enum { SCEN_ROWS_MAX = 1000 * 1000, SCEN_LINE_BYTES_MAX = 1024 };
+enum { SCEN_ROWS_MAX = 250 * 1000, SCEN_LINE_BYTES_MAX = 1024 };
 
 typedef struct {
     size_t line;
