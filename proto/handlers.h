@@ -2,28 +2,32 @@
 #ifndef PROTO_HANDLERS_H
 #define PROTO_HANDLERS_H
 
-#define CONTRACT_HANDLERS(X)                  \
-    X(PING, 1, "ping")                        \
-    X(GAME_START, 2, "gameStart")             \
-    X(GAME_END, 3, "gameEnd")                 \
-    X(GET_STATE, 6, "getState")               \
-    X(MOVE_STAGE, 11, "moveStage")            \
-    X(PICK_UP_ITEM, 12, "pickUpItem")         \
-    X(INIT_TOWER, 21, "initTower")            \
-    X(PURCHASE_TOWER, 22, "purchaseTower")    \
-    X(UPGRADE_TOWER, 23, "upgradeTower")      \
-    X(SELL_TOWER, 24, "sellTower")            \
-    X(GET_WAVE, 31, "getWave")                \
-    X(KILL_MONSTER, 32, "killMonster")        \
-    X(FIND_PATH, 41, "findPath")              \
-    X(GET_DANGERS, 42, "getDangers")          \
-    X(GET_PATH_HISTORY, 43, "getPathHistory") \
-    X(GET_LEADERBOARD, 51, "getLeaderboard")  \
-    X(GUEST_LOGIN, 60, "guestLogin")          \
-    X(REGISTER, 61, "register")               \
-    X(LOGIN, 62, "login")                     \
-    X(REFRESH, 63, "refresh")                 \
-    X(LOGOUT, 64, "logout")                   \
+#define CONTRACT_HANDLERS(X)                      \
+    X(PING, 1, "ping")                            \
+    X(GAME_START, 2, "gameStart")                 \
+    X(GAME_END, 3, "gameEnd")                     \
+    X(GET_STATE, 6, "getState")                   \
+    X(MOVE_STAGE, 11, "moveStage")                \
+    X(PICK_UP_ITEM, 12, "pickUpItem")             \
+    X(INIT_TOWER, 21, "initTower")                \
+    X(PURCHASE_TOWER, 22, "purchaseTower")        \
+    X(UPGRADE_TOWER, 23, "upgradeTower")          \
+    X(SELL_TOWER, 24, "sellTower")                \
+    X(GET_WAVE, 31, "getWave")                    \
+    X(KILL_MONSTER, 32, "killMonster")            \
+    X(FIND_PATH, 41, "findPath")                  \
+    X(GET_DANGERS, 42, "getDangers")              \
+    X(GET_PATH_HISTORY, 43, "getPathHistory")     \
+    X(FIND_PATHS, 44, "findPaths")                \
+    X(GET_DISTANCE_FIELD, 45, "getDistanceField") \
+    X(GET_MAP, 46, "getMap")                      \
+    X(LIST_MAPS, 47, "listMaps")                  \
+    X(GET_LEADERBOARD, 51, "getLeaderboard")      \
+    X(GUEST_LOGIN, 60, "guestLogin")              \
+    X(REGISTER, 61, "register")                   \
+    X(LOGIN, 62, "login")                         \
+    X(REFRESH, 63, "refresh")                     \
+    X(LOGOUT, 64, "logout")                       \
     X(CHANGE_PASSWORD, 65, "changePassword")
 
 enum {

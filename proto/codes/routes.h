@@ -3,6 +3,7 @@
 #define PROTO_CODES_ROUTES_H
 
 #define CODE_MAP_NOT_FOUND "map_not_found"
+#define CODE_INVALID_MAP "invalid_map"
 #define CODE_OUTSIDE_MAP "outside_map"
 #define CODE_CELL_BLOCKED "cell_blocked"
 #define CODE_IN_DANGER "in_danger"

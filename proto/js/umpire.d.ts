@@ -39,6 +39,10 @@ export const handlers: Readonly<{
     findPath: 41;
     getDangers: 42;
     getPathHistory: 43;
+    findPaths: 44;
+    getDistanceField: 45;
+    getMap: 46;
+    listMaps: 47;
     getLeaderboard: 51;
     guestLogin: 60;
     register: 61;

@@ -43,6 +43,10 @@ export const handlers = Object.freeze({
   findPath: 41,
   getDangers: 42,
   getPathHistory: 43,
+  findPaths: 44,
+  getDistanceField: 45,
+  getMap: 46,
+  listMaps: 47,
   getLeaderboard: 51,
   guestLogin: 60,
   register: 61,
@@ -54,7 +58,17 @@ export const handlers = Object.freeze({
 
 /** @type {(...names: (keyof typeof handlers)[]) => Set<number>} */
 const idsOf = (...names) => new Set(names.map((name) => handlers[name]));
-const READS = idsOf('ping', 'getState', 'getWave', 'getPathHistory', 'getLeaderboard');
+const READS = idsOf(
+  'ping',
+  'getState',
+  'getWave',
+  'getPathHistory',
+  'findPaths',
+  'getDistanceField',
+  'getMap',
+  'listMaps',
+  'getLeaderboard',
+);
 const SIGN_INS = idsOf('guestLogin', 'register', 'login', 'refresh', 'changePassword');
 const NEEDS_NO_PLAYER = idsOf('guestLogin', 'login', 'refresh');
 // These are throttled for longer than a person will wait, so `rate_limited` is passed on.

@@ -3,31 +3,40 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "proto/codes/routes.h"
+#include "services/pathfinder/prepared.h"
 
 #include <stdlib.h>
 
 enum { NAMES_LISTED_MAX = 5 };
 
-// A view is read-only, so the scratch memory is behind a pointer. No result depends on what an
-// earlier search left there, which keeps the handlers pure.
+// A view is read-only, so what changes is behind pointers. No result depends on what an earlier
+// search left there, which keeps the handlers pure.
 typedef struct {
-    astar *scratch;
+    astar *plain;
+    search *fast;
+    prepared_maps *prepared;
 } atlas;
 
 static void *build_atlas(const um_value *content) {
     (void)content;
     atlas *self = memory_new(1, sizeof *self);
-    self->scratch = astar_new();
+    *self = (atlas){astar_new(), search_new(), prepared_new(ATLAS_PREPARED_BYTES_MAX)};
     return self;
 }
 
 static void destroy_atlas(void *built) {
     atlas *self = built;
-    astar_destroy(&self->scratch);
+    astar_destroy(&self->plain);
+    search_destroy(&self->fast);
+    prepared_destroy(&self->prepared);
     free(self);
 }
 
 static const um_view ATLAS_VIEW = {build_atlas, destroy_atlas};
+
+um_text atlas_name_asked(const um_call *call) {
+    return um_arg(call, "map") ? um_string(um_arg(call, "map")) : um_text_of(ATLAS_CITY);
+}
 
 bool atlas_find_map(um_call *call, const um_pack *pack, um_text name, grid *out) {
     const um_value *maps = um_get(um_pack_content(pack), "maps");
@@ -44,12 +53,45 @@ bool atlas_find_map(um_call *call, const um_pack *pack, um_text name, grid *out)
     return false;
 }
 
-bool atlas_search(um_call *call, const um_pack *pack, const astar_query *query, astar_result *out) {
-    const atlas *self = um_pack_view(pack, &ATLAS_VIEW);
-    *out = astar_find(self->scratch, query);
-    if (out->outcome != ASTAR_GAVE_UP)
-        return true;
-    um_fail(call, CODE_SEARCH_TOO_LARGE,
-            "The search reached its limit of %d cells without finding the goal", ASTAR_STEPS_MAX);
-    return false;
+astar *atlas_astar(const atlas_map *self) {
+    const atlas *kept = um_pack_view(self->pack, &ATLAS_VIEW);
+    return kept->plain;
+}
+
+static astar_result search_fast(atlas_map *self, const astar_query *query) {
+    static const astar_outcome OUTCOMES[] = {[SEARCH_FOUND] = ASTAR_FOUND,
+                                             [SEARCH_NO_PATH] = ASTAR_NO_PATH,
+                                             [SEARCH_GAVE_UP] = ASTAR_GAVE_UP};
+    const atlas *kept = um_pack_view(self->pack, &ATLAS_VIEW);
+    if (self->name.size == 0 && !self->sent)
+        self->sent = search_map_new(&self->cells, SEARCH_ONCE);
+    search_query asked = {.map = self->sent
+                                     ? self->sent
+                                     : prepared_get(kept->prepared, &self->cells, query->diagonal),
+                          .start = query->start,
+                          .goal = query->goal,
+                          .diagonal = query->diagonal,
+                          .walls = query->walls,
+                          .wall_count = query->wall_count,
+                          .every_cell = true,
+                          .work_max = query->steps_max};
+    search_result found = search_find(kept->fast, &asked);
+    return (astar_result){OUTCOMES[found.outcome], found.path, found.path_count, found.length,
+                          found.work};
+}
+
+astar_result atlas_search(atlas_map *self, const astar_query *query) {
+    if (self->work_spent >= ATLAS_REQUEST_WORK_MAX)
+        return (astar_result){.outcome = ASTAR_GAVE_UP};
+    astar_query limited = *query;
+    limited.steps_max = ATLAS_REQUEST_WORK_MAX - self->work_spent;
+    astar_result found = query->trace || self->cells.costs ? astar_find(atlas_astar(self), &limited)
+                                                           : search_fast(self, &limited);
+    // A jump can cover thousands of cells for one unit, and each has still to be listed.
+    self->work_spent += found.steps > found.path_count ? found.steps : found.path_count;
+    return found;
+}
+
+void atlas_map_fini(atlas_map *self) {
+    search_map_destroy(&self->sent);
 }

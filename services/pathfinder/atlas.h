@@ -1,16 +1,41 @@
-// A pack's maps as handlers meet them, and the search memory that is kept with the pack.
+// A pack's maps as handlers meet them, what is kept with the pack to search them fast, and the
+// choice of search.
 #ifndef PATHFINDER_ATLAS_H
 #define PATHFINDER_ATLAS_H
 
 #include "game/paths/astar.h"
+#include "game/paths/search.h"
 
-// The map of findPath when none is named, and the one that has danger zones.
+// The map of a request that names none, and the one that has danger zones.
 #define ATLAS_CITY "city"
 
+enum {
+    // One request's searches share this, so that none can hold a worker past its heartbeat. The
+    // unit is that of search.h.
+    ATLAS_REQUEST_WORK_MAX = 2 * 1024 * 1024,
+    // Past this, a pack's prepared maps are dropped, starting with the one longest unused.
+    ATLAS_PREPARED_BYTES_MAX = 256 * 1024 * 1024,
+};
+
+// A map in use by one request.
+typedef struct {
+    const um_pack *pack;
+    um_text name; // empty for a map that came with the request
+    grid cells;
+    search_map *sent; // made by the first fast search on such a map
+    size_t work_spent;
+} atlas_map;
+
+// The payload's "map", or the city.
+um_text atlas_name_asked(const um_call *call);
 // False means "return UM_STOP".
 bool atlas_find_map(um_call *call, const um_pack *pack, um_text name, grid *out) UM_MUST_USE;
-// Likewise false when the search gave up. Finding no path is a result.
-bool atlas_search(um_call *call, const um_pack *pack, const astar_query *query,
-                  astar_result *out) UM_MUST_USE;
+
+// Uses A* for a trace or terrain costs, and otherwise the fast search. It gives up when the
+// request's work is spent. Call atlas_map_fini after the last search.
+astar_result atlas_search(atlas_map *self, const astar_query *query);
+void atlas_map_fini(atlas_map *self);
+// The pack's memory for A*.
+astar *atlas_astar(const atlas_map *self);
 
 #endif

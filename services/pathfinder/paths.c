@@ -3,54 +3,27 @@
 #include "proto/codes/core.h"
 #include "proto/codes/routes.h"
 #include "proto/limits.h"
-#include "services/pathfinder/atlas.h"
-#include "services/pathfinder/dangers.h"
 #include "services/pathfinder/history.h"
+#include "services/pathfinder/straighten.h"
+#include "services/pathfinder/terrain.h"
 
-// As msgpack, at most. A path has no more cells than its search had steps.
+#include <string.h>
+
+// As msgpack, at most.
 enum {
-    PATH_BYTES_MAX = 7 * ASTAR_STEPS_MAX,
+    PATH_BYTES_MAX = 7 * PATHS_REPLY_CELLS_MAX,
     TRACE_BYTES_MAX = 160 * PATHS_TRACE_STEPS_MAX,
 };
 _Static_assert(PATH_BYTES_MAX + TRACE_BYTES_MAX < LIMIT_REPLY_BYTES, "a path must fit in a reply");
 
-// Reads "start" or "goal". False means "return UM_STOP", here and below.
-static bool read_end(um_call *call, const char *name, const grid *map, grid_cell *out) {
-    if (grid_cell_read(um_arg(call, name), out) && grid_contains(map, out->x, out->y))
-        return true;
-    um_fail(call, CODE_OUTSIDE_MAP, "The %s is outside the map, which runs from [0, 0] to [%d, %d]",
-            name, map->width - 1, map->height - 1);
-    return false;
-}
-
-static bool read_safe_end(um_call *call, const char *name, const grid *map, const dangers *zones,
-                          grid_cell *out) {
-    if (!read_end(call, name, map, out))
-        return false;
-    if (dangers_cover(zones, *out))
-        um_fail(call, CODE_IN_DANGER, "The %s [%d, %d] is in a danger zone", name, out->x, out->y);
-    else if (!grid_is_open(map, out->x, out->y))
-        um_fail(call, CODE_CELL_BLOCKED, "The %s [%d, %d] is a wall", name, out->x, out->y);
-    else
-        return true;
-    return false;
-}
-
-static bool read_search(um_call *call, history_search *asked, grid *map, dangers *zones) {
-    um_text city = um_text_of(ATLAS_CITY);
-    *asked = (history_search){
-        .map = um_arg(call, "map") ? um_string(um_arg(call, "map")) : city,
-        .diagonal = um_bool(um_arg(call, "diagonal"), false),
-        .avoid_dangers = um_bool(um_arg(call, "avoidDangers"), false),
-    };
-    *zones = (dangers){0};
-    if (!atlas_find_map(call, um_current_pack(call), asked->map, map))
-        return false;
-    if (asked->avoid_dangers && um_text_equal(asked->map, city) && !dangers_read(call, map, zones))
-        return false;
-    return read_safe_end(call, "start", map, zones, &asked->start) &&
-           read_safe_end(call, "goal", map, zones, &asked->goal);
-}
+// What the searches of one request share.
+typedef struct {
+    terrain ground;
+    bool turns_only, traced;
+    size_t cells_listed;
+    astar_query query; // the latest, and what it found
+    astar_result found;
+} errand;
 
 static void put_cells(um_writer *out, const char *key, const grid_cell *cells, size_t count) {
     um_open_array(out, key);
@@ -81,66 +54,140 @@ static void add_trace(um_call *call, astar_query *query) {
     query->trace = um_alloc(call, query->trace_capacity, sizeof *query->trace);
 }
 
-um_status paths_find(um_call *call) {
-    history_search asked;
-    grid map;
-    dangers zones;
-    if (!read_search(call, &asked, &map, &zones))
-        return UM_STOP;
-    grid_cell walls[DANGERS_CELLS_MAX];
-    astar_query query = {.map = &map,
-                         .start = asked.start,
-                         .goal = asked.goal,
-                         .diagonal = asked.diagonal,
-                         .walls = walls,
-                         .wall_count = dangers_list_cells(&zones, walls)};
-    if (um_bool(um_arg(call, "trace"), false))
-        add_trace(call, &query);
-
-    astar_result found;
-    if (!atlas_search(call, um_current_pack(call), &query, &found))
-        return UM_STOP;
-    if (found.outcome == ASTAR_NO_PATH)
-        return um_fail(call, CODE_NO_PATH, "There is no path from [%d, %d] to [%d, %d]%s",
-                       asked.start.x, asked.start.y, asked.goal.x, asked.goal.y,
-                       zones.count > 0 ? " that avoids the danger zones" : "");
-
-    um_writer *reply = um_reply(call);
-    put_cells(reply, "path", found.path, found.path_count);
-    um_put_number(reply, "length", found.length);
-    if (asked.avoid_dangers)
-        dangers_put_centres(reply, &zones);
-    if (query.trace)
-        put_trace(reply, &query, found.steps);
-    return history_record(call, &asked, found.length);
+static bool is_listed(const errand *self, size_t index) {
+    if (!self->turns_only || index == 0 || index + 1 == self->found.path_count)
+        return true;
+    const grid_cell *at = &self->found.path[index];
+    return at[-1].x + at[1].x != 2 * at->x || at[-1].y + at[1].y != 2 * at->y;
 }
 
-static bool read_walls(um_call *call, astar_query *query) {
-    const um_value *listed = um_arg(call, "walls");
-    grid_cell *walls = um_alloc(call, um_count(listed), sizeof *walls);
-    for (size_t i = 0; i < um_count(listed); i++) {
-        if (!grid_cell_read(um_at(listed, i), &walls[i])) {
-            um_fail(call, CODE_INVALID_PAYLOAD, "walls[%zu] must be [x, y], two integers", i);
-            return false;
-        }
+// Returns NULL after adding to `out`, or else a code.
+static const char *put_path(errand *self, um_writer *out, problem *why) {
+    size_t count = 0;
+    for (size_t i = 0; i < self->found.path_count; i++)
+        count += is_listed(self, i);
+    if (count > PATHS_REPLY_CELLS_MAX - self->cells_listed) {
+        problem_describe(why, "A path of %zu cells would take the reply past its limit of %d",
+                         count, PATHS_REPLY_CELLS_MAX);
+        return CODE_SEARCH_TOO_LARGE;
     }
-    query->walls = walls;
-    query->wall_count = um_count(listed);
-    return true;
+    self->cells_listed += count;
+    um_open_array(out, "path");
+    for (size_t i = 0; i < self->found.path_count; i++) {
+        if (is_listed(self, i))
+            grid_cell_put(out, NULL, self->found.path[i]);
+    }
+    um_close(out);
+    um_put_number(out, "length", self->found.length);
+    return NULL;
+}
+
+// Returns NULL when there is a path, or else a code.
+static const char *search_between(um_call *call, errand *self, const um_value *ends, problem *why) {
+    grid_cell start, goal;
+    const char *code = terrain_check_end(&self->ground, ends, "start", &start, why);
+    if (!code)
+        code = terrain_check_end(&self->ground, ends, "goal", &goal, why);
+    if (code)
+        return code;
+    self->query = terrain_query(&self->ground, start, goal);
+    if (self->traced)
+        add_trace(call, &self->query);
+    self->found = atlas_search(&self->ground.map, &self->query);
+    if (self->found.outcome == ASTAR_GAVE_UP) {
+        problem_describe(why,
+                         "The request reached its limit on searching before the goal was found");
+        return CODE_SEARCH_TOO_LARGE;
+    }
+    if (self->found.outcome == ASTAR_NO_PATH) {
+        problem_describe(why, "There is no path from [%d, %d] to [%d, %d]%s", start.x, start.y,
+                         goal.x, goal.y,
+                         self->ground.zones.count > 0 ? " that avoids the danger zones" : "");
+        return CODE_NO_PATH;
+    }
+    return NULL;
+}
+
+static const char *answer(um_call *call, errand *self, const um_value *ends, problem *why) {
+    const char *code = search_between(call, self, ends, why);
+    return code ? code : put_path(self, um_reply(call), why);
+}
+
+// An entry must be enough to repeat its search, and has no room for a grid or walls.
+static um_status remember(um_call *call, const errand *self) {
+    if (um_arg(call, "grid") || um_count(um_arg(call, "walls")) > 0)
+        return UM_OK;
+    history_search asked = {self->ground.map.name, self->query.start, self->query.goal,
+                            self->ground.diagonal, self->ground.avoid_dangers};
+    return history_record(call, &asked, self->found.length);
+}
+
+um_status paths_find(um_call *call) {
+    errand self = {.turns_only = um_bool(um_arg(call, "turnsOnly"), false),
+                   .traced = um_bool(um_arg(call, "trace"), false)};
+    if (!terrain_read(call, &self.ground))
+        return UM_STOP;
+    problem why;
+    const char *code = answer(call, &self, um_payload(call), &why);
+    atlas_map_fini(&self.ground.map);
+    if (code)
+        return um_fail(call, code, "%s", why.text);
+    terrain_put_dangers(um_reply(call), &self.ground);
+    if (self.traced)
+        put_trace(um_reply(call), &self.query, self.found.steps);
+    return remember(call, &self);
+}
+
+static bool is_cell(const um_value *value) {
+    return um_type_of(value) == UM_ARRAY && um_count(value) == 2 && um_is_int(um_at(value, 0)) &&
+           um_is_int(um_at(value, 1));
+}
+
+um_status paths_find_many(um_call *call) {
+    const um_value *queries = um_arg(call, "queries");
+    for (size_t i = 0; i < um_count(queries); i++) {
+        const um_value *ends = um_at(queries, i);
+        if (!is_cell(um_get(ends, "start")) || !is_cell(um_get(ends, "goal")))
+            return um_fail(call, CODE_INVALID_PAYLOAD,
+                           "queries[%zu] needs a start and a goal, each [x, y], two integers", i);
+    }
+    errand self = {.turns_only = um_bool(um_arg(call, "turnsOnly"), false)};
+    if (!terrain_read(call, &self.ground))
+        return UM_STOP;
+    um_writer *reply = um_reply(call);
+    um_open_array(reply, "results");
+    for (size_t i = 0; i < um_count(queries); i++) {
+        problem why;
+        um_open_map(reply, NULL);
+        const char *code = answer(call, &self, um_at(queries, i), &why);
+        if (code) {
+            um_put_string(reply, "code", code);
+            um_put_text(reply, "message", um_wording(call, why.text));
+        }
+        um_close(reply);
+    }
+    um_close(reply);
+    atlas_map_fini(&self.ground.map);
+    terrain_put_dangers(reply, &self.ground);
+    return UM_OK;
 }
 
 um_status paths_answer_route(um_call *call) {
-    const um_pack *pack = um_pack_named(call, um_string(um_arg(call, "pack")));
-    grid map;
-    astar_query query = {.map = &map};
-    astar_result found;
-    if (!pack || !atlas_find_map(call, pack, um_string(um_arg(call, "map")), &map) ||
-        !read_end(call, "start", &map, &query.start) ||
-        !read_end(call, "goal", &map, &query.goal) || !read_walls(call, &query) ||
-        !atlas_search(call, pack, &query, &found))
+    errand self = {0};
+    atlas_map *map = &self.ground.map;
+    map->name = um_string(um_arg(call, "map"));
+    map->pack = um_pack_named(call, um_string(um_arg(call, "pack")));
+    if (!map->pack || !atlas_find_map(call, map->pack, map->name, &map->cells) ||
+        !terrain_read_walls(call, &self.ground))
         return UM_STOP;
-    um_writer *reply = um_reply(call);
-    um_put_bool(reply, "found", found.outcome == ASTAR_FOUND);
-    put_cells(reply, "path", found.path, found.path_count);
-    return UM_OK;
+    problem why;
+    const char *code = search_between(call, &self, um_payload(call), &why);
+    atlas_map_fini(map);
+    if (code && strcmp(code, CODE_NO_PATH) != 0 && strcmp(code, CODE_CELL_BLOCKED) != 0)
+        return um_fail(call, code, "%s", why.text);
+    um_put_bool(um_reply(call), "found", !code);
+    if (!code)
+        straighten_path(call, atlas_astar(map), &self.query, &self.found);
+    code = put_path(&self, um_reply(call), &why);
+    return code ? um_fail(call, code, "%s", why.text) : UM_OK;
 }

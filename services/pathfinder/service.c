@@ -2,9 +2,24 @@
 
 #include "content/maps.h"
 #include "proto/handlers.h"
-#include "services/pathfinder/dangers.h"
+#include "services/pathfinder/catalogue.h"
+#include "services/pathfinder/field.h"
 #include "services/pathfinder/history.h"
 #include "services/pathfinder/paths.h"
+#include "services/pathfinder/terrain.h"
+
+#define FLAG(key) \
+    { .name = (key), .type = UM_FIELD_BOOL }
+#define CELL(key) \
+    { .name = (key), .type = UM_FIELD_CELL, .required = true }
+#define MAP_NAME \
+    { "map", UM_FIELD_STRING, false, 1, MAPS_NAME_BYTES_MAX }
+#define WALLS \
+    { "walls", UM_FIELD_ARRAY, false, 0, TERRAIN_WALLS_MAX }
+// What terrain_read looks at. `grid` has several forms, and is checked as it is read.
+#define TERRAIN_FIELDS                                                                 \
+    MAP_NAME, {.name = "gridSettings", .type = UM_FIELD_MAP}, WALLS, FLAG("diagonal"), \
+        FLAG("avoidDangers")
 
 static const um_handler HANDLERS[] = {
     {
@@ -12,12 +27,8 @@ static const um_handler HANDLERS[] = {
         .name = "findPath",
         .kind = UM_CHANGE,
         .flags = UM_LARGE_REPLY,
-        .fields = UM_FIELDS({"map", UM_FIELD_STRING, false, 1, MAPS_NAME_BYTES_MAX},
-                            {.name = "start", .type = UM_FIELD_CELL, .required = true},
-                            {.name = "goal", .type = UM_FIELD_CELL, .required = true},
-                            {.name = "diagonal", .type = UM_FIELD_BOOL},
-                            {.name = "avoidDangers", .type = UM_FIELD_BOOL},
-                            {.name = "trace", .type = UM_FIELD_BOOL}),
+        .fields = UM_FIELDS(TERRAIN_FIELDS, CELL("start"), CELL("goal"), FLAG("turnsOnly"),
+                            FLAG("trace")),
         .documents = UM_DOCUMENTS(DANGERS_DOCUMENT, HISTORY_DOCUMENT),
         .run = paths_find,
     },
@@ -25,7 +36,7 @@ static const um_handler HANDLERS[] = {
         .id = HANDLER_GET_DANGERS,
         .name = "getDangers",
         .kind = UM_CHANGE,
-        .fields = UM_FIELDS({.name = "reroll", .type = UM_FIELD_BOOL}),
+        .fields = UM_FIELDS(FLAG("reroll")),
         .documents = UM_DOCUMENTS(DANGERS_DOCUMENT),
         .run = dangers_get,
     },
@@ -37,14 +48,38 @@ static const um_handler HANDLERS[] = {
         .run = history_get,
     },
     {
+        .id = HANDLER_FIND_PATHS,
+        .name = "findPaths",
+        .kind = UM_READ,
+        .fields = UM_FIELDS(TERRAIN_FIELDS, {"queries", UM_FIELD_ARRAY, true, 0, PATHS_QUERIES_MAX},
+                            FLAG("turnsOnly")),
+        .documents = UM_DOCUMENTS(DANGERS_DOCUMENT),
+        .run = paths_find_many,
+    },
+    {
+        .id = HANDLER_GET_DISTANCE_FIELD,
+        .name = "getDistanceField",
+        .kind = UM_READ,
+        .fields =
+            UM_FIELDS(TERRAIN_FIELDS, CELL("goal"), {"range", UM_FIELD_INT, false, 0, INT32_MAX}),
+        .documents = UM_DOCUMENTS(DANGERS_DOCUMENT),
+        .run = field_get,
+    },
+    {
+        .id = HANDLER_GET_MAP,
+        .name = "getMap",
+        .kind = UM_READ,
+        .fields = UM_FIELDS(MAP_NAME, {"top", UM_FIELD_INT, false, 0, GRID_SIDE_MAX}),
+        .run = catalogue_get_map,
+    },
+    {.id = HANDLER_LIST_MAPS, .name = "listMaps", .kind = UM_READ, .run = catalogue_list_maps},
+    {
         .id = HANDLER_ROUTE,
         .name = "route",
         .kind = UM_QUESTION,
         .fields = UM_FIELDS({.name = "pack", .type = UM_FIELD_STRING, .required = true},
-                            {"map", UM_FIELD_STRING, true, 1, MAPS_NAME_BYTES_MAX},
-                            {.name = "start", .type = UM_FIELD_CELL, .required = true},
-                            {.name = "goal", .type = UM_FIELD_CELL, .required = true},
-                            {.name = "walls", .type = UM_FIELD_ARRAY}),
+                            {"map", UM_FIELD_STRING, true, 1, MAPS_NAME_BYTES_MAX}, CELL("start"),
+                            CELL("goal"), WALLS),
         .run = paths_answer_route,
     },
     {0},

@@ -85,7 +85,8 @@ typedef struct {
 
 enum { SPOT_COUNT = 14, FREE_TOWERS = 2, STAGE_COUNT = 8 };
 
-// Inside the road's bend, and a wall across the meadow that monsters must walk round.
+// Inside the road's bend, and a wall across the meadow that monsters must walk round, with
+// more towers along the detour.
 static const spot plans[][SPOT_COUNT] = {
     {{6, 5},
      {9, 5},
@@ -106,15 +107,15 @@ static const spot plans[][SPOT_COUNT] = {
      {6, 2},
      {6, 5},
      {6, 6},
-     {9, 6},
+     {4, 7},
      {9, 5},
      {9, 4},
      {9, 3},
-     {9, 2},
+     {8, 4},
      {7, 2},
-     {7, 3},
-     {7, 4},
-     {7, 5}},
+     {10, 6},
+     {9, 0},
+     {13, 2}},
 };
 
 // Builds on the next spots while the gold lasts, and with a full plan upgrades instead.

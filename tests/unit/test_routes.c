@@ -177,11 +177,12 @@ static void a_long_trace_is_cut_and_the_path_is_whole(void **state) {
     assert_int_equal(um_count(um_get(reply, "trace")), 4096);
 }
 
-static void a_search_gives_up_only_past_1024_by_1024_cells(void **state) {
+static void a_traced_search_gives_up_only_past_1024_by_1024_cells(void **state) {
     use_square(*state, 1024);
-    assert_refused(find(*state, ORIGIN, (grid_cell){1023, 1023}, ""), "no_path");
+    assert_refused(find(*state, ORIGIN, (grid_cell){1023, 1023}, ",\"trace\":true"), "no_path");
     use_square(*state, 1025);
-    assert_refused(find(*state, ORIGIN, (grid_cell){1024, 1024}, ""), "search_too_large");
+    assert_refused(find(*state, ORIGIN, (grid_cell){1024, 1024}, ",\"trace\":true"),
+                   "search_too_large");
     assert_matches(find(*state, ORIGIN, (grid_cell){1000, 1000}, ""), "{\"length\":2000}");
 }
 
@@ -341,7 +342,7 @@ int main(void) {
         WITH_RIG(a_bad_search_is_refused_with_its_cause),
         WITH_RIG(a_trace_gives_each_step_with_its_estimate),
         WITH_RIG(a_long_trace_is_cut_and_the_path_is_whole),
-        WITH_RIG(a_search_gives_up_only_past_1024_by_1024_cells),
+        WITH_RIG(a_traced_search_gives_up_only_past_1024_by_1024_cells),
         WITH_RIG(dangers_stay_until_rolled_again),
         WITH_RIG(zones_are_walls_only_when_avoided),
         WITH_RIG(there_is_nothing_to_avoid_before_a_roll_or_off_the_city),

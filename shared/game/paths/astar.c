@@ -7,7 +7,8 @@
 
 // Their ratio is a convergent of the square root of 2, so no fraction with a smaller denominator
 // lies between the two. A path has fewer diagonal moves than that denominator, and so these
-// integers order any two paths exactly as their true lengths do.
+// integers order any two paths exactly as their true lengths do. Terrain costs can count for more
+// moves than that, and then two paths may be misjudged if they differ by under a part in 10^15.
 enum { STRAIGHT_COST = 38613965, DIAGONAL_COST = 54608393 };
 _Static_assert(ASTAR_STEPS_MAX + GRID_SIDE_MAX < STRAIGHT_COST, "costs must compare exactly");
 
@@ -45,6 +46,7 @@ struct astar {
     grid map;
     grid_cell goal;
     bool diagonal;
+    bool is_flood; // spreading from the goal, against the direction of travel
 };
 
 astar *astar_new(void) {
@@ -107,6 +109,8 @@ static heap_entry heap_pop(astar *self) {
 
 // Manhattan distance to the goal, or octile with diagonal moves.
 static uint64_t estimate(const astar *self, grid_cell cell) {
+    if (self->is_flood)
+        return 0;
     uint64_t across = abs(cell.x - self->goal.x);
     uint64_t down = abs(cell.y - self->goal.y);
     uint64_t shorter = across < down ? across : down;
@@ -150,13 +154,17 @@ static void expand(astar *self, grid_cell from, uint64_t cost, astar_step *step)
             continue;
         grid_cell to = {from.x + MOVES[move].x, from.y + MOVES[move].y};
         is_clear[move] = can_enter(self, to);
-        uint64_t cost_there = cost + (is_straight ? STRAIGHT_COST : DIAGONAL_COST);
-        if (is_clear[move] && reach(self, to, cost_there, move) && step)
+        if (!is_clear[move])
+            continue;
+        grid_cell entered = self->is_flood ? from : to;
+        uint64_t terrain = grid_cost(&self->map, entered.x, entered.y);
+        uint64_t cost_there = cost + terrain * (is_straight ? STRAIGHT_COST : DIAGONAL_COST);
+        if (reach(self, to, cost_there, move) && step)
             step->opened[step->opened_count++] = to;
     }
 }
 
-static void begin_search(astar *self, const astar_query *query) {
+static void begin_search(astar *self, const astar_query *query, bool is_flood) {
     size_t cells = (size_t)query->map->width * query->map->height;
     if (cells > self->node_capacity || self->search == UINT32_MAX) {
         free(self->nodes);
@@ -169,6 +177,7 @@ static void begin_search(astar *self, const astar_query *query) {
     self->map = *query->map;
     self->goal = query->goal;
     self->diagonal = query->diagonal;
+    self->is_flood = is_flood;
     for (size_t i = 0; i < query->wall_count; i++) {
         grid_cell wall = query->walls[i];
         if (grid_contains(&self->map, wall.x, wall.y))
@@ -183,10 +192,11 @@ static grid_cell cell_before(const astar *self, grid_cell cell) {
 
 static astar_result collect_path(astar *self, grid_cell start, size_t steps) {
     size_t count = 1;
-    size_t diagonals = 0;
+    size_t straights = 0, diagonals = 0;
     for (grid_cell at = self->goal; !grid_cell_equal(at, start); at = cell_before(self, at)) {
         count++;
-        diagonals += node_at(self, at.x, at.y)->move >= STRAIGHT_MOVES;
+        bool is_straight = node_at(self, at.x, at.y)->move < STRAIGHT_MOVES;
+        *(is_straight ? &straights : &diagonals) += grid_cost(&self->map, at.x, at.y);
     }
     if (count > self->path_capacity) {
         self->path_capacity = 2 * count;
@@ -195,16 +205,18 @@ static astar_result collect_path(astar *self, grid_cell start, size_t steps) {
     self->path[count - 1] = self->goal;
     for (size_t i = count - 1; i > 0; i--)
         self->path[i - 1] = cell_before(self, self->path[i]);
-    double length = (double)(count - 1 - diagonals) + (double)diagonals * M_SQRT2;
+    double length = (double)straights + (double)diagonals * M_SQRT2;
     return (astar_result){ASTAR_FOUND, self->path, count, length, steps};
 }
 
 astar_result astar_find(astar *self, const astar_query *query) {
-    begin_search(self, query);
+    begin_search(self, query, false);
     if (can_enter(self, query->start) && can_enter(self, query->goal))
         reach(self, query->start, 0, 0);
     size_t steps = 0;
-    while (self->heap_count > 0 && steps < ASTAR_STEPS_MAX) {
+    bool has_own_limit = query->steps_max > 0 && query->steps_max < ASTAR_STEPS_MAX;
+    size_t steps_max = has_own_limit ? query->steps_max : ASTAR_STEPS_MAX;
+    while (self->heap_count > 0 && steps < steps_max) {
         heap_entry best = heap_pop(self);
         grid_cell current = {best.x, best.y};
         node_at(self, current.x, current.y)->state = NODE_CLOSED;
@@ -223,4 +235,21 @@ astar_result astar_find(astar *self, const astar_query *query) {
     }
     return (astar_result){.outcome = self->heap_count > 0 ? ASTAR_GAVE_UP : ASTAR_NO_PATH,
                           .steps = steps};
+}
+
+void astar_flood(astar *self, const astar_query *query,
+                 bool (*visit)(void *context, const astar_way *way), void *context) {
+    begin_search(self, query, true);
+    if (can_enter(self, query->goal))
+        reach(self, query->goal, 0, 0);
+    while (self->heap_count > 0) {
+        heap_entry best = heap_pop(self);
+        grid_cell current = {best.x, best.y};
+        node_at(self, current.x, current.y)->state = NODE_CLOSED;
+        astar_way way = {current, best.total > 0 ? cell_before(self, current) : current,
+                         (double)best.total / STRAIGHT_COST};
+        if (!visit(context, &way))
+            return;
+        expand(self, current, best.total, NULL);
+    }
 }

@@ -1,4 +1,5 @@
-// Shortest paths on a grid, by A* with a binary heap. Costs are compared exactly.
+// Shortest paths on a grid, by A* with a binary heap. A move costs its length times the terrain
+// cost of the cell that it enters. Costs are compared as integers.
 //
 // The memory is kept from one search to the next and is not cleared between them, so a short
 // search on a large map stays cheap. It grows to 8 bytes for each cell of the largest map.
@@ -29,6 +30,7 @@ typedef struct {
     size_t wall_count;
     astar_step *trace; // receives the first `trace_capacity` steps
     size_t trace_capacity;
+    size_t steps_max; // 0, or anything over ASTAR_STEPS_MAX, means ASTAR_STEPS_MAX
 } astar_query;
 
 typedef enum { ASTAR_FOUND, ASTAR_NO_PATH, ASTAR_GAVE_UP } astar_outcome;
@@ -37,7 +39,7 @@ typedef struct {
     astar_outcome outcome;
     const grid_cell *path; // every cell and both ends, valid until the next search
     size_t path_count;
-    double length;
+    double length; // with terrain costs
     size_t steps;
 } astar_result;
 
@@ -45,5 +47,16 @@ astar *astar_new(void);
 void astar_destroy(astar **self);
 // There is no path from or to a wall, or a cell outside the map.
 astar_result astar_find(astar *self, const astar_query *query);
+
+// How one cell reaches the goal.
+typedef struct {
+    grid_cell cell, next; // the goal's next is itself
+    double length;
+} astar_way;
+
+// Visits the cells that can reach the query's goal, nearest first, until `visit` returns false:
+// nothing else bounds the work. The query's start, trace and steps_max are not used.
+void astar_flood(astar *self, const astar_query *query,
+                 bool (*visit)(void *context, const astar_way *way), void *context);
 
 #endif

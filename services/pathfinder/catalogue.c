@@ -1,0 +1,51 @@
+#include "services/pathfinder/catalogue.h"
+
+#include "proto/codes/routes.h"
+#include "services/pathfinder/atlas.h"
+
+static void put_size(um_writer *out, um_text name, const grid *map) {
+    um_put_text(out, "map", name);
+    um_put_int(out, "width", map->width);
+    um_put_int(out, "height", map->height);
+}
+
+um_status catalogue_get_map(um_call *call) {
+    um_text name = atlas_name_asked(call);
+    grid map;
+    if (!atlas_find_map(call, um_current_pack(call), name, &map))
+        return UM_STOP;
+    int32_t top = (int32_t)um_int(um_arg(call, "top"), 0);
+    if (top >= map.height)
+        return um_fail(call, CODE_OUTSIDE_MAP, "Row %d is outside the map, whose last is %d", top,
+                       map.height - 1);
+    int32_t rows = CATALOGUE_BAND_CELLS_MAX / map.width;
+    if (rows > map.height - top)
+        rows = map.height - top;
+
+    um_writer *reply = um_reply(call);
+    put_size(reply, name, &map);
+    um_put_int(reply, "top", top);
+    um_put_int(reply, "rows", rows);
+    um_put_int(reply, "rowBytes", (int64_t)map.row_bytes);
+    um_put_bytes(reply, "open", map.open + top * map.row_bytes, rows * map.row_bytes);
+    if (map.costs)
+        um_put_bytes(reply, "costs", map.costs + (size_t)top * map.width, (size_t)rows * map.width);
+    return UM_OK;
+}
+
+um_status catalogue_list_maps(um_call *call) {
+    const um_value *maps = um_get(um_pack_content(um_current_pack(call)), "maps");
+    um_writer *reply = um_reply(call);
+    um_open_array(reply, "maps");
+    for (size_t i = 0; i < um_count(maps); i++) {
+        grid map;
+        if (!grid_read(um_at(maps, i), &map))
+            continue;
+        um_open_map(reply, NULL);
+        put_size(reply, um_key_at(maps, i), &map);
+        um_put_bool(reply, "hasCosts", map.costs);
+        um_close(reply);
+    }
+    um_close(reply);
+    return UM_OK;
+}

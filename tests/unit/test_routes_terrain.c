@@ -1,0 +1,435 @@
+// The pathfinder on terrain: costs, batches, fields, straight routes, sent maps and their limits.
+#include "support/check.h"
+
+#include "base/memory.h"
+#include "codec/writer.h"
+#include "services/pathfinder/catalogue.h"
+#include "services/pathfinder/paths.h"
+#include "services/pathfinder/prepared.h"
+#include "services/pathfinder/service.h"
+#include "services/pathfinder/terrain.h"
+#include "umpire/rig.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { SEED = 44, ROUNDS = 150, HEIGHT_MAX = 9, CELLS_MAX = 129 * HEIGHT_MAX, WALLS = 4 };
+
+// So small that all of a path's turns weigh less than a step.
+#define TURN_COST (1.0 / 4096)
+
+static um_status name_pack(um_call *call) {
+    um_put_string(um_reply(call), "pack", um_pack_id(um_current_pack(call)));
+    return UM_OK;
+}
+
+static const um_handler OWN_HANDLERS[] = {
+    {.id = 1000, .name = "askRoute", .kind = UM_READ, .run = paths_answer_route},
+    {.id = 1001, .name = "namePack", .kind = UM_READ, .run = name_pack},
+    {0}};
+static const um_service OWN = {"own", OWN_HANDLERS};
+static const um_service *const SERVICES[] = {&pathfinder_service, &OWN, NULL};
+
+typedef struct {
+    um_rig *rig;
+    grid map;
+    uint8_t *open, *costs;
+    uint64_t random;
+    buffer list;
+} world;
+
+// Walls everywhere, to be opened with set_cell.
+static void begin_map(world *self, int32_t width, int32_t height, bool has_costs) {
+    free(self->open);
+    free(self->costs);
+    self->open = memory_new(grid_row_bytes(width), height);
+    self->costs = memset(memory_new(width, height), 1, (size_t)width * height);
+    self->map =
+        (grid){width, height, grid_row_bytes(width), self->open, has_costs ? self->costs : NULL};
+}
+
+// A cost of 0 makes a wall.
+static void set_cell(world *self, int32_t x, int32_t y, uint64_t cost) {
+    uint8_t *byte = &self->open[y * self->map.row_bytes + x / 8];
+    *byte = (uint8_t)(cost ? *byte | 1 << x % 8 : *byte & ~(1 << x % 8));
+    self->costs[y * self->map.width + x] = (uint8_t)(cost ? cost : 1);
+}
+
+static void publish(world *self) {
+    um_writer pack = {0};
+    um_open_map(&pack, NULL);
+    um_put_int(&pack, "format", 1);
+    um_open_map(&pack, "maps");
+    grid_put(&pack, "city", &self->map);
+    um_rig_destroy(&self->rig);
+    self->rig = um_rig_new(writer_finish(&pack), SERVICES, 1);
+    writer_fini(&pack);
+}
+
+static void use_plain(world *self, int32_t width, int32_t height, uint8_t cost) {
+    begin_map(self, width, height, cost > 1);
+    for (int32_t i = 0; i < width * height; i++)
+        set_cell(self, i % width, i / width, cost);
+    publish(self);
+}
+
+static const char *repeat(world *self, const char *item, int count) {
+    buffer_clear(&self->list);
+    for (int i = 0; i < count; i++)
+        buffer_printf(&self->list, "%s%s", i > 0 ? "," : "", item);
+    return buffer_string(&self->list);
+}
+
+static grid_cell random_cell(world *self) {
+    int32_t x = (int32_t)check_random(&self->random, self->map.width);
+    return (grid_cell){x, (int32_t)check_random(&self->random, self->map.height)};
+}
+
+// Publishes a map, then adds walls to our copy of it and lists them for requests. Returns a goal.
+static grid_cell use_random(world *self, int32_t width, bool has_costs) {
+    begin_map(self, width, 1 + (int32_t)check_random(&self->random, HEIGHT_MAX), has_costs);
+    uint64_t dearest = check_random(&self->random, 2) ? 3 : GRID_COST_MAX;
+    for (int32_t i = 0; i < width * self->map.height; i++) {
+        uint64_t cost = 1 + check_random(&self->random, dearest);
+        set_cell(self, i % width, i / width, check_random(&self->random, 7) ? cost : 0);
+    }
+    grid_cell goal = random_cell(self);
+    set_cell(self, goal.x, goal.y, 2);
+    publish(self);
+    repeat(self, "[-1,0]", 1);
+    for (int i = 0; i < WALLS; i++) {
+        grid_cell wall = random_cell(self);
+        if (grid_cell_equal(wall, goal))
+            continue;
+        set_cell(self, wall.x, wall.y, 0);
+        buffer_printf(&self->list, ",[%d,%d]", wall.x, wall.y);
+    }
+    return goal;
+}
+
+// A heading is a digit of a numeric keypad, less one.
+static grid_cell moved(grid_cell from, int heading) {
+    return (grid_cell){from.x + heading % 3 - 1, from.y + 1 - heading / 3};
+}
+
+// INFINITY for a move that the rules forbid.
+static double move_cost(const grid *map, grid_cell from, grid_cell to, bool diagonal) {
+    int across = abs(to.x - from.x), down = abs(to.y - from.y);
+    if (across > 1 || down > 1 || across + down == 0 || across + down > 1 + diagonal ||
+        !grid_is_open(map, from.x, from.y) || !grid_is_open(map, to.x, to.y) ||
+        !grid_is_open(map, from.x, to.y) || !grid_is_open(map, to.x, from.y))
+        return INFINITY;
+    return sqrt(across + down) * grid_cost(map, to.x, to.y);
+}
+
+// The least cost to the goal from each cell, for each heading of the first move.
+typedef struct {
+    double cost[CELLS_MAX][9];
+} costs_left;
+
+static double least(const costs_left *known, int32_t index) {
+    double best = INFINITY;
+    for (int heading = 0; heading < 9; heading++)
+        best = fmin(best, known->cost[index][heading]);
+    return best;
+}
+
+// Relaxes every move until nothing changes, so it shares no idea with the searches.
+static void solve(const grid *map, grid_cell goal, bool diagonal, double turn, costs_left *out) {
+    int32_t cells = map->width * map->height;
+    for (int32_t i = 0; i < cells * 9; i++)
+        out->cost[i / 9][i % 9] = i / 9 == goal.y * map->width + goal.x ? 0 : INFINITY;
+    for (bool changed = true, backwards = false; changed; backwards = !backwards) {
+        changed = false;
+        for (int32_t i = 0; i < cells * 9; i++) {
+            int32_t index = backwards ? cells - 1 - i / 9 : i / 9, heading = i % 9;
+            grid_cell from = {index % map->width, index / map->width}, to = moved(from, heading);
+            double cost = move_cost(map, from, to, diagonal);
+            if (isinf(cost))
+                continue;
+            int32_t next = to.y * map->width + to.x;
+            cost += fmin(out->cost[next][heading], least(out, next) + turn);
+            changed |= cost < out->cost[index][heading];
+            out->cost[index][heading] = fmin(cost, out->cost[index][heading]);
+        }
+    }
+}
+
+static void expect_near(double actual, double expected, double tolerance) {
+    if (!(fabs(actual - expected) <= tolerance))
+        fail_msg("expected %f, got %f", expected, actual);
+}
+
+static grid_cell cell_of(const um_value *value) {
+    grid_cell cell = {0, 0};
+    assert_true(grid_cell_read(value, &cell));
+    return cell;
+}
+
+// Walks in a straight line to each listed cell, and returns the cost.
+static double walk(const grid *map, const um_value *path, grid_cell at, grid_cell goal,
+                   bool diagonal, int *turns) {
+    double cost = 0;
+    grid_cell before = {0, 0};
+    *turns = -1;
+    assert_true(grid_cell_equal(cell_of(um_at(path, 0)), at));
+    for (size_t i = 1; i < um_count(path); i++) {
+        grid_cell to = cell_of(um_at(path, i));
+        grid_cell step = {(to.x > at.x) - (to.x < at.x), (to.y > at.y) - (to.y < at.y)};
+        *turns += !grid_cell_equal(step, before);
+        for (before = step; !grid_cell_equal(at, to) && !isinf(cost);) {
+            grid_cell next = {at.x + step.x, at.y + step.y};
+            cost += move_cost(map, at, next, diagonal);
+            at = next;
+        }
+    }
+    assert_true(grid_cell_equal(at, goal));
+    return cost;
+}
+
+static void expect_field(world *self, grid_cell goal, bool diagonal, const costs_left *known) {
+    const grid *map = &self->map;
+    int range = check_random(&self->random, 2) ? INT32_MAX : (int)check_random(&self->random, 20);
+    const um_value *reply =
+        um_rig_call(self->rig, "getDistanceField",
+                    "{\"goal\":[%d,%d],\"diagonal\":%s,\"walls\":[%s],\"range\":%d}", goal.x,
+                    goal.y, diagonal ? "true" : "false", buffer_string(&self->list), range);
+    grid_cell origin = cell_of(um_get(reply, "origin"));
+    for (int32_t i = 0; i < map->width * map->height; i++) {
+        grid_cell at = {i % map->width, i / map->width};
+        size_t x = (size_t)(at.x - origin.x), y = (size_t)(at.y - origin.y);
+        double given = um_number(um_at(um_at(um_get(reply, "distances"), y), x), -1);
+        um_text row = um_string(um_at(um_get(reply, "directions"), y));
+        int heading = x < row.size ? row.data[x] - '1' : -1;
+        double expected = least(known, i) <= range ? least(known, i) : -1;
+        expect_near(given, expected, 0.00051);
+        if (expected > 0)
+            expect_near(known->cost[i][heading], expected, 1e-6);
+        else
+            assert_int_equal(heading, expected == 0 ? 4 : -1);
+    }
+}
+
+static bool expect_path(world *self, grid_cell goal, bool diagonal, const costs_left *known) {
+    grid_cell start = random_cell(self);
+    const um_value *reply = um_rig_call(
+        self->rig, "findPaths",
+        "{\"queries\":[{\"start\":[%d,%d],\"goal\":[%d,%d]}],\"diagonal\":%s,\"walls\":[%s],"
+        "\"turnsOnly\":true}",
+        start.x, start.y, goal.x, goal.y, diagonal ? "true" : "false", buffer_string(&self->list));
+    const um_value *result = um_at(um_get(reply, "results"), 0), *path = um_get(result, "path");
+    double expected = least(known, start.y * self->map.width + start.x);
+    if (isinf(expected)) {
+        assert_matches(result, "{\"code\":\"%s\"}",
+                       grid_is_open(&self->map, start.x, start.y) ? "no_path" : "cell_blocked");
+        return false;
+    }
+    int turns;
+    expect_near(um_number(um_get(result, "length"), -1), expected, 1e-6);
+    expect_near(walk(&self->map, path, start, goal, diagonal, &turns), expected, 1e-6);
+    assert_int_equal(um_count(path), turns + 2);
+    return true;
+}
+
+static const int32_t WIDTHS[] = {1, 9, 63, 64, 65, 128, 129};
+
+static void paths_and_fields_are_the_cheapest_on_random_terrain(void **state) {
+    world *self = *state;
+    costs_left known;
+    int found = 0;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        bool diagonal = round % 2;
+        grid_cell goal = use_random(self, WIDTHS[round % COUNT_OF(WIDTHS)], round % 3);
+        solve(&self->map, goal, diagonal, 0, &known);
+        expect_field(self, goal, diagonal, &known);
+        for (int i = 0; i < 4; i++)
+            found += expect_path(self, goal, diagonal, &known);
+    }
+    assert_in_range(found, ROUNDS, 4 * ROUNDS - 1);
+}
+
+static void a_route_has_the_fewest_turns_of_any_cheapest_path(void **state) {
+    world *self = *state;
+    costs_left known;
+    int winding = 0;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        grid_cell goal = use_random(self, 24, round % 3 == 0), start = random_cell(self);
+        solve(&self->map, goal, false, TURN_COST, &known);
+        um_text id = um_string(um_get(um_rig_call(self->rig, "namePack", "{}"), "pack"));
+        char *pack = memory_copy(id.data, id.size);
+        const um_value *reply = um_rig_call(
+            self->rig, "askRoute",
+            "{\"pack\":\"%s\",\"map\":\"city\",\"start\":[%d,%d],\"goal\":[%d,%d],\"walls\":[%s]}",
+            pack, start.x, start.y, goal.x, goal.y, buffer_string(&self->list));
+        free(pack);
+        double expected = least(&known, start.y * self->map.width + start.x);
+        assert_matches(reply, "{\"found\":%s}", isinf(expected) ? "false" : "true");
+        if (isinf(expected) || expected == 0)
+            continue;
+        int turns;
+        double cost = walk(&self->map, um_get(reply, "path"), start, goal, false, &turns);
+        expect_near(cost + turns * TURN_COST, expected, 0);
+        winding += turns > 1;
+    }
+    assert_true(winding > ROUNDS / 4);
+}
+
+static void each_query_of_a_batch_succeeds_or_fails_alone(void **state) {
+    world *self = *state;
+    use_plain(self, 5, 1, 1);
+    assert_matches(
+        um_rig_call(self->rig, "findPaths",
+                    "{\"walls\":[[3,0]],\"queries\":[{\"start\":[0,0],\"goal\":[4,0]},"
+                    "{\"start\":[0,0],\"goal\":[2,0]},{\"start\":[3,0],\"goal\":[0,0]},"
+                    "{\"start\":[0,0],\"goal\":[5,0]}]}"),
+        "{\"results\":[{\"code\":\"no_path\"},{\"path\":[[0,0],[1,0],[2,0]],\"length\":2},"
+        "{\"code\":\"cell_blocked\"},{\"code\":\"outside_map\"}]}");
+    assert_refused(um_rig_call(self->rig, "findPaths", "{\"queries\":[{\"start\":[0,0]}]}"),
+                   "invalid_payload");
+}
+
+static const um_value *find_many(world *self, const char *query, int count, const char *more) {
+    return um_rig_call(self->rig, "findPaths", "{\"queries\":[%s]%s}", repeat(self, query, count),
+                       more);
+}
+
+static void queries_and_walls_are_limited(void **state) {
+    world *self = *state;
+    use_plain(self, 2, 1, 1);
+    const char *query = "{\"start\":[0,0],\"goal\":[0,0]}";
+    assert_success(find_many(self, query, PATHS_QUERIES_MAX, ""));
+    assert_refused(find_many(self, query, PATHS_QUERIES_MAX + 1, ""), "invalid_payload");
+    assert_success(um_rig_call(self->rig, "getDistanceField", "{\"goal\":[0,0],\"walls\":[%s]}",
+                               repeat(self, "[1,0]", TERRAIN_WALLS_MAX)));
+    assert_refused(um_rig_call(self->rig, "getDistanceField", "{\"goal\":[0,0],\"walls\":[%s]}",
+                               repeat(self, "[1,0]", TERRAIN_WALLS_MAX + 1)),
+                   "invalid_payload");
+}
+
+// Along a corridor, A* closes each cell once.
+static void a_batch_shares_one_limit_on_work(void **state) {
+    enum { CELLS = 3 * GRID_SIDE_MAX + 2, FITTING = ATLAS_REQUEST_WORK_MAX / CELLS };
+    world *self = *state;
+    use_plain(self, GRID_SIDE_MAX, 5, 2);
+    for (int32_t x = 1; x < GRID_SIDE_MAX; x++) {
+        set_cell(self, x - 1, 1, 0);
+        set_cell(self, x, 3, 0);
+    }
+    publish(self);
+    const char *query = "{\"start\":[0,0],\"goal\":[4095,4]}";
+    const um_value *results =
+        um_get(find_many(self, query, FITTING + 2, ",\"turnsOnly\":true"), "results");
+    assert_matches(um_at(results, FITTING - 1), "{\"length\":%d}", 2 * (CELLS - 1));
+    assert_matches(um_at(results, FITTING), "{\"code\":\"search_too_large\"}");
+    assert_matches(um_at(results, FITTING + 1), "{\"code\":\"search_too_large\"}");
+
+    enum { LISTED = PATHS_REPLY_CELLS_MAX / CELLS };
+    results = um_get(find_many(self, query, LISTED + 1, ""), "results");
+    assert_int_equal(um_count(um_get(um_at(results, LISTED - 1), "path")), CELLS);
+    assert_contains(um_string(um_get(um_at(results, LISTED), "message")), "reply past its limit");
+}
+
+static void a_field_on_a_larger_map_needs_a_range(void **state) {
+    world *self = *state;
+    use_plain(self, 513, 512, 1);
+    assert_refused(um_rig_call(self->rig, "getDistanceField", "{\"goal\":[0,0]}"),
+                   "search_too_large");
+    assert_matches(um_rig_call(self->rig, "getDistanceField", "{\"goal\":[0,0],\"range\":511}"),
+                   "{\"width\":512,\"height\":512}");
+    assert_matches(um_rig_call(self->rig, "getDistanceField", "{\"goal\":[9,7],\"range\":1}"),
+                   "{\"origin\":[8,6],\"directions\":[\"020\",\"654\",\"080\"]}");
+}
+
+static void a_map_may_come_with_the_request(void **state) {
+    static const char *const REFUSED[][2] = {
+        {"\"grid\":[\"...\",\".\"]", "invalid_map"},
+        {"\"grid\":7", "invalid_map"},
+        {"\"grid\":\".#.\"", "no_path"},
+        {"\"grid\":\"...\",\"map\":\"city\"", "invalid_payload"},
+        {"\"gridSettings\":{}", "invalid_payload"}};
+    world *self = *state;
+    use_plain(self, 3, 1, 1);
+    um_rig_sign_in(self->rig);
+    const char *ends = "\"start\":[0,0],\"goal\":[2,0]";
+    assert_matches(
+        um_rig_call(self->rig, "findPath", "{%s,\"grid\":\".#.\\n...\",\"turnsOnly\":true}", ends),
+        "{\"path\":[[0,0],[0,1],[2,1],[2,0]],\"length\":4}");
+    assert_false(um_rig_changed(self->rig));
+    for (size_t i = 0; i < COUNT_OF(REFUSED); i++)
+        assert_refused(um_rig_call(self->rig, "findPath", "{%s,%s}", ends, REFUSED[i][0]),
+                       REFUSED[i][1]);
+}
+
+static void a_large_map_is_fetched_in_bands(void **state) {
+    enum { WIDTH = 1024, BAND = CATALOGUE_BAND_CELLS_MAX / WIDTH };
+    world *self = *state;
+    use_plain(self, WIDTH, BAND + 1, 2);
+    set_cell(self, 1, BAND, 0);
+    set_cell(self, 2, BAND, 9);
+    publish(self);
+    assert_matches(um_rig_call(self->rig, "listMaps", "{}"),
+                   "{\"maps\":[{\"map\":\"city\",\"width\":1024,\"hasCosts\":true}]}");
+    assert_matches(um_rig_call(self->rig, "getMap", "{}"), "{\"top\":0,\"rows\":%d}", BAND);
+    const um_value *reply = um_rig_call(self->rig, "getMap", "{\"top\":%d}", BAND);
+    assert_matches(reply, "{\"height\":%d,\"rows\":1,\"rowBytes\":128}", BAND + 1);
+    um_text open = um_string(um_get(reply, "open")), costs = um_string(um_get(reply, "costs"));
+    assert_int_equal(open.size, WIDTH / 8);
+    assert_memory_equal(open.data, "\xfd\xff", 2);
+    assert_int_equal(costs.size, WIDTH);
+    assert_memory_equal(costs.data, "\2\1\11\2", 4);
+    assert_refused(um_rig_call(self->rig, "getMap", "{\"top\":%d}", BAND + 1), "outside_map");
+}
+
+static void the_map_longest_unused_makes_room(void **state) {
+    world *self = *state;
+    use_plain(self, 64, 64, 1);
+    grid maps[3];
+    size_t bytes[3];
+    for (int32_t i = 0; i < 3; i++) {
+        maps[i] = (grid){64, 8 << i, 8, self->open + (size_t)8 * i, NULL};
+        prepared_maps *tight = prepared_new(0);
+        bytes[i] = search_map_bytes(prepared_get(tight, &maps[i], false));
+        assert_int_equal(prepared_bytes(tight), bytes[i]);
+        prepared_destroy(&tight);
+    }
+    prepared_maps *kept = prepared_new(bytes[0] + bytes[2]);
+    search_map *first = prepared_get(kept, &maps[0], false);
+    prepared_get(kept, &maps[1], false);
+    assert_ptr_equal(prepared_get(kept, &maps[0], false), first);
+    assert_int_equal(prepared_bytes(kept), bytes[0] + bytes[1]);
+    prepared_get(kept, &maps[2], false);
+    assert_int_equal(prepared_bytes(kept), bytes[0] + bytes[2]);
+    prepared_destroy(&kept);
+}
+
+static int set_up(void **state) {
+    world *self = *state = memory_new(1, sizeof *self);
+    self->random = SEED;
+    print_message("seed %d\n", SEED);
+    return 0;
+}
+
+static int tear_down(void **state) {
+    world *self = *state;
+    um_rig_destroy(&self->rig);
+    buffer_fini(&self->list);
+    free(self->open);
+    free(self->costs);
+    free(self);
+    return 0;
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(paths_and_fields_are_the_cheapest_on_random_terrain),
+        cmocka_unit_test(a_route_has_the_fewest_turns_of_any_cheapest_path),
+        cmocka_unit_test(each_query_of_a_batch_succeeds_or_fails_alone),
+        cmocka_unit_test(queries_and_walls_are_limited),
+        cmocka_unit_test(a_batch_shares_one_limit_on_work),
+        cmocka_unit_test(a_field_on_a_larger_map_needs_a_range),
+        cmocka_unit_test(a_map_may_come_with_the_request),
+        cmocka_unit_test(a_large_map_is_fetched_in_bands),
+        cmocka_unit_test(the_map_longest_unused_makes_room),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}
