@@ -35,6 +35,7 @@ pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 # msgpack-c changed its package name in version 6.
 pkg_search_module(msgpack REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 # Debian 13's msgpack-c.pc (6.0.1) names the relative folder "include", which CMake refuses.

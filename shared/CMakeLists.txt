@@ -25,7 +25,7 @@ umpire_embed_scripts(libumpire ${scripts})
 
 # The built-in games' state and content. The gateway does not link it.
 add_library(games STATIC ${game_sources})
-target_link_libraries(games PUBLIC libumpire)
+target_link_libraries(games PUBLIC libumpire PkgConfig::zlib)
 
 if(UMPIRE_FUZZ)
   set_source_files_properties(base/arena.c PROPERTIES COMPILE_DEFINITIONS ARENA_SEPARATE_BLOCKS)

@@ -2,12 +2,21 @@
 
 #include <sodium.h>
 
-bool base64url_decode(um_text text, void *out, size_t capacity, size_t *size) {
-    // libsodium 1.0.18 reads every byte from 0x80 as '_'.
+// libsodium 1.0.18 reads every byte from 0x80 as the last letter of the alphabet.
+static bool is_ascii(um_text text) {
     for (size_t i = 0; i < text.size; i++) {
         if ((uint8_t)text.data[i] >= 0x80)
             return false;
     }
-    return sodium_base642bin(out, capacity, text.data, text.size, NULL, size, NULL,
-                             sodium_base64_VARIANT_URLSAFE_NO_PADDING) == 0;
+    return true;
+}
+
+bool base64_decode(um_text text, void *out, size_t capacity, size_t *size) {
+    return is_ascii(text) && sodium_base642bin(out, capacity, text.data, text.size, " \t\r\n", size,
+                                               NULL, sodium_base64_VARIANT_ORIGINAL) == 0;
+}
+
+bool base64url_decode(um_text text, void *out, size_t capacity, size_t *size) {
+    return is_ascii(text) && sodium_base642bin(out, capacity, text.data, text.size, NULL, size,
+                                               NULL, sodium_base64_VARIANT_URLSAFE_NO_PADDING) == 0;
 }

@@ -1,4 +1,5 @@
-// Compiles a pack's maps: the file maps/NAME.ENDING is the map NAME. game/grid.h reads the result.
+// Reads maps: one file, one that a client sent, or all of a pack's, where the file maps/NAME.ENDING
+// is the map NAME. game/grid.h describes the result.
 #ifndef CONTENT_MAPS_H
 #define CONTENT_MAPS_H
 
@@ -11,10 +12,12 @@ enum {
     MAPS_COUNT_MAX = 1024,
     MAPS_NAME_BYTES_MAX = 64,
     MAPS_COMPILED_BYTES_MAX = 32 * 1024 * 1024,
+    MAPS_FILE_BYTES_MAX = 80 * 1024 * 1024,
+    MAPS_FILE_TILES_MAX = 16 * GRID_SIDE_MAX * GRID_SIDE_MAX, // over a Tiled map's layers
 };
 
 // A map that a client sends may have any shape with this many cells.
-enum { MAPS_SENT_CELLS_MAX = 512 * 512 };
+enum { MAPS_SENT_CELLS_MAX = 512 * 512, MAPS_SENT_TILES_MAX = 8 * MAPS_SENT_CELLS_MAX };
 
 // Reads an operator's file, in the format that its ending names, with NAME.settings.json if that
 // lies beside it. The grid lives in the arena. A problem starts with the path.
@@ -30,7 +33,7 @@ bool maps_read_sent(arena *memory, const um_value *sent, const um_value *setting
 // On failure, clear the writer.
 bool maps_compile(const char *folder, const char *default_folder, um_writer *out,
                   problem *why) UM_MUST_USE;
-// Whether the pack's maps folder has a file with the ending of a map format.
+// Whether the pack's maps folder has a file in a map format.
 bool maps_are_in(const char *folder);
 
 #endif

@@ -1,21 +1,16 @@
 #include "content/maps_text.h"
 
-#include "base/buffer.h"
-#include "game/grid.h"
+#include "content/maps_rows.h"
 
 #include <ctype.h>
 
-typedef struct {
-    const char *open, *walls;
-} legend;
-
-static const legend MOVING_AI_LEGEND = {".G", "@OTSW"};
-static const legend PLAIN_LEGEND = {".", "#"};
+static const maps_habits MOVING_AI_HABITS = {".G", "@OTSW", ""};
 
 typedef struct {
     um_text rest;
     size_t number; // of the line last taken
     char line_end;
+    char separator; // between cells, or 0 where each is a character
 } lines;
 
 static um_text skip(um_text text, size_t size) {
@@ -32,21 +27,34 @@ static bool starts_with(um_text text, const char *prefix) {
     return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
 }
 
+static um_text trim(um_text text) {
+    while (text.size > 0 && isspace((unsigned char)text.data[0]))
+        text = skip(text, 1);
+    return trim_end(text);
+}
+
 static bool open_lines(um_text file, lines *out, problem *why) {
-    if (starts_with(file, "\xff\xfe") || starts_with(file, "\xfe\xff"))
-        return problem_set(why, "line 1: the file is UTF-16; save it as UTF-8");
-    *out = (lines){.rest = trim_end(starts_with(file, "\xef\xbb\xbf") ? skip(file, 3) : file)};
+    if (!maps_open_text(&file, why))
+        return false;
+    *out = (lines){.rest = trim_end(file)};
     out->line_end = memchr(out->rest.data, '\n', out->rest.size) ? '\n' : '\r';
     return out->rest.size > 0 || problem_set(why, "line 1: the file is empty");
 }
 
+static um_text take_until(um_text *text, char end) {
+    const char *found = memchr(text->data, end, text->size);
+    um_text taken = {text->data, found ? (size_t)(found - text->data) : text->size};
+    *text = skip(*text, taken.size + (found != NULL));
+    return taken;
+}
+
 static um_text take_line(lines *self) {
-    um_text line = {self->rest.data, 0};
-    while (line.size < self->rest.size && line.data[line.size] != self->line_end)
-        line.size++;
-    self->rest = skip(self->rest, line.size + (line.size < self->rest.size));
     self->number++;
-    return trim_end(line);
+    return trim_end(take_until(&self->rest, self->line_end));
+}
+
+static um_text peek_line(lines self) {
+    return take_line(&self);
 }
 
 static um_text take_word(um_text *line) {
@@ -59,53 +67,45 @@ static um_text take_word(um_text *line) {
     return word;
 }
 
-static bool refuse_cell(const legend *cells, char cell, size_t column, problem *why) {
-    if (isprint((unsigned char)cell))
-        problem_describe(why, "'%c'", cell);
-    else
-        problem_describe(why, "byte 0x%02x", (unsigned char)cell);
-    return problem_set(why, "%s in column %zu is neither open (%s) nor a wall (%s)", why->text,
-                       column, cells->open, cells->walls);
+// Spreadsheets end rows with empty cells, and files with empty rows.
+static um_text trim_empty_cells(um_text text, char separator) {
+    for (text = trim_end(text); text.size > 0 && text.data[text.size - 1] == separator;)
+        text = trim_end((um_text){text.data, text.size - 1});
+    return text;
 }
 
-static bool append_row(buffer *bits, um_text line, int32_t width, const legend *cells,
-                       problem *why) {
-    uint8_t row[GRID_SIDE_MAX / 8] = {0};
-    for (size_t x = 0; x < line.size && x < (size_t)width; x++) {
-        char cell = line.data[x];
-        if (cell && strchr(cells->open, cell))
-            row[x / 8] |= (uint8_t)(1U << x % 8);
-        else if (!cell || !strchr(cells->walls, cell))
-            return refuse_cell(cells, cell, x + 1, why);
+static bool add_separated(maps_rows *map, um_text line, char separator, problem *why) {
+    for (line = trim_empty_cells(line, separator); line.size > 0;) {
+        um_text cell = separator == ' ' ? take_word(&line) : trim(take_until(&line, separator));
+        if (cell.size >= 2 && cell.data[0] == '"' && cell.data[cell.size - 1] == '"')
+            cell = trim((um_text){cell.data + 1, cell.size - 2});
+        maps_symbol symbol;
+        if (cell.size == 0)
+            return problem_set(why, "column %zu is empty", map->column + 1);
+        if (!maps_symbol_parse(cell, &symbol))
+            return problem_set(why, "\"%.*s\" in column %zu is not a whole number%s",
+                               MAPS_PRINT(cell), map->column + 1,
+                               map->height == 0 ? "; a map has no title or header row" : "");
+        if (!maps_rows_add(map, symbol, why))
+            return false;
     }
-    if (line.size != (size_t)width)
-        return problem_set(why, "the row has %zu cells, but the map is %d wide", line.size, width);
-    buffer_append(bits, row, grid_row_bytes(width));
     return true;
 }
 
 // Reads the rest of the file. A `height` of 0 means as many rows as there are.
-static bool read_rows(lines *file, int32_t width, int32_t height, const legend *cells,
-                      um_writer *out, problem *why) {
-    grid map = {.width = width, .row_bytes = grid_row_bytes(width)};
-    buffer bits = {0};
-    bool ok = true;
-    for (; ok && file->rest.size > 0; map.height++) {
+static bool add_lines(maps_rows *map, lines *file, int32_t height, problem *why) {
+    while (file->rest.size > 0) {
         um_text line = take_line(file);
-        if (height > 0 && map.height == height)
-            ok = problem_set(why, "more rows than the header's height of %d", height);
-        else if (map.height == GRID_SIDE_MAX)
-            ok = problem_set(why, "more rows than the limit of %d", GRID_SIDE_MAX);
-        else
-            ok = append_row(&bits, line, width, cells, why);
+        if (height > 0 && map->height == height)
+            return problem_set(why, "more rows than the header's height of %d", height);
+        bool ok = file->separator ? add_separated(map, line, file->separator, why)
+                                  : maps_rows_add_characters(map, line, why);
+        if (!ok || !maps_rows_end_row(map, why))
+            return false;
     }
-    if (ok && map.height < height)
-        ok = problem_set(why, "the file ends after %d of %d rows", map.height, height);
-    map.open = (const uint8_t *)bits.data;
-    if (ok)
-        grid_put(out, NULL, &map);
-    buffer_fini(&bits);
-    return ok || problem_set(why, "line %zu: %s", file->number, why->text);
+    if (map->height < height)
+        return problem_set(why, "the file ends after %d of %d rows", map->height, height);
+    return map->height > 0 || problem_set(why, "the map has no rows");
 }
 
 static bool read_side(um_text line, const char *name, int32_t *side, problem *why) {
@@ -145,26 +145,80 @@ static bool read_header(lines *file, int32_t *width, int32_t *height, problem *w
     return problem_set(why, "the file ends before the line \"map\"");
 }
 
-bool maps_read_moving_ai(um_text file, um_writer *out, problem *why) {
+bool maps_text_moving_ai(const maps_job *job, um_text file, grid *out, problem *why) {
+    lines text;
+    maps_rows map;
+    bool ok = maps_rows_open(&map, job, &MOVING_AI_HABITS, why) && open_lines(file, &text, why);
+    int32_t height = 0;
+    if (ok &&
+        !(read_header(&text, &map.width, &height, why) &&
+          maps_job_check_size(job, map.width, height, why) && add_lines(&map, &text, height, why)))
+        ok = problem_set(why, "line %zu: %s", text.number, why->text);
+    return maps_rows_close(&map, ok, out);
+}
+
+static bool read_headless(const maps_job *job, lines *text, const maps_habits *habits, grid *out,
+                          problem *why) {
+    maps_rows map;
+    bool ok = maps_rows_open(&map, job, habits, why);
+    if (ok && !add_lines(&map, text, 0, why))
+        ok = problem_set(why, "line %zu: %s", text->number ? text->number : 1, why->text);
+    return maps_rows_close(&map, ok, out);
+}
+
+bool maps_text_plain(const maps_job *job, um_text file, grid *out, problem *why) {
+    lines text;
+    return open_lines(file, &text, why) && read_headless(job, &text, &MAPS_PLAIN_HABITS, out, why);
+}
+
+// 0 if the line has none. A semicolon comes first, since where it is used a comma is a decimal
+// point.
+static char separator_in(um_text line) {
+    for (const char *each = ";\t, "; *each; each++) {
+        if (memchr(line.data, *each, line.size))
+            return *each;
+    }
+    return 0;
+}
+
+bool maps_text_csv(const maps_job *job, um_text file, grid *out, problem *why) {
     lines text;
     if (!open_lines(file, &text, why))
         return false;
-    int32_t width = 0;
-    int32_t height = 0;
-    if (!read_header(&text, &width, &height, why))
-        return problem_set(why, "line %zu: %s", text.number, why->text);
-    return read_rows(&text, width, height, &MOVING_AI_LEGEND, out, why);
+    // Excel's note of the separator.
+    if (starts_with(text.rest, "sep="))
+        take_line(&text);
+    text.separator = separator_in(trim(peek_line(text)));
+    if (!text.separator)
+        text.separator = ',';
+    text.rest = trim_empty_cells(text.rest, text.separator);
+    return read_headless(job, &text, &MAPS_NUMBER_HABITS, out, why);
+}
+
+bool maps_text_any(const maps_job *job, um_text file, grid *out, problem *why) {
+    lines text;
+    if (!open_lines(file, &text, why))
+        return false;
+    um_text line = peek_line(text);
+    if (starts_with(line, "type") || starts_with(line, "height") || starts_with(line, "width"))
+        return maps_text_moving_ai(job, file, out, why);
+    return (separator_in(line) ? maps_text_csv : maps_text_plain)(job, file, out, why);
+}
+
+static bool put_stored(maps_format *read, um_text file, um_writer *out, problem *why) {
+    maps_job job = {.memory = arena_new(), .cells_max = (int64_t)GRID_SIDE_MAX * GRID_SIDE_MAX};
+    grid map;
+    bool ok = read(&job, file, &map, why);
+    if (ok)
+        grid_put(out, NULL, &map);
+    arena_destroy(&job.memory);
+    return ok;
+}
+
+bool maps_read_moving_ai(um_text file, um_writer *out, problem *why) {
+    return put_stored(maps_text_moving_ai, file, out, why);
 }
 
 bool maps_read_plain(um_text file, um_writer *out, problem *why) {
-    lines text;
-    if (!open_lines(file, &text, why))
-        return false;
-    lines ahead = text;
-    size_t width = take_line(&ahead).size;
-    if (width == 0)
-        return problem_set(why, "line 1: the first row is empty");
-    if (width > GRID_SIDE_MAX)
-        return problem_set(why, "line 1: the width is over the limit of %d", GRID_SIDE_MAX);
-    return read_rows(&text, (int32_t)width, 0, &PLAIN_LEGEND, out, why);
+    return put_stored(maps_text_plain, file, out, why);
 }

@@ -1,15 +1,21 @@
-// The map formats that are drawn in text, a character to a cell.
-//
-// Each reader adds one compiled map to the writer, with no key, or adds nothing and describes the
-// fault as "line N: reason". A byte order mark, CRLF, CR and blank lines at the end are accepted.
+// The map formats that have a line for each row. A fault in the file is described as
+// "line N: reason". A byte order mark, CRLF, CR and blank lines at the end are accepted.
 #ifndef CONTENT_MAPS_TEXT_H
 #define CONTENT_MAPS_TEXT_H
 
-#include "base/problem.h"
+#include "content/maps_job.h"
 
 // A header of type, height and width, the line "map", and the rows.
+maps_format maps_text_moving_ai;
+// Rows alone, with a character for each cell.
+maps_format maps_text_plain;
+// Cells with commas, semicolons, tabs or spaces between them.
+maps_format maps_text_csv;
+// Whichever of those the first line suggests.
+maps_format maps_text_any;
+
+// These add a map that has no settings to the writer, in its stored form, or add nothing.
 bool maps_read_moving_ai(um_text file, um_writer *out, problem *why) UM_MUST_USE;
-// Rows alone: '.' is open and '#' is a wall.
 bool maps_read_plain(um_text file, um_writer *out, problem *why) UM_MUST_USE;
 
 #endif

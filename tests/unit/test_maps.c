@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "codec/decode.h"
+#include "codec/json.h"
 #include "codec/writer.h"
 #include "content/maps.h"
 #include "game/grid.h"
@@ -11,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define DEFAULT_PACK SOURCE_DIR "/deploy/content/default"
 #define HEADER "type octile\nheight 2\nwidth 3\nmap\n"
@@ -85,6 +87,7 @@ static void every_spelling_gives_the_same_stored_bytes(void **state) {
         {"d.map", HEADER ".G@\nT..\n"},
         {"e.map", "\xef\xbb\xbftype octile\r\nwidth\t3\r\nheight  2\r\nmap\r\n..O\r\nW.."},
         {"f.map", HEADER "..S\n@..\n\n\n"},
+        {"g.csv", "0,0,1\n1,0,0\n"},
     };
     for (size_t i = 0; i < COUNT_OF(FILES); i++)
         write_map(*state, FILES[i][0], FILES[i][1], 1);
@@ -212,6 +215,70 @@ static void open_cells_are_numbered_in_reading_order(void **state) {
         assert_true(grid_cell_equal(grid_open_cell_at(&map, i), OPEN[i]));
 }
 
+static void settings_beside_a_map_give_it_stored_costs(void **state) {
+    write_map(*state, "m.txt", ".~#", 1);
+    write_map(*state, "m.settings.json", "{\"costs\": {\"~\": 255}}", 1);
+    assert_memory_equal(compile_grid(*state, "m", NULL).costs, "\x01\xff\x01", 3);
+    write_map(*state, "m.settings.json", "{\"costs\"", 1);
+    expect_refusal(*state, "m.settings.json: ");
+}
+
+static void write_tiled_map(const fixture *self, const char *source, buffer *text) {
+    buffer_printf(text,
+                  "{\"width\":2,\"height\":1,\"tilesets\":[{\"firstgid\":1,\"source\":\"%s\"}],"
+                  "\"layers\":[{\"type\":\"tilelayer\",\"width\":2,\"height\":1,\"data\":[1,2]}]}",
+                  source);
+    write_map(self, "m.json", buffer_string(text), 1);
+    write_map(self, "tiles.json",
+              "{\"tilecount\":2,\"tiles\":[{\"id\":1,\"properties\":[{\"name\":\"solid\",\"value\":"
+              "true}]}]}",
+              1);
+}
+
+static void only_a_map_on_disk_can_name_a_tileset(void **state) {
+    fixture *self = *state;
+    char absolute[128];
+    snprintf(absolute, sizeof absolute, "%s/maps/tiles.json", self->folder);
+    // From the root, the last two both lead to the tileset.
+    assert_int_equal(chdir("/"), 0);
+    const char *const sources[] = {"tiles.json", absolute, absolute + 1};
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        buffer text = {0};
+        write_tiled_map(self, sources[i], &text);
+        grid map;
+        if (i == 0) {
+            map = compile_grid(self, "m", NULL);
+            assert_true(grid_is_open(&map, 0, 0) && !grid_is_open(&map, 1, 0));
+        }
+        const um_value *sent = json_parse(self->memory, buffer_text(&text), &self->why);
+        assert_false(maps_read_sent(self->memory, sent, NULL, &map, &self->why));
+        assert_contains(um_text_of(self->why.text), "properties: none; external tilesets not read");
+        buffer_fini(&text);
+    }
+}
+
+static void a_damaged_tiled_map_or_tileset_is_refused_by_name(void **state) {
+    buffer text = {0};
+    write_tiled_map(*state, "tiles.json", &text);
+    write_map(*state, "tiles.json", "{\"tilecount\":2,", 1);
+    expect_refusal(*state, "tiles.json: not JSON");
+    text.size -= 9;
+    write_map(*state, "m.json", buffer_string(&text), 1);
+    expect_refusal(*state, "m.json: not JSON");
+    buffer_fini(&text);
+}
+
+static void a_file_may_have_80_mib(void **state) {
+    fixture *self = *state;
+    char path[128];
+    snprintf(path, sizeof path, "%s/maps/m.txt", self->folder);
+    write_map(self, "m.txt", "x\n", 1);
+    assert_int_equal(truncate(path, MAPS_FILE_BYTES_MAX), 0);
+    expect_refusal(self, "m.txt: line 1: 'x'");
+    assert_int_equal(truncate(path, MAPS_FILE_BYTES_MAX + 1), 0);
+    expect_refusal(self, "m.txt: the file is over the limit of 83886080 bytes");
+}
+
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -226,6 +293,10 @@ int main(void) {
         IN_FOLDER(too_many_maps_are_refused),
         IN_FOLDER(all_maps_may_compile_to_32_mib),
         IN_FOLDER(open_cells_are_numbered_in_reading_order),
+        IN_FOLDER(settings_beside_a_map_give_it_stored_costs),
+        IN_FOLDER(only_a_map_on_disk_can_name_a_tileset),
+        IN_FOLDER(a_damaged_tiled_map_or_tileset_is_refused_by_name),
+        IN_FOLDER(a_file_may_have_80_mib),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
