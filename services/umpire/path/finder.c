@@ -50,5 +50,5 @@ static bool find_fast(finder *self, walk *route) {
 bool finder_find(finder *self, grid_cell start, grid_cell goal, walk *out, problem *why) {
     *out = (walk){.map = self->map, .start = start, .goal = goal, .diagonal = self->diagonal};
     return (self->weighted ? find_weighted(self, out) : find_fast(self, out)) ||
-           problem_set(why, "the search gave up at its limit of work, as the pathfinder would");
+           problem_set(why, "the search gave up at its limit of work");
 }
