@@ -1,5 +1,5 @@
 // For tests/bench/overload, on the pack that it makes: times purchases that need the pathfinder,
-// while other players keep it busy with the hardest search there is.
+// while other players keep it busy with searches through the whole of a maze.
 //
 //     bench_path_flood ZMQ_PORT SECONDS FLOODERS
 #include "base/clock.h"
@@ -16,8 +16,10 @@
 
 enum { PATIENCE_MS = 30000, SAMPLES_MAX = 100000, FLOOD_PAUSE_MS = 5, FLOOD_AT_ONCE = 10 };
 
-// The goal is walled in, so the search closes every other cell of the maze.
-#define HARD_SEARCH "{\"map\":\"maze\",\"start\":[1,1],\"goal\":[1021,1021],\"diagonal\":true}"
+// The goal is walled in, so A* closes every other cell of the maze. Only a trace keeps the fast
+// search from seeing at once that there is no path.
+#define HARD_SEARCH \
+    "{\"trace\":true,\"map\":\"maze\",\"start\":[1,1],\"goal\":[1021,1021],\"diagonal\":true}"
 // The only shortest route runs straight through this cell.
 #define PURCHASE "{\"type\":1,\"x\":8,\"y\":2}"
 
