@@ -248,6 +248,17 @@ static void paths_and_fields_are_the_cheapest_on_random_terrain(void **state) {
     assert_in_range(found, ROUNDS, 4 * ROUNDS - 1);
 }
 
+static const um_value *ask_route(world *self, grid_cell start, grid_cell goal) {
+    um_text id = um_string(um_get(um_rig_call(self->rig, "namePack", "{}"), "pack"));
+    char *pack = memory_copy(id.data, id.size);
+    const um_value *reply = um_rig_call(
+        self->rig, "askRoute",
+        "{\"pack\":\"%s\",\"map\":\"city\",\"start\":[%d,%d],\"goal\":[%d,%d],\"walls\":[%s]}",
+        pack, start.x, start.y, goal.x, goal.y, buffer_string(&self->list));
+    free(pack);
+    return reply;
+}
+
 static void a_route_has_the_fewest_turns_of_any_cheapest_path(void **state) {
     world *self = *state;
     costs_left known;
@@ -255,13 +266,7 @@ static void a_route_has_the_fewest_turns_of_any_cheapest_path(void **state) {
     for (size_t round = 0; round < ROUNDS; round++) {
         grid_cell goal = use_random(self, 24, round % 3 == 0), start = random_cell(self);
         solve(&self->map, goal, false, TURN_COST, &known);
-        um_text id = um_string(um_get(um_rig_call(self->rig, "namePack", "{}"), "pack"));
-        char *pack = memory_copy(id.data, id.size);
-        const um_value *reply = um_rig_call(
-            self->rig, "askRoute",
-            "{\"pack\":\"%s\",\"map\":\"city\",\"start\":[%d,%d],\"goal\":[%d,%d],\"walls\":[%s]}",
-            pack, start.x, start.y, goal.x, goal.y, buffer_string(&self->list));
-        free(pack);
+        const um_value *reply = ask_route(self, start, goal);
         double expected = least(&known, start.y * self->map.width + start.x);
         assert_matches(reply, "{\"found\":%s}", isinf(expected) ? "false" : "true");
         if (isinf(expected) || expected == 0)
@@ -272,6 +277,20 @@ static void a_route_has_the_fewest_turns_of_any_cheapest_path(void **state) {
         winding += turns > 1;
     }
     assert_true(winding > ROUNDS / 4);
+}
+
+// Two walls make every path turn at least twice.
+static void a_route_is_straight_up_to_the_largest_defence_map_and_shortest_beyond(void **state) {
+    world *self = *state;
+    grid_cell start = {0, 0}, goal = {63, 63};
+    for (int32_t width = 64; width <= 65; width++) {
+        use_plain(self, width, 64, 1);
+        repeat(self, "[63,0],[0,63]", 1);
+        const um_value *path = um_get(ask_route(self, start, goal), "path");
+        int turns;
+        expect_near(walk(&self->map, path, start, goal, false, &turns), 126, 0);
+        assert_in_range(turns, 2, width == 64 ? 2 : 125);
+    }
 }
 
 static void each_query_of_a_batch_succeeds_or_fails_alone(void **state) {
@@ -351,9 +370,9 @@ static void a_map_may_come_with_the_request(void **state) {
     use_plain(self, 3, 1, 1);
     um_rig_sign_in(self->rig);
     const char *ends = "\"start\":[0,0],\"goal\":[2,0]";
-    assert_matches(
-        um_rig_call(self->rig, "findPath", "{%s,\"grid\":\".#.\\n...\",\"turnsOnly\":true}", ends),
-        "{\"path\":[[0,0],[0,1],[2,1],[2,0]],\"length\":4}");
+    assert_matches(um_rig_call(self->rig, "findPath",
+                               "{%s,\"grid\":[\".#.\",\"...\"],\"turnsOnly\":true}", ends),
+                   "{\"path\":[[0,0],[0,1],[2,1],[2,0]],\"length\":4}");
     assert_false(um_rig_changed(self->rig));
     for (size_t i = 0; i < COUNT_OF(REFUSED); i++)
         assert_refused(um_rig_call(self->rig, "findPath", "{%s,%s}", ends, REFUSED[i][0]),
@@ -423,6 +442,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(paths_and_fields_are_the_cheapest_on_random_terrain),
         cmocka_unit_test(a_route_has_the_fewest_turns_of_any_cheapest_path),
+        cmocka_unit_test(a_route_is_straight_up_to_the_largest_defence_map_and_shortest_beyond),
         cmocka_unit_test(each_query_of_a_batch_succeeds_or_fails_alone),
         cmocka_unit_test(queries_and_walls_are_limited),
         cmocka_unit_test(a_batch_shares_one_limit_on_work),
