@@ -103,7 +103,7 @@ bool maps_read_file(arena *memory, const char *path, grid *out, problem *why) {
         ok = problem_set(why, "%s: %s", path, why->text);
     buffer_fini(&text);
     buffer_fini(&settings_path);
-    return ok;
+    return ok || maps_refuse(why);
 }
 
 static bool mentions(const buffer *text, const char *word) {

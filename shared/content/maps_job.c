@@ -2,6 +2,7 @@
 
 #include "codec/json.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 bool maps_job_check_size(const maps_job *self, int64_t width, int64_t height, problem *why) {
@@ -44,4 +45,12 @@ bool maps_open_text(um_text *file, problem *why) {
 
 const um_value *maps_parse_json(arena *memory, um_text file, problem *why) {
     return maps_open_text(&file, why) ? json_parse(memory, file, why) : NULL;
+}
+
+bool maps_refuse(problem *why) {
+    for (char *at = why->text; *at; at++) {
+        if (iscntrl((unsigned char)*at))
+            *at = '?';
+    }
+    return false;
 }

@@ -32,6 +32,10 @@ grid maps_job_finish(const maps_job *self, const uint8_t *cells, int32_t width, 
 bool maps_open_text(um_text *file, problem *why) UM_MUST_USE;
 const um_value *maps_parse_json(arena *memory, um_text file, problem *why) UM_MUST_USE;
 
+// A problem quotes the map, and goes to terminals and logs. This blanks out its control
+// characters, and returns false.
+bool maps_refuse(problem *why);
+
 // For "%.*s": as much of a name as a message has room for.
 #define MAPS_PRINT(text) (int)((text).size < 48 ? (text).size : 48), (text).data
 

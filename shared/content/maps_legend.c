@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 // Characters are numbered from here, beyond any number that is accepted.
@@ -17,11 +18,29 @@ maps_symbol maps_symbol_of_character(char character) {
                                              : FIRST_CHARACTER + (unsigned char)character;
 }
 
+// As NumPy and spreadsheets write whole numbers: 1.000000000000000000e+00.
+static bool parse_scientific(um_text text, maps_symbol *out) {
+    char digits[32] = {0};
+    if (text.size >= sizeof digits)
+        return false;
+    memcpy(digits, text.data, text.size);
+    if (strspn(digits, "0123456789.+-eE") != text.size)
+        return false;
+    char *end;
+    double number = strtod(digits, &end);
+    if (*end || fabs(number) > UINT32_MAX || number != floor(number))
+        return false;
+    *out = (maps_symbol)number;
+    return true;
+}
+
 bool maps_symbol_parse(um_text text, maps_symbol *out) {
     if (text.size == 1) {
         *out = maps_symbol_of_character(text.data[0]);
         return isgraph((unsigned char)text.data[0]);
     }
+    if (memchr(text.data, 'e', text.size) || memchr(text.data, 'E', text.size))
+        return parse_scientific(text, out);
     size_t first = text.size > 0 && text.data[0] == '-';
     size_t at = first;
     int64_t number = 0;

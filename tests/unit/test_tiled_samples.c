@@ -2,11 +2,11 @@
 #include "support/check.h"
 
 #include "content/maps.h"
+#include "content/table.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
-
-#define SAMPLES SOURCE_DIR "/../shared/data/tiled/"
 
 enum { SKIPPED = 77 };
 
@@ -35,19 +35,21 @@ static void expect_no_marks(const char *path, const char *part) {
 
 static void the_usual_names_work_unasked(void **state) {
     (void)state;
-    expect_walls(SAMPLES "workadventure/office.tmj", 31, 21, 285);
-    expect_walls(SAMPLES "grid-engine/cloud_city_large.json", 50, 50, 765);
+    expect_walls("workadventure/office.tmj", 31, 21, 285);
+    expect_walls("grid-engine/cloud_city_large.json", 50, 50, 765);
 }
 
 static void a_map_that_marks_nothing_is_told_what_it_has(void **state) {
     (void)state;
-    expect_no_marks(SAMPLES "melonjs/desert-infinite.tmj", "layers: \"Ground\"");
-    expect_no_marks(SAMPLES "pytiled/b64_zlib/map.json", "\"Tile Layer 1\", \"Group 1\"");
+    expect_no_marks("melonjs/desert-infinite.tmj", "layers: \"Ground\"");
+    expect_no_marks("pytiled/b64_zlib/map.json", "\"Tile Layer 1\", \"Group 1\"");
 }
 
 int main(void) {
-    if (access(SAMPLES, R_OK) != 0) {
-        puts("skipped: " SAMPLES " is not there");
+    const char *shared = getenv("UMPIRE_SHARED");
+    content_path samples = content_join(shared ? shared : SOURCE_DIR "/../shared", "data/tiled");
+    if (chdir(samples.text) != 0) {
+        printf("skipped: there is no %s\n", samples.text);
         return SKIPPED;
     }
     const struct CMUnitTest tests[] = {

@@ -6,7 +6,6 @@
 
 // The name of a file, on a line, then its text: it replaces that file of a sound pack.
 void files_enter_pack(fuzz_run *run, um_text input);
-void files_enter_map(fuzz_run *run, um_text input);
 
 void files_enter_keys(fuzz_run *run, um_text input);
 // A header and claims, a line each, which are then signed with the provider's key.

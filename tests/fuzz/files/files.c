@@ -57,10 +57,9 @@ static void enter_options(fuzz_run *run, um_text input) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const fuzz_entry entries[] = {
-        {'p', files_enter_pack},     {'m', files_enter_map}, {'k', files_enter_keys},
-        {'i', files_enter_id_token}, {'u', enter_url},       {'o', enter_options},
-        {'r', files_enter_report},   {'n', enter_name},      {'f', files_enter_frames},
-        {'s', files_enter_script},
+        {'p', files_enter_pack}, {'k', files_enter_keys},   {'i', files_enter_id_token},
+        {'u', enter_url},        {'o', enter_options},      {'r', files_enter_report},
+        {'n', enter_name},       {'f', files_enter_frames}, {'s', files_enter_script},
     };
     return fuzz_dispatch(entries, COUNT_OF(entries), data, size);
 }

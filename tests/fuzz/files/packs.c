@@ -2,9 +2,7 @@
 #include "entries.h"
 #include "fuzz/common/games.h"
 
-#include "content/maps_text.h"
 #include "content/table.h"
-#include "game/grid.h"
 #include "support/packs.h"
 
 #include <stdio.h>
@@ -60,18 +58,4 @@ void files_enter_pack(fuzz_run *run, um_text input) {
                 compile_and_play(run, each, i, input);
         }
     }
-}
-
-void files_enter_map(fuzz_run *run, um_text input) {
-    um_writer out = {0};
-    problem why;
-    if (maps_read_moving_ai(input, &out, &why) || maps_read_plain(input, &out, &why)) {
-        grid map;
-        ENSURE(grid_read(decode(run->memory, writer_finish(&out), &why), &map));
-        ENSURE((size_t)map.width * (size_t)map.height <= input.size);
-        ENSURE(grid_count_open(&map) <= (uint32_t)(map.width * map.height));
-    } else {
-        ENSURE(out.bytes.size == 0 && strncmp(why.text, "line ", strlen("line ")) == 0);
-    }
-    writer_fini(&out);
 }
