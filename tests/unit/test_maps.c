@@ -279,6 +279,22 @@ static void a_file_may_have_80_mib(void **state) {
     expect_refusal(self, "m.txt: the file is over the limit of 83886080 bytes");
 }
 
+// The layers have no data, which is only noticed once their sizes have passed.
+static void a_tiled_file_may_have_16_layers_of_the_largest_size(void **state) {
+    for (int count = 16; count <= 17; count++) {
+        buffer text = {0};
+        buffer_append_string(&text, "{\"width\":4096,\"height\":4096,\"layers\":[");
+        for (int i = 1; i <= count; i++)
+            buffer_printf(
+                &text,
+                "{\"type\":\"tilelayer\",\"name\":\"solid\",\"width\":4096,\"height\":4096}%s",
+                i < count ? "," : "]}");
+        write_map(*state, "m.tmj", buffer_string(&text), 1);
+        expect_refusal(*state, count == 16 ? "the data must be" : "limit of 268435456 tiles");
+        buffer_fini(&text);
+    }
+}
+
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -297,6 +313,7 @@ int main(void) {
         IN_FOLDER(only_a_map_on_disk_can_name_a_tileset),
         IN_FOLDER(a_damaged_tiled_map_or_tileset_is_refused_by_name),
         IN_FOLDER(a_file_may_have_80_mib),
+        IN_FOLDER(a_tiled_file_may_have_16_layers_of_the_largest_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
