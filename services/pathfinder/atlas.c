@@ -81,14 +81,17 @@ static astar_result search_fast(atlas_map *self, const astar_query *query) {
 }
 
 astar_result atlas_search(atlas_map *self, const astar_query *query) {
-    if (self->work_spent >= ATLAS_REQUEST_WORK_MAX)
+    bool is_plain = query->trace || self->cells.costs;
+    size_t work_per_step = is_plain ? ATLAS_WORK_PER_CELL : 1;
+    if (self->work_spent + work_per_step > ATLAS_REQUEST_WORK_MAX)
         return (astar_result){.outcome = ASTAR_GAVE_UP};
     astar_query limited = *query;
-    limited.steps_max = ATLAS_REQUEST_WORK_MAX - self->work_spent;
-    astar_result found = query->trace || self->cells.costs ? astar_find(atlas_astar(self), &limited)
-                                                           : search_fast(self, &limited);
-    // A jump can cover thousands of cells for one unit, and each has still to be listed.
-    self->work_spent += found.steps > found.path_count ? found.steps : found.path_count;
+    limited.steps_max = (ATLAS_REQUEST_WORK_MAX - self->work_spent) / work_per_step;
+    astar_result found =
+        is_plain ? astar_find(atlas_astar(self), &limited) : search_fast(self, &limited);
+    // One jump can cover thousands of cells, and each has still to be listed.
+    size_t work = found.steps * work_per_step;
+    self->work_spent += work > found.path_count ? work : found.path_count;
     return found;
 }
 

@@ -12,7 +12,9 @@
 enum {
     // One request's searches share this, so that none can hold a worker past its heartbeat. The
     // unit is that of search.h.
-    ATLAS_REQUEST_WORK_MAX = 2 * 1024 * 1024,
+    ATLAS_REQUEST_WORK_MAX = 8 * 1024 * 1024,
+    // What it counts for when A* closes a cell, which takes about this many times as long.
+    ATLAS_WORK_PER_CELL = 4,
     // Past this, a pack's prepared maps are dropped, starting with the one longest unused.
     ATLAS_PREPARED_BYTES_MAX = 256 * 1024 * 1024,
 };

@@ -327,7 +327,10 @@ static void queries_and_walls_are_limited(void **state) {
 
 // Along a corridor, A* closes each cell once.
 static void a_batch_shares_one_limit_on_work(void **state) {
-    enum { CELLS = 3 * GRID_SIDE_MAX + 2, FITTING = ATLAS_REQUEST_WORK_MAX / CELLS };
+    enum {
+        CELLS = 3 * GRID_SIDE_MAX + 2,
+        FITTING = ATLAS_REQUEST_WORK_MAX / ATLAS_WORK_PER_CELL / CELLS
+    };
     world *self = *state;
     use_plain(self, GRID_SIDE_MAX, 5, 2);
     for (int32_t x = 1; x < GRID_SIDE_MAX; x++) {
