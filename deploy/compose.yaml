@@ -190,6 +190,9 @@ services:
   pathfinder:
     <<: *worker
     command: [umpire-pathfinder]
+    environment:
+      <<: *worker-environment
+      UMPIRE_SEARCH_WORK: ${UMPIRE_SEARCH_WORK:-}
 
   account:
     <<: *worker

@@ -9,6 +9,8 @@
 
 enum { NAMES_LISTED_MAX = 5 };
 
+int64_t atlas_client_work = ATLAS_CLIENT_WORK_DEFAULT;
+
 // A view is read-only, so what changes is behind pointers. No result depends on what an earlier
 // search left there, which keeps the handlers pure.
 typedef struct {
@@ -83,15 +85,16 @@ static astar_result search_fast(atlas_map *self, const astar_query *query) {
 astar_result atlas_search(atlas_map *self, const astar_query *query) {
     bool is_plain = query->trace || self->cells.costs;
     size_t work_per_step = is_plain ? ATLAS_WORK_PER_CELL : 1;
-    if (self->work_spent + work_per_step > ATLAS_REQUEST_WORK_MAX)
+    if (self->work_left < work_per_step)
         return (astar_result){.outcome = ASTAR_GAVE_UP};
     astar_query limited = *query;
-    limited.steps_max = (ATLAS_REQUEST_WORK_MAX - self->work_spent) / work_per_step;
+    limited.steps_max = self->work_left / work_per_step;
     astar_result found =
         is_plain ? astar_find(atlas_astar(self), &limited) : search_fast(self, &limited);
     // One jump can cover thousands of cells, and each has still to be listed.
     size_t work = found.steps * work_per_step;
-    self->work_spent += work > found.path_count ? work : found.path_count;
+    work = work > found.path_count ? work : found.path_count;
+    self->work_left -= work < self->work_left ? work : self->work_left;
     return found;
 }
 

@@ -10,9 +10,11 @@
 #define ATLAS_CITY "city"
 
 enum {
-    // One request's searches share this, so that none can hold a worker past its heartbeat. The
-    // unit is that of search.h.
-    ATLAS_REQUEST_WORK_MAX = 8 * 1024 * 1024,
+    // What one client request's searches share by default, in the unit of search.h. A purchase that
+    // asks for a route may have to wait this long.
+    ATLAS_CLIENT_WORK_DEFAULT = 2 * 1024 * 1024,
+    // A map that is sent has taken time to read, and anyone can send the hardest.
+    ATLAS_SENT_WORK_MAX = 1024 * 1024,
     // What it counts for when A* closes a cell, which takes about this many times as long.
     ATLAS_WORK_PER_CELL = 4,
     // Past this, a pack's prepared maps are dropped, starting with the one longest unused.
@@ -25,8 +27,11 @@ typedef struct {
     um_text name; // empty for a map that came with the request
     grid cells;
     search_map *sent; // made by the first fast search on such a map
-    size_t work_spent;
+    size_t work_left;
 } atlas_map;
+
+// The setting --search-work.
+extern int64_t atlas_client_work;
 
 // The payload's "map", or the city.
 um_text atlas_name_asked(const um_call *call);

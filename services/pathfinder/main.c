@@ -1,5 +1,12 @@
+#include "services/pathfinder/atlas.h"
 #include "services/pathfinder/service.h"
+#include "worker/worker_main.h"
 
 int main(int argc, char **argv) {
-    return um_worker_main(&pathfinder_service, argc, argv);
+    const option options[] = {
+        {"search-work", "N", "the most work in one client request's searches",
+         .integer = &atlas_client_work, .min = 1, .max = SEARCH_WORK_MAX},
+        {0},
+    };
+    return worker_main(&pathfinder_service, &(worker_extras){.options = options}, argc, argv);
 }

@@ -176,6 +176,7 @@ um_status paths_answer_route(um_call *call) {
     errand self = {0};
     atlas_map *map = &self.ground.map;
     map->name = um_string(um_arg(call, "map"));
+    map->work_left = SEARCH_WORK_MAX;
     map->pack = um_pack_named(call, um_string(um_arg(call, "pack")));
     if (!map->pack || !atlas_find_map(call, map->pack, map->name, &map->cells) ||
         !terrain_read_walls(call, &self.ground))

@@ -27,11 +27,13 @@ static bool read_sent_map(um_call *call, grid *out) {
 }
 
 static bool read_map(um_call *call, atlas_map *out) {
-    *out = (atlas_map){.pack = um_current_pack(call)};
+    *out = (atlas_map){.pack = um_current_pack(call), .work_left = (size_t)atlas_client_work};
     if (!um_arg(call, "grid") && !um_arg(call, "gridSettings")) {
         out->name = atlas_name_asked(call);
         return atlas_find_map(call, out->pack, out->name, &out->cells);
     }
+    if (out->work_left > ATLAS_SENT_WORK_MAX)
+        out->work_left = ATLAS_SENT_WORK_MAX;
     if (!um_arg(call, "grid"))
         um_fail(call, CODE_INVALID_PAYLOAD, "gridSettings needs a grid");
     else if (um_arg(call, "map"))

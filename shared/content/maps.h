@@ -17,7 +17,7 @@ enum {
 };
 
 // A map that a client sends may have any shape with this many cells.
-enum { MAPS_SENT_CELLS_MAX = 512 * 512, MAPS_SENT_TILES_MAX = 8 * MAPS_SENT_CELLS_MAX };
+enum { MAPS_SENT_CELLS_MAX = 512 * 512, MAPS_SENT_TILES_MAX = 4 * MAPS_SENT_CELLS_MAX };
 
 // Reads an operator's file, in the format that its ending names, with NAME.settings.json if that
 // lies beside it. The grid lives in the arena. A problem starts with the path.

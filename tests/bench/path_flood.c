@@ -16,7 +16,7 @@
 
 enum { PATIENCE_MS = 30000, SAMPLES_MAX = 100000, FLOOD_PAUSE_MS = 5, FLOOD_AT_ONCE = 10 };
 
-// The goal is walled in, so A* closes every other cell of the maze. Only a trace keeps the fast
+// The goal is walled in, so A* spends all the work that it may. Only a trace keeps the fast
 // search from seeing at once that there is no path.
 #define HARD_SEARCH \
     "{\"trace\":true,\"map\":\"maze\",\"start\":[1,1],\"goal\":[1021,1021],\"diagonal\":true}"
@@ -76,7 +76,8 @@ static void *flood(void *flooders) {
             require(client_send(self->connection, &search, &why), why.text);
         }
         for (const um_value *reply; (reply = client_receive(self->connection, replies, 0, &why));) {
-            bool was_searched = um_is(um_get(reply, "code"), "no_path");
+            bool was_searched = um_is(um_get(reply, "code"), "no_path") ||
+                                um_is(um_get(reply, "code"), "search_too_large");
             require(was_searched || client_is_retryable(reply), "a search had a strange outcome");
             self->searched += was_searched;
             self->turned_away += !was_searched;

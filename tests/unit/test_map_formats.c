@@ -234,7 +234,7 @@ static void a_sent_map_has_limits_on_cells_and_tiles(void **state) {
         send_map(write_packed((packed_map){512, 512, LAYERS, "zlib", CELLS, 0}), NULL, &map));
     assert_int_equal(grid_count_open(&map), CELLS - (CELLS + 2) / 3);
     expect_refusal(write_packed((packed_map){512, 512, LAYERS + 1, "zlib", 1, 0}), NULL,
-                   "over the limit of 2097152 tiles");
+                   "over the limit of 1048576 tiles");
     expect_refusal(write_packed((packed_map){512, 513, 1, "zlib", 1, 0}), NULL,
                    "512 by 513 is over the limit of 262144 cells");
     expect_refusal("height 513\nwidth 512\nmap\n", NULL, "over the limit of 262144 cells");

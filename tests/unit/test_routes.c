@@ -8,6 +8,7 @@
 #include "content/maps_text.h"
 #include "game/grid.h"
 #include "proto/handlers.h"
+#include "services/pathfinder/atlas.h"
 #include "services/pathfinder/paths.h"
 #include "services/pathfinder/service.h"
 #include "umpire/rig.h"
@@ -177,13 +178,23 @@ static void a_long_trace_is_cut_and_the_path_is_whole(void **state) {
     assert_int_equal(um_count(um_get(reply, "trace")), 4096);
 }
 
-static void a_traced_search_gives_up_only_past_1024_by_1024_cells(void **state) {
+static void a_traced_search_gives_up_past_724_by_724_cells(void **state) {
+    use_square(*state, 724);
+    assert_refused(find(*state, ORIGIN, (grid_cell){723, 723}, ",\"trace\":true"), "no_path");
+    use_square(*state, 725);
+    assert_refused(find(*state, ORIGIN, (grid_cell){724, 724}, ",\"trace\":true"),
+                   "search_too_large");
+}
+
+static void the_most_work_allows_1024_by_1024_cells(void **state) {
+    atlas_client_work = SEARCH_WORK_MAX;
     use_square(*state, 1024);
     assert_refused(find(*state, ORIGIN, (grid_cell){1023, 1023}, ",\"trace\":true"), "no_path");
     use_square(*state, 1025);
     assert_refused(find(*state, ORIGIN, (grid_cell){1024, 1024}, ",\"trace\":true"),
                    "search_too_large");
     assert_matches(find(*state, ORIGIN, (grid_cell){1000, 1000}, ""), "{\"length\":2000}");
+    atlas_client_work = ATLAS_CLIENT_WORK_DEFAULT;
 }
 
 typedef struct {
@@ -302,14 +313,14 @@ static void history_is_always_the_last_ten_different_searches(void **state) {
     int model[KEPT + 1], count = 0;
     um_rig_sign_in(*state);
     for (int i = 0; i < SEARCHES; i++) {
-        int search = (int)check_random(&random, UINT64_C(2) * GOALS), at = 0;
-        assert_success(find(*state, ORIGIN, (grid_cell){search % GOALS, 0},
-                            search < GOALS ? "" : ",\"diagonal\":true"));
-        while (at < count && model[at] != search)
+        int chosen = (int)check_random(&random, UINT64_C(2) * GOALS), at = 0;
+        assert_success(find(*state, ORIGIN, (grid_cell){chosen % GOALS, 0},
+                            chosen < GOALS ? "" : ",\"diagonal\":true"));
+        while (at < count && model[at] != chosen)
             at++;
         count += at == count && count < KEPT;
         memmove(model + 1, model, at * sizeof *model);
-        model[0] = search;
+        model[0] = chosen;
         char goals[KEPT + 1] = "";
         for (at = 0; at < count; at++)
             goals[at] = (char)('0' + model[at] % GOALS);
@@ -342,7 +353,8 @@ int main(void) {
         WITH_RIG(a_bad_search_is_refused_with_its_cause),
         WITH_RIG(a_trace_gives_each_step_with_its_estimate),
         WITH_RIG(a_long_trace_is_cut_and_the_path_is_whole),
-        WITH_RIG(a_traced_search_gives_up_only_past_1024_by_1024_cells),
+        WITH_RIG(a_traced_search_gives_up_past_724_by_724_cells),
+        WITH_RIG(the_most_work_allows_1024_by_1024_cells),
         WITH_RIG(dangers_stay_until_rolled_again),
         WITH_RIG(zones_are_walls_only_when_avoided),
         WITH_RIG(there_is_nothing_to_avoid_before_a_roll_or_off_the_city),

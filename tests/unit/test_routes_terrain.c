@@ -11,6 +11,7 @@
 #include "umpire/rig.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { SEED = 44, ROUNDS = 150, HEIGHT_MAX = 9, CELLS_MAX = 129 * HEIGHT_MAX, WALLS = 4 };
@@ -329,7 +330,7 @@ static void queries_and_walls_are_limited(void **state) {
 static void a_batch_shares_one_limit_on_work(void **state) {
     enum {
         CELLS = 3 * GRID_SIDE_MAX + 2,
-        FITTING = ATLAS_REQUEST_WORK_MAX / ATLAS_WORK_PER_CELL / CELLS
+        FITTING = ATLAS_CLIENT_WORK_DEFAULT / ATLAS_WORK_PER_CELL / CELLS
     };
     world *self = *state;
     use_plain(self, GRID_SIDE_MAX, 5, 2);
@@ -345,10 +346,26 @@ static void a_batch_shares_one_limit_on_work(void **state) {
     assert_matches(um_at(results, FITTING), "{\"code\":\"search_too_large\"}");
     assert_matches(um_at(results, FITTING + 1), "{\"code\":\"search_too_large\"}");
 
+    atlas_client_work = SEARCH_WORK_MAX;
     enum { LISTED = PATHS_REPLY_CELLS_MAX / CELLS };
     results = um_get(find_many(self, query, LISTED + 1, ""), "results");
     assert_int_equal(um_count(um_get(um_at(results, LISTED - 1), "path")), CELLS);
     assert_contains(um_string(um_get(um_at(results, LISTED), "message")), "reply past its limit");
+    atlas_client_work = ATLAS_CLIENT_WORK_DEFAULT;
+}
+
+// Along the row, A* closes each of 4,096 cells once.
+static void a_sent_map_gets_less_work(void **state) {
+    enum { FITTING = 256 / ATLAS_WORK_PER_CELL };
+    world *self = *state;
+    use_plain(self, 2, 1, 1);
+    char row[GRID_SIDE_MAX + 1] = {0}, more[sizeof row + 64];
+    memset(row, '2', GRID_SIDE_MAX);
+    snprintf(more, sizeof more, ",\"turnsOnly\":true,\"grid\":[\"%s\"]", row);
+    const um_value *results = um_get(
+        find_many(self, "{\"start\":[0,0],\"goal\":[4095,0]}", FITTING + 1, more), "results");
+    assert_matches(um_at(results, FITTING - 1), "{\"length\":8190}");
+    assert_matches(um_at(results, FITTING), "{\"code\":\"search_too_large\"}");
 }
 
 static void a_field_on_a_larger_map_needs_a_range(void **state) {
@@ -449,6 +466,7 @@ int main(void) {
         cmocka_unit_test(each_query_of_a_batch_succeeds_or_fails_alone),
         cmocka_unit_test(queries_and_walls_are_limited),
         cmocka_unit_test(a_batch_shares_one_limit_on_work),
+        cmocka_unit_test(a_sent_map_gets_less_work),
         cmocka_unit_test(a_field_on_a_larger_map_needs_a_range),
         cmocka_unit_test(a_map_may_come_with_the_request),
         cmocka_unit_test(a_large_map_is_fetched_in_bands),
