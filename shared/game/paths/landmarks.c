@@ -8,8 +8,8 @@
 enum {
     LANDMARKS_MIN = 2,
     EFFORT_PER_CORNER = 8,
-    EFFORT_PER_CELL = 40,
-    EFFORT_MAX = 24 * 1024 * 1024
+    EFFORT_PER_CELL = 20,
+    EFFORT_MAX = 16 * 1024 * 1024
 };
 
 static size_t affordable_count(const corners *graph) {
