@@ -1,16 +1,14 @@
 #include "game/paths/astar.h"
 
 #include "base/memory.h"
+#include "game/paths/lengths.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-// Their ratio is a convergent of the square root of 2, so no fraction with a smaller denominator
-// lies between the two. A path has fewer diagonal moves than that denominator, and so these
-// integers order any two paths exactly as their true lengths do. Terrain costs can count for more
-// moves than that, and then two paths may be misjudged if they differ by under a part in 10^15.
-enum { STRAIGHT_COST = 38613965, DIAGONAL_COST = 54608393 };
-_Static_assert(ASTAR_STEPS_MAX + GRID_SIDE_MAX < STRAIGHT_COST, "costs must compare exactly");
+// Terrain costs can count for more moves than lengths.h allows for, and then two paths may be
+// misjudged if they differ by under a part in 10^15.
+_Static_assert(ASTAR_STEPS_MAX + GRID_SIDE_MAX < LENGTH_STRAIGHT, "costs must compare exactly");
 
 enum { STRAIGHT_MOVES = 4, FIRST_HEAP_ENTRIES = 256 };
 
@@ -115,7 +113,7 @@ static uint64_t estimate(const astar *self, grid_cell cell) {
     uint64_t down = abs(cell.y - self->goal.y);
     uint64_t shorter = across < down ? across : down;
     uint64_t diagonals = self->diagonal ? shorter : 0;
-    return (across + down - 2 * diagonals) * STRAIGHT_COST + diagonals * DIAGONAL_COST;
+    return (across + down - 2 * diagonals) * LENGTH_STRAIGHT + diagonals * LENGTH_DIAGONAL;
 }
 
 static bool can_enter(const astar *self, grid_cell cell) {
@@ -158,7 +156,7 @@ static void expand(astar *self, grid_cell from, uint64_t cost, astar_step *step)
             continue;
         grid_cell entered = self->is_flood ? from : to;
         uint64_t terrain = grid_cost(&self->map, entered.x, entered.y);
-        uint64_t cost_there = cost + terrain * (is_straight ? STRAIGHT_COST : DIAGONAL_COST);
+        uint64_t cost_there = cost + terrain * (is_straight ? LENGTH_STRAIGHT : LENGTH_DIAGONAL);
         if (reach(self, to, cost_there, move) && step)
             step->opened[step->opened_count++] = to;
     }
@@ -225,8 +223,8 @@ astar_result astar_find(astar *self, const astar_query *query) {
         astar_step *step = steps < query->trace_capacity ? &query->trace[steps] : NULL;
         if (step) {
             *step = (astar_step){.current = current,
-                                 .cost = (double)cost / STRAIGHT_COST,
-                                 .estimate = (double)remaining / STRAIGHT_COST};
+                                 .cost = (double)cost / LENGTH_STRAIGHT,
+                                 .estimate = (double)remaining / LENGTH_STRAIGHT};
         }
         steps++;
         if (grid_cell_equal(current, self->goal))
@@ -247,7 +245,7 @@ void astar_flood(astar *self, const astar_query *query,
         grid_cell current = {best.x, best.y};
         node_at(self, current.x, current.y)->state = NODE_CLOSED;
         astar_way way = {current, best.total > 0 ? cell_before(self, current) : current,
-                         (double)best.total / STRAIGHT_COST};
+                         (double)best.total / LENGTH_STRAIGHT};
         if (!visit(context, &way))
             return;
         expand(self, current, best.total, NULL);
