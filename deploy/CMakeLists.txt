@@ -1,5 +1,6 @@
 # The packs, the client and the manual as they are installed, and the .deb. See layout.cmake.
 umpire_install_data(content content)
+umpire_install_data(templates templates OPTIONAL)
 umpire_install_data(js ../proto/js PATTERN tsconfig.json EXCLUDE PATTERN node_modules EXCLUDE)
 install(FILES ../README.md DESTINATION share/doc/umpire COMPONENT manual)
 install(DIRECTORY ../docs DESTINATION share/doc/umpire COMPONENT manual)

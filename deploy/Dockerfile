@@ -21,6 +21,7 @@ RUN cmake --install /build --component runtime --prefix /installed
 
 FROM base
 COPY --from=build /installed /usr/local
+RUN ldconfig
 # A new volume takes its owner from the folder that it is mounted on.
 RUN install -d -o umpire -g umpire -m 700 /secrets
 USER 10001:10001

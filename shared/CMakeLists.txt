@@ -16,12 +16,15 @@ list(FILTER game_sources INCLUDE REGEX "/shared/(game|content)/")
 list(FILTER sources EXCLUDE REGEX "/shared/(game|content)/")
 
 add_library(libumpire STATIC ${sources})
-set_target_properties(libumpire PROPERTIES OUTPUT_NAME umpire)
+set_target_properties(libumpire PROPERTIES OUTPUT_NAME umpire POSITION_INDEPENDENT_CODE ON)
+# The same objects make the shared library. This keeps calls between them direct, and inlined.
+target_compile_options(libumpire PRIVATE -fno-semantic-interposition)
 target_include_directories(libumpire PUBLIC include . ${PROJECT_SOURCE_DIR})
 target_link_libraries(libumpire PUBLIC PkgConfig::zeromq PkgConfig::hiredis PkgConfig::jansson
                       PkgConfig::sodium PkgConfig::msgpack Threads::Threads m)
 file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/proto/*.lua store/*.lua)
 umpire_embed_scripts(libumpire ${scripts})
+add_subdirectory(package)
 
 # The built-in games' state and content. The gateway does not link it.
 add_library(games STATIC ${game_sources})

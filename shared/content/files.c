@@ -20,9 +20,8 @@ content_path content_join(const char *folder, const char *name) {
     return path;
 }
 
-// Empty unless it is a JSON file's name. Editors and archivers leave copies that start with a dot
-// or an underscore.
-static um_text stem_of(const char *name) {
+// Editors and archivers leave copies that start with a dot or an underscore.
+um_text content_stem_of(const char *name) {
     size_t size = strlen(name);
     if (size <= strlen(JSON_ENDING) || name[0] == '.' || name[0] == '_' ||
         strcasecmp(name + size - strlen(JSON_ENDING), JSON_ENDING) != 0)
@@ -37,7 +36,7 @@ typedef struct {
 static void find_stem(DIR *entries, um_text stem, match *out) {
     rewinddir(entries);
     for (const struct dirent *entry; (entry = readdir(entries));) {
-        if (content_same_name(stem_of(entry->d_name), stem))
+        if (content_same_name(content_stem_of(entry->d_name), stem))
             (void)snprintf(out->name[0] ? out->rival : out->name, sizeof out->name, "%s",
                            entry->d_name);
     }
@@ -46,7 +45,7 @@ static void find_stem(DIR *entries, um_text stem, match *out) {
 // The name as the folder spells it, or as it was given if the folder has no such file.
 static match locate(const char *folder, const char *name) {
     match found = {0};
-    um_text stem = stem_of(name);
+    um_text stem = content_stem_of(name);
     DIR *entries = stem.size ? opendir(folder) : NULL;
     if (entries) {
         char plural[NAME_MAX + 1];

@@ -44,6 +44,8 @@ bool content_same_name(um_text a, um_text b);
 
 // "folder/name". Too long a path becomes empty, which names no file.
 content_path content_join(const char *folder, const char *name);
+// The name without its ending, or empty unless it is a JSON file's.
+um_text content_stem_of(const char *name);
 bool content_exists(const char *folder, const char *name);
 // A file of rows, bare or as the "data" of an object. It may have no rows.
 bool content_read_table(arena *memory, const char *folder, const char *name, size_t rows_max,

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "codec/decode.h"
+#include "codec/writer.h"
 #include "store/packs.h"
 
 #include <stdlib.h>
@@ -32,6 +33,16 @@ um_pack *pack_new(um_text bytes, problem *why) {
         problem_describe(why, "pack %s is not of format %d", self->id.string, PACK_FORMAT);
         pack_destroy(&self);
     }
+    return self;
+}
+
+um_pack *pack_new_empty(void) {
+    um_writer out = {0};
+    um_open_map(&out, NULL);
+    um_put_int(&out, "format", PACK_FORMAT);
+    problem why;
+    um_pack *self = pack_new(writer_finish(&out), &why);
+    writer_fini(&out);
     return self;
 }
 

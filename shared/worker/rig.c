@@ -36,6 +36,11 @@ static const um_pack *find_pack(void *rig, um_text id, bool *is_unreachable) {
     return NULL;
 }
 
+static void add_pack(um_rig *self, um_pack *added) {
+    self->packs = memory_resize(self->packs, self->pack_count + 1, sizeof(um_pack *));
+    self->host.current_pack = self->packs[self->pack_count++] = added;
+}
+
 um_rig *um_rig_new(um_text pack, const um_service *const *services, uint64_t seed) {
     ENSURE(sodium_init() >= 0);
     um_rig *self = memory_new(1, sizeof *self);
@@ -54,8 +59,15 @@ um_rig *um_rig_new(um_text pack, const um_service *const *services, uint64_t see
         .player = player_id_from_random(self->host.secret),
         .address = um_text_of(""),
     };
-    um_rig_use_pack(self, pack);
+    if (pack.size > 0)
+        um_rig_use_pack(self, pack);
+    else
+        add_pack(self, pack_new_empty());
     return self;
+}
+
+um_rig *um_rig_of(const um_service *service) {
+    return um_rig_new(um_text_of(""), (const um_service *[]){service, NULL}, 0);
 }
 
 void um_rig_destroy(um_rig **rig) {
@@ -80,8 +92,37 @@ void um_rig_use_pack(um_rig *rig, um_text pack) {
     if (!added)
         log_error("%s", why.text);
     ENSURE(added != NULL);
-    rig->packs = memory_resize(rig->packs, rig->pack_count + 1, sizeof(um_pack *));
-    rig->host.current_pack = rig->packs[rig->pack_count++] = added;
+    add_pack(rig, added);
+}
+
+static void put_entries_but(um_writer *out, const um_value *map, const char *left_out) {
+    for (size_t i = 0; i < um_count(map); i++) {
+        if (um_text_equal(um_key_at(map, i), um_text_of(left_out)))
+            continue;
+        um_put_key(out, um_key_at(map, i));
+        um_put_value(out, NULL, um_at(map, i));
+    }
+}
+
+// Opens a copy of the current pack at one of its sections, from which the entry `name` is missing.
+static um_writer *reopen_pack(um_rig *self, const char *section, const char *name) {
+    const um_value *content = um_pack_content(self->host.current_pack);
+    um_open_map(&self->scratch, NULL);
+    put_entries_but(&self->scratch, content, section);
+    um_open_map(&self->scratch, section);
+    put_entries_but(&self->scratch, um_get(content, section), name);
+    return &self->scratch;
+}
+
+void um_rig_set_content(um_rig *rig, const char *name, const char *json) {
+    um_writer *out = reopen_pack(rig, "custom", name);
+    problem why;
+    bool is_json = json_to_msgpack(um_text_of(json), out, name, &why);
+    if (!is_json)
+        log_error("the content '%s': %s", name, why.text);
+    ENSURE(is_json);
+    um_rig_use_pack(rig, writer_finish(out));
+    writer_clear(out);
 }
 
 void um_rig_advance(um_rig *rig, int64_t ms) {

@@ -4,14 +4,24 @@
 
 #include "umpire/umpire.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef struct um_rig um_rig;
 
-// `pack` is a compiled pack, and is copied. `services` ends with NULL. `seed` fixes um_random.
+// A guest with no documents, an empty pack and a fixed seed. The service is borrowed.
+um_rig *um_rig_of(const um_service *service);
+// `pack` is a compiled pack, which is copied, or empty for one with no content. `services` ends
+// with NULL, and they answer each other's questions. `seed` fixes um_random.
 um_rig *um_rig_new(um_text pack, const um_service *const *services, uint64_t seed);
 void um_rig_destroy(um_rig **rig);
 
 // Makes another pack current. Documents go on finding the ones they name.
 void um_rig_use_pack(um_rig *rig, um_text pack);
+// Likewise for the current pack with `json` as its custom/NAME.json. Bad JSON ends the program.
+void um_rig_set_content(um_rig *rig, const char *name, const char *json);
+// The clock starts at 2023-11-14 22:13:20 UTC, and only this moves it.
 void um_rig_advance(um_rig *rig, int64_t ms);
 int64_t um_rig_now(const um_rig *rig);
 void um_rig_sign_in(um_rig *rig);
@@ -27,5 +37,9 @@ const um_value *um_rig_journal(const um_rig *rig);
 const um_value *um_rig_scores(const um_rig *rig);
 // Whether the last call wrote or erased a document.
 bool um_rig_changed(const um_rig *rig);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 // Borrowed bytes, with no terminator. Print them with "%.*s" and UM_PRINT(text).
 typedef struct {
     const char *data;
@@ -57,5 +61,9 @@ void um_put_key(um_writer *writer, um_text key);
 void um_open_map(um_writer *writer, const char *key);
 void um_open_array(um_writer *writer, const char *key);
 void um_close(um_writer *writer);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif
