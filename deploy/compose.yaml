@@ -194,6 +194,14 @@ services:
       <<: *worker-environment
       UMPIRE_SEARCH_WORK: ${UMPIRE_SEARCH_WORK:-}
 
+  minesweeper:
+    <<: *worker
+    command: [umpire-minesweeper]
+
+  race:
+    <<: *worker
+    command: [umpire-race]
+
   account:
     <<: *worker
     command: [umpire-account]

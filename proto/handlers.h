@@ -28,7 +28,12 @@
     X(LOGIN, 62, "login")                         \
     X(REFRESH, 63, "refresh")                     \
     X(LOGOUT, 64, "logout")                       \
-    X(CHANGE_PASSWORD, 65, "changePassword")
+    X(CHANGE_PASSWORD, 65, "changePassword")      \
+    X(NEW_BOARD, 71, "newBoard")                  \
+    X(OPEN_CELL, 72, "openCell")                  \
+    X(MARK_CELL, 73, "markCell")                  \
+    X(GET_BOARD, 74, "getBoard")                  \
+    X(RACE, 81, "race")
 
 enum {
 #define X(symbol, id, name) HANDLER_##symbol = (id),

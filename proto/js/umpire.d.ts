@@ -50,6 +50,11 @@ export const handlers: Readonly<{
     refresh: 63;
     logout: 64;
     changePassword: 65;
+    newBoard: 71;
+    openCell: 72;
+    markCell: 73;
+    getBoard: 74;
+    race: 81;
 }>;
 /** A refusal by the server, or the client's own `gave_up`, `closed` or `too_many_calls`. */
 export class UmpireError extends Error {

@@ -54,6 +54,11 @@ export const handlers = Object.freeze({
   refresh: 63,
   logout: 64,
   changePassword: 65,
+  newBoard: 71,
+  openCell: 72,
+  markCell: 73,
+  getBoard: 74,
+  race: 81,
 });
 
 /** @type {(...names: (keyof typeof handlers)[]) => Set<number>} */
@@ -68,6 +73,7 @@ const READS = idsOf(
   'getMap',
   'listMaps',
   'getLeaderboard',
+  'getBoard',
 );
 const SIGN_INS = idsOf('guestLogin', 'register', 'login', 'refresh', 'changePassword');
 const NEEDS_NO_PLAYER = idsOf('guestLogin', 'login', 'refresh');

@@ -30,6 +30,6 @@ local page = redis.call(by_rank and 'ZSCAN' or 'HSCAN', by_rank and ranks or mem
 local rows = {}
 for i = 1, #page[2], 2 do
   local name = page[2][i]
-  rows[#rows + 1] = by_rank and row(name:match(':(.*)') or name, name) or row(name)
+  rows[#rows + 1] = by_rank and row(name:match('[:<](.*)') or name, name) or row(name)
 end
 return {page[1], rows}

@@ -2,6 +2,7 @@
 
 #include "codec/decode.h"
 #include "codec/writer.h"
+#include "content/boards.h"
 #include "content/combat.h"
 #include "content/defense.h"
 #include "content/defense_files.h"
@@ -263,6 +264,9 @@ static bool put_pack(compiler *self) {
     um_open_map(&self->out, NULL);
     um_put_int(&self->out, "format", PACK_FORMAT);
     if (!put_settings(self) || !put_runner(self))
+        return false;
+    if (!boards_compile(self->memory, self->own.folder, self->fallback.folder, &self->out,
+                        self->warnings, self->why))
         return false;
     const um_value *maps = put_maps(self);
     return maps && put_defense(self, maps);

@@ -26,6 +26,19 @@ bool boards_is_name(um_text board) {
     return board.size > 0 && board.size <= BOARD_NAME_BYTES_MAX;
 }
 
+bool boards_lowest_wins(const um_pack *pack, const char *board) {
+    const um_value *boards = pack ? um_get(um_pack_content(pack), "boards") : NULL;
+    return um_is(um_get(um_get(boards, board), "order"), "lowest");
+}
+
+static bool is_marked_lowest(um_text member) {
+    return member.size > BOARD_TIME_DIGITS && member.data[BOARD_TIME_DIGITS] == BOARD_MARK_LOWEST;
+}
+
+double boards_score_of(um_text member, double stored) {
+    return is_marked_lowest(member) ? stored : 0 - stored;
+}
+
 void boards_prepare_submit(store_request *request, um_text board, const board_row *row) {
     static const char *const parts[] = {"ranks", "members", "removed"};
     *request = (store_request){.script = submit_script, .key_count = COUNT_OF(parts)};
@@ -35,8 +48,10 @@ void boards_prepare_submit(store_request *request, um_text board, const board_ro
     }
     player_uuid uuid = player_id_format(row->player);
     store_arguments_add(&request->arguments, um_text_of(uuid.string));
-    store_arguments_add_int(&request->arguments, -row->score);
+    store_arguments_add_int(&request->arguments, row->lowest_wins ? row->score : -row->score);
     store_arguments_add_int(&request->arguments, row->time_ms);
+    char mark = row->lowest_wins ? BOARD_MARK_LOWEST : BOARD_MARK_HIGHEST;
+    store_arguments_add(&request->arguments, (um_text){&mark, 1});
 }
 
 static double read_number(um_text text) {
@@ -69,8 +84,9 @@ static bool read_rows(um_call *call, const um_value *members_and_scores, board_p
             return false;
         }
         page->rows[i].time_ms = (int64_t)read_number((um_text){member.data, BOARD_TIME_DIGITS});
-        page->rows[i].score =
-            -(int64_t)read_number(um_string(um_at(members_and_scores, 2 * i + 1)));
+        double stored = read_number(um_string(um_at(members_and_scores, 2 * i + 1)));
+        page->rows[i].score = (int64_t)boards_score_of(member, stored);
+        page->rows[i].lowest_wins = is_marked_lowest(member);
     }
     const um_value *names = um_redis_script(call, names_script, 1, arguments, page->count + 1);
     for (size_t i = 0; names && i < page->count; i++) {

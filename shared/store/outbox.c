@@ -4,7 +4,7 @@
 #include "store/keys.h"
 
 enum { SWEPT_PER_BUCKET = 16 };
-enum { AT_KIND, AT_BOARD, AT_PLAYER, AT_SCORE, AT_TIME, AT_BEST_EVENT };
+enum { AT_KIND, AT_BOARD, AT_PLAYER, AT_SCORE, AT_TIME, AT_BEST_EVENT, AT_LOWEST_WINS };
 
 um_text outbox_encode_score(um_text board, const board_row *row, const char *best_event,
                             um_writer *out) {
@@ -16,6 +16,7 @@ um_text outbox_encode_score(um_text board, const board_row *row, const char *bes
     um_put_int(out, NULL, row->score);
     um_put_int(out, NULL, row->time_ms);
     um_put_string(out, NULL, best_event ? best_event : "");
+    um_put_bool(out, NULL, row->lowest_wins);
     return writer_finish(out);
 }
 
@@ -35,6 +36,7 @@ static bool decode_score(arena *memory, const outbox_entry *entry, score_effect 
         .best_event = um_string(um_at(items, AT_BEST_EVENT)),
         .row.score = um_int(um_at(items, AT_SCORE), 0),
         .row.time_ms = um_int(um_at(items, AT_TIME), 0),
+        .row.lowest_wins = um_bool(um_at(items, AT_LOWEST_WINS), false),
     };
     return um_is(um_at(items, AT_KIND), "score") && boards_is_name(out->board) &&
            player_id_read(um_string(um_at(items, AT_PLAYER)), &out->row.player);

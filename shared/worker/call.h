@@ -59,6 +59,7 @@ typedef struct {
 typedef struct {
     const char *board, *best_event;
     int64_t score;
+    bool lowest_wins;
 } call_score;
 
 // All in the host's arena. Unless the call succeeded, only its refusal or its question is set.

@@ -52,7 +52,7 @@ static bool has_field(const um_value *row, size_t field) {
 }
 
 static double score_in(const um_value *row) {
-    return 0 - number_in(row, ROW_SCORE);
+    return boards_score_of(um_string(um_at(row, ROW_MEMBER)), number_in(row, ROW_SCORE));
 }
 
 static int64_t best_at(const dossier *player, game_kind game) {
@@ -151,7 +151,8 @@ static bool is_member_of(um_text member, um_text uuid) {
             return false;
     }
     return member.size == BOARD_TIME_DIGITS + 1 + uuid.size &&
-           member.data[BOARD_TIME_DIGITS] == ':' &&
+           (member.data[BOARD_TIME_DIGITS] == BOARD_MARK_HIGHEST ||
+            member.data[BOARD_TIME_DIGITS] == BOARD_MARK_LOWEST) &&
            memcmp(member.data + BOARD_TIME_DIGITS + 1, uuid.data, uuid.size) == 0;
 }
 

@@ -11,7 +11,8 @@
 enum { DEFAULT_HTTP_PORT = 3000, DEFAULT_RATE_LIMIT = 200, RATE_LIMIT_MAX = 1000000 };
 
 static const char *const worker_names[] = {
-    "stage-validator", "score", "monster-spawner", "tower-economy", "pathfinder", "account",
+    "stage-validator", "score",   "monster-spawner", "tower-economy",
+    "pathfinder",      "account", "minesweeper",     "race",
 };
 
 _Static_assert(COUNT_OF(worker_names) <= UP_SERVICES_MAX, "raise UP_SERVICES_MAX");

@@ -1,0 +1,1 @@
+umpire_program(umpire-minesweeper public-headers-only PkgConfig::sodium)
