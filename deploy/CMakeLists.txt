@@ -2,6 +2,8 @@
 umpire_install_data(content content)
 umpire_install_data(templates templates OPTIONAL)
 umpire_install_data(js ../proto/js PATTERN tsconfig.json EXCLUDE PATTERN node_modules EXCLUDE)
+umpire_install_data(js-worker ../proto/js-worker PATTERN tsconfig.json EXCLUDE
+                    PATTERN node_modules EXCLUDE)
 install(FILES ../README.md DESTINATION share/doc/umpire COMPONENT manual)
 install(DIRECTORY ../docs DESTINATION share/doc/umpire COMPONENT manual)
 

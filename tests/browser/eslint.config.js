@@ -3,6 +3,7 @@ import js from '@eslint/js';
 import globals from 'globals';
 
 const pages = ['proto/js/**', 'services/**', 'tests/browser/pages/**'];
+const workers = ['proto/js-worker/*.js', 'deploy/templates/js/*.js'];
 
 export default [
   js.configs.recommended,
@@ -18,4 +19,5 @@ export default [
   },
   { files: pages.map((folder) => `${folder}/*.js`), languageOptions: { globals: globals.browser } },
   { files: ['tests/**/*.js'], ignores: pages, languageOptions: { globals: globals.nodeBuiltin } },
+  { files: workers, languageOptions: { globals: globals.nodeBuiltin } },
 ];

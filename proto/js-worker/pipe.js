@@ -1,0 +1,123 @@
+// The child's side of the pipe to `umpire host`: a line of JSON for each call, and for each result.
+import { fstatSync, writeSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { inspect } from 'node:util';
+import { deepFreeze, wellFormed } from './data.js';
+import { boundsOf } from './declarations.js';
+import { Run } from './run.js';
+
+/** @import { Packs, Request } from './run.js' */
+/** @import { Handler, Service } from './worker.js' */
+
+const PROTOCOL = 1;
+const FROM_HOST = 3;
+const TO_HOST = 4;
+const PACKS_KEPT = 16;
+// Results wait no longer than this for the rest of their batch, so that the host sees progress.
+const FLUSH_MS = 10;
+
+/** Left to itself, Node has its event loop on descriptor 3. Only on Linux is that never a pipe. */
+export function isHosted() {
+  try {
+    const ends = [fstatSync(FROM_HOST), fstatSync(TO_HOST)];
+    return process.platform === 'linux' && ends.every((end) => end.isFIFO() || end.isSocket());
+  } catch {
+    return false;
+  }
+}
+
+function explain() {
+  console.error(`To serve these handlers, run: umpire host -- node ${process.argv[1] ?? 'FILE'}`);
+}
+
+/** `node rules.js` alone would end without a word. */
+export function explainIfNeverUsed() {
+  process.off('beforeExit', explain).once('beforeExit', explain);
+}
+
+export function markUsed() {
+  process.off('beforeExit', explain);
+}
+
+/** @param {string} lines */
+function send(lines) {
+  const bytes = Buffer.from(lines);
+  for (let sent = 0; sent < bytes.length; ) sent += writeSync(TO_HOST, bytes, sent);
+}
+
+/** @param {[string, Handler]} entry */
+function declare([name, { id, kind, documents, wallet, largeReply, fields = {} }]) {
+  const checks = Object.entries(fields).map(([key, field]) => ({
+    name: key,
+    type: field.type,
+    required: !field.optional,
+    ...boundsOf(field),
+  }));
+  return { id, name, kind, documents, wallet, largeReply, fields: checks };
+}
+
+class Answerer {
+  /** @type {Packs} */
+  #packs = new Map();
+  #byId;
+  #unfinishedLine = '';
+
+  /** @param {[string, Handler][]} handlers */
+  constructor(handlers) {
+    this.#byId = new Map(handlers.map((entry) => [entry[1].id, entry]));
+  }
+
+  /** @param {string} text */
+  take(text) {
+    const lines = text.split('\n');
+    lines[0] = this.#unfinishedLine + lines[0];
+    this.#unfinishedLine = lines.pop() ?? '';
+    let results = '';
+    let flushedAt = performance.now();
+    for (const line of lines) {
+      const message = JSON.parse(line);
+      if (message.type === 'pack') this.#keepPack(message);
+      if (message.type === 'call') results += `${JSON.stringify(this.#rule(message))}\n`;
+      if (performance.now() - flushedAt < FLUSH_MS) continue;
+      send(results);
+      results = '';
+      flushedAt = performance.now();
+    }
+    send(results);
+  }
+
+  /** @param {{id: string, content: Record<string, any>}} pack */
+  #keepPack({ id, content }) {
+    this.#packs.delete(id);
+    this.#packs.set(id, deepFreeze(content));
+    const [oldest] = this.#packs.keys();
+    if (this.#packs.size > PACKS_KEPT) this.#packs.delete(oldest);
+  }
+
+  /** @param {Request & {id: number, handler: number}} request */
+  #rule(request) {
+    const { id } = request;
+    const entry = this.#byId.get(request.handler);
+    if (!entry) return { id, error: `there is no handler ${request.handler}` };
+    try {
+      return { id, ...new Run(...entry, request, this.#packs).result() };
+    } catch (error) {
+      return { id, error: wellFormed(inspect(error)) };
+    }
+  }
+}
+
+/** @param {Service} service */
+export function answerHost({ name, handlers }) {
+  const entries = Object.entries(handlers);
+  const answerer = new Answerer(entries);
+  // The rest of the user's module runs first, so that a file which throws is never announced.
+  setImmediate(() => {
+    const hello = { protocol: PROTOCOL, service: name, handlers: entries.map(declare) };
+    send(`${JSON.stringify(hello)}\n`);
+    new Socket({ fd: FROM_HOST, writable: false })
+      .setEncoding('utf8')
+      .on('data', (text) => answerer.take(String(text)))
+      .on('end', () => process.exit(0));
+  });
+}

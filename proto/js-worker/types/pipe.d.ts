@@ -1,0 +1,8 @@
+/** Left to itself, Node has its event loop on descriptor 3. Only on Linux is that never a pipe. */
+export function isHosted(): boolean;
+/** `node rules.js` alone would end without a word. */
+export function explainIfNeverUsed(): void;
+export function markUsed(): void;
+/** @param {Service} service */
+export function answerHost({ name, handlers }: Service): void;
+import type { Service } from './worker.js';
