@@ -92,6 +92,7 @@ static void collect(um_call *self) {
     result->reply = call_keep(self, &self->reply);
     result->journal = call_keep(self, &self->journal);
     call_collect_push(self);
+    call_collect_wallet(self);
     call_collect_documents(self);
 
     const um_handler *handler = self->input->handler;
@@ -109,6 +110,7 @@ void call_run(um_call *self, const call_input *input, call_result *result) {
     self->has_stopped = false;
     self->write_count = 0;
     self->decoded = NULL;
+    self->has_read_wallet = self->has_changed_wallet = false;
     if (input->has_player)
         self->uuid = player_id_format(input->player);
     self->random.bytes_drawn = 0;

@@ -6,6 +6,10 @@
 
 static bool check_declared(um_call *call, const char *name) {
     const um_handler *handler = call->input->handler;
+    if (strcmp(name, WALLET_DOCUMENT) == 0) {
+        call_fault(call, "uses the document '%s', which is the wallet's own", name);
+        return false;
+    }
     for (const char *const *each = handler->documents; each && *each; each++) {
         if (strcmp(*each, name) == 0 && call->input->stored)
             return true;
@@ -31,7 +35,6 @@ um_document um_read(um_call *call, const char *name) {
 
 // Always returns a slot to write in, even when the call has stopped and it will be ignored.
 static call_write *begin_write(um_call *call, const char *name) {
-    check_declared(call, name);
     size_t at = 0;
     while (at < call->write_count &&
            !um_text_equal(call->writes[at].document.name, um_text_of(name)))
@@ -47,20 +50,40 @@ static call_write *begin_write(um_call *call, const char *name) {
     return write;
 }
 
-um_writer *um_write(um_call *call, const char *name, uint32_t format, const um_pack *pack) {
+static um_writer *open_write(um_call *call, const char *name, uint32_t format,
+                             const um_pack *pack) {
     call_write *write = begin_write(call, name);
     write->document.format = format;
     write->document.pack_id = um_text_of(pack ? um_pack_id(pack) : "");
     return call_open(&write->body);
 }
 
+um_writer *call_write_document(um_call *self, const char *name, uint32_t format) {
+    return open_write(self, name, format, NULL);
+}
+
+um_writer *um_write(um_call *call, const char *name, uint32_t format, const um_pack *pack) {
+    check_declared(call, name);
+    return open_write(call, name, format, pack);
+}
+
 void um_erase(um_call *call, const char *name) {
+    check_declared(call, name);
     begin_write(call, name);
 }
 
 void um_journal(um_call *call, const char *currency, int64_t change, int64_t balance,
                 const char *reason, int64_t subject) {
-    um_writer *out = &call->journal;
+    wallet_pocket pocket;
+    um_text name;
+    if (wallet_account_parse(um_text_of(currency), &pocket, &name))
+        call_fault(call, "journals '%s' itself, which only um_grant and um_spend may", currency);
+    call_journal(call, currency, change, balance, reason, subject);
+}
+
+void call_journal(um_call *self, const char *currency, int64_t change, int64_t balance,
+                  const char *reason, int64_t subject) {
+    um_writer *out = &self->journal;
     um_open_array(out, NULL);
     um_put_string(out, NULL, currency);
     um_put_int(out, NULL, change);
@@ -68,7 +91,7 @@ void um_journal(um_call *call, const char *currency, int64_t change, int64_t bal
     um_put_string(out, NULL, reason);
     um_put_int(out, NULL, subject);
     um_close(out);
-    call->result->has_changes = true;
+    self->result->has_changes = true;
 }
 
 void call_collect_documents(um_call *self) {

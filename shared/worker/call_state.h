@@ -2,6 +2,7 @@
 #ifndef WORKER_CALL_STATE_H
 #define WORKER_CALL_STATE_H
 
+#include "store/wallet.h"
 #include "worker/call.h"
 
 enum { CALL_RANDOM_BLOCK_BYTES = 64 };
@@ -22,6 +23,8 @@ struct um_call {
     call_write writes[LIMIT_PLAYER_DOCUMENTS];
     size_t write_count;
     const um_value **decoded; // the stored documents, each once it has been read
+    wallet wallet;
+    bool has_read_wallet, has_changed_wallet;
 
     struct {
         uint8_t key[CALL_SECRET_BYTES];
@@ -40,7 +43,13 @@ um_writer *call_open(um_writer *writer);
 um_text call_keep(um_call *self, um_writer *writer);
 const char *call_keep_string(um_call *self, const char *string);
 
+// As um_write and um_journal, for the runtime itself, which may use the wallet's names.
+um_writer *call_write_document(um_call *self, const char *name, uint32_t format);
+void call_journal(um_call *self, const char *currency, int64_t change, int64_t balance,
+                  const char *reason, int64_t subject);
+
 // Puts what the handler wrote into the result.
+void call_collect_wallet(um_call *self);
 void call_collect_documents(um_call *self);
 void call_collect_push(um_call *self);
 

@@ -135,6 +135,25 @@ void um_erase(um_call *call, const char *name);
 void um_journal(um_call *call, const char *currency, int64_t change, int64_t balance,
                 const char *reason, int64_t subject);
 
+// --- The player's wallet: currencies and items that outlast any run
+//
+// Any UM_CHANGE handler may use it, and a UM_READ one may look; neither declares a document for it.
+// A name is 1 to 32 letters, digits, '-', '_' and '.'. Amounts are never negative. Each change is
+// journalled with its reason, and committed with whatever else the call does.
+
+// With this call's own grants and spending so far.
+int64_t um_balance(um_call *call, const char *currency);
+// Each may refuse the request: with `wallet_full`, and with `insufficient_funds`. The refusal
+// stands even if the handler goes on, so ask um_balance first to do something else instead.
+um_status um_grant(um_call *call, const char *currency, int64_t amount, const char *reason);
+um_status um_spend(um_call *call, const char *currency, int64_t amount, const char *reason);
+// The same for the inventory, where too few is `insufficient_items`.
+int64_t um_item_count(um_call *call, const char *item);
+um_status um_grant_item(um_call *call, const char *item, int64_t count, const char *reason);
+um_status um_spend_item(um_call *call, const char *item, int64_t count, const char *reason);
+// Adds `balances` and `items`, each a map from name to amount of all that the player holds.
+void um_put_wallet(um_call *call, um_writer *open_map);
+
 // --- What the handler gives back
 
 // The open map of the reply's fields.

@@ -1,0 +1,52 @@
+// A player's lasting currencies and items, and the document that holds them:
+//
+//   {balances: {NAME: amount}, items: {NAME: count}}
+//
+// Nothing is held at zero. Only the runtime writes the document, with a journal line per change.
+#ifndef STORE_WALLET_H
+#define STORE_WALLET_H
+
+#include "base/arena.h"
+#include "umpire/umpire.h"
+
+#define WALLET_DOCUMENT "um:wallet"
+// The largest integer that every client's numbers hold exactly.
+#define WALLET_AMOUNT_MAX ((INT64_C(1) << 53) - 1)
+#define WALLET_NAME_RULE "1 to 32 letters, digits, '-', '_' and '.'"
+
+enum { WALLET_FORMAT = 1, WALLET_NAME_BYTES_MAX = 32, WALLET_NAMES_MAX = 256 };
+
+typedef enum { WALLET_CURRENCIES, WALLET_ITEMS, WALLET_POCKETS } wallet_pocket;
+
+typedef struct {
+    um_text name;
+    int64_t amount;
+} wallet_holding;
+
+// Its parts live in an arena.
+typedef struct {
+    wallet_holding *held[WALLET_POCKETS];
+    size_t count[WALLET_POCKETS];
+} wallet;
+
+bool wallet_is_name(um_text name);
+// An absent document is an empty wallet. False if it is damaged, or of another format.
+bool wallet_parse(arena *memory, um_document stored, wallet *out) UM_MUST_USE;
+// Adds `balances` and `items` to the open map.
+void wallet_put(const wallet *self, um_writer *out);
+
+int64_t wallet_amount(const wallet *self, wallet_pocket pocket, um_text name);
+bool wallet_has_room(const wallet *self, wallet_pocket pocket, um_text name, int64_t added);
+// There must be room. The name is copied.
+void wallet_set(wallet *self, arena *memory, wallet_pocket pocket, um_text name, int64_t amount);
+
+// In the journal a name has its pocket's prefix, which keeps it apart from a run's `gold`.
+typedef struct {
+    char string[sizeof "wallet:" + WALLET_NAME_BYTES_MAX];
+} wallet_account;
+
+wallet_account wallet_account_of(wallet_pocket pocket, um_text name);
+// False for a journal's currency that is not the wallet's.
+bool wallet_account_parse(um_text account, wallet_pocket *pocket, um_text *name);
+
+#endif
