@@ -69,6 +69,15 @@ static void print_service(const um_value *service) {
     }
 }
 
+static void print_turned_away(const um_value *workers) {
+    for (size_t i = 0; i < um_count(workers); i++) {
+        const um_value *worker = um_at(workers, i);
+        printf("error    %.*s (pid %" PRId64 " on %.*s) is turned away: %.*s\n",
+               UM_PRINT(text_at(worker, "service")), number_at(worker, "pid"),
+               UM_PRINT(text_at(worker, "host")), UM_PRINT(text_at(worker, "reason")));
+    }
+}
+
 static void print_tables(const um_value *status) {
     printf("\n%-18s %6s  %-8s %10s %9s %9s %8s  %s\n", "SERVICE", "QUEUED", "STATE", "SERVED",
            "BATCHES", "CONFLICTS", "PID", "HOST");
@@ -98,6 +107,7 @@ static int show_status(remote *cluster, bool is_watched, const watch_settings *s
         print_gateway(cluster, is_ready);
         print_redis(um_get(cluster->status, "redis"));
         maintenance_print(um_get(cluster->status, "maintenance"));
+        print_turned_away(um_get(cluster->status, "turnedAway"));
         print_tables(cluster->status);
     }
     return is_ready ? COMMAND_SUCCEEDED : COMMAND_FAILED;

@@ -4,6 +4,7 @@
 #include "codec/writer.h"
 #include "content/boards.h"
 #include "content/combat.h"
+#include "content/custom.h"
 #include "content/defense.h"
 #include "content/defense_files.h"
 #include "content/dialect.h"
@@ -116,7 +117,8 @@ static bool open_source(arena *memory, const char *folder, source *out, problem 
         !content_section(&out->settings, "fields", CONTENT_OPTIONAL, &out->fields, why) ||
         !find_games(out, why) || !read_combat(out, why))
         return false;
-    if (!has_settings && !out->has_runner && !out->has_defense && !content_exists(folder, "maps"))
+    if (!has_settings && !out->has_runner && !out->has_defense && !content_exists(folder, "maps") &&
+        !content_exists(folder, "custom"))
         return problem_set(
             why, "%s is not a pack: it has no stage.json, pack.json, runner, defense or maps",
             folder);
@@ -267,6 +269,8 @@ static bool put_pack(compiler *self) {
         return false;
     if (!boards_compile(self->memory, self->own.folder, self->fallback.folder, &self->out,
                         self->warnings, self->why))
+        return false;
+    if (!custom_compile(self->memory, self->own.folder, &self->out, self->why))
         return false;
     const um_value *maps = put_maps(self);
     return maps && put_defense(self, maps);

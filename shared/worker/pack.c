@@ -74,6 +74,10 @@ const um_value *um_pack_content(const um_pack *pack) {
     return pack->content;
 }
 
+const um_value *um_content(const um_call *call, const char *name) {
+    return um_get(um_get(um_current_pack(call)->content, "custom"), name);
+}
+
 const void *um_pack_view(const um_pack *pack, const um_view *view) {
     for (built_view *each = *pack->views; each; each = each->next) {
         if (each->view == view)

@@ -6,8 +6,10 @@
 #include "codec/json.h"
 #include "proto/codes/core.h"
 #include "worker/call.h"
+#include "worker/call_wallet.h"
 #include "worker/pack.h"
 
+#include <inttypes.h>
 #include <sodium.h>
 #include <stdlib.h>
 
@@ -258,15 +260,9 @@ static void commit(um_rig *self, call_result *result) {
     note_scores(self, result);
 }
 
-const um_value *um_rig_call(um_rig *rig, const char *handler, const char *payload_format, ...) {
-    // The arguments may point into the last reply, so they are read before it is released.
-    buffer json = {0};
-    va_list arguments;
-    va_start(arguments, payload_format);
-    buffer_vprintf(&json, payload_format, arguments);
-    va_end(arguments);
+static const um_value *call_with(um_rig *rig, const um_handler *handler, um_text json) {
     call_input *input = &rig->input;
-    input->handler = find_handler(rig, handler, 0);
+    input->handler = handler;
     arena *memory = rig->host.memory;
     arena_clear(memory);
 
@@ -276,8 +272,7 @@ const um_value *um_rig_call(um_rig *rig, const char *handler, const char *payloa
     input->stored = &stored;
     input->uid.sequence++;
     input->answers = NULL;
-    input->payload = json_parse(memory, buffer_text(&json), &why);
-    buffer_fini(&json);
+    input->payload = json_parse(memory, json, &why);
 
     call_result result = {.outcome = CALL_REFUSED, .code = CODE_BAD_REQUEST, .message = why.text};
     if (input->payload)
@@ -293,6 +288,69 @@ const um_value *um_rig_call(um_rig *rig, const char *handler, const char *payloa
     um_put_string(&rig->scratch, "status", result.outcome == CALL_SUCCEEDED ? "success" : "fail");
     put_fields(&rig->scratch, &result);
     return keep_scratch_value(rig);
+}
+
+const um_value *um_rig_call(um_rig *rig, const char *handler, const char *payload_format, ...) {
+    // The arguments may point into the last reply, so they are read before it is released.
+    buffer json = {0};
+    va_list arguments;
+    va_start(arguments, payload_format);
+    buffer_vprintf(&json, payload_format, arguments);
+    va_end(arguments);
+    const um_value *reply = call_with(rig, find_handler(rig, handler, 0), buffer_text(&json));
+    buffer_fini(&json);
+    return reply;
+}
+
+static um_status run_gift(um_call *call) {
+    um_text name = um_string(um_arg(call, "name"));
+    char *string = memcpy(um_alloc(call, name.size + 1, 1), name.data, name.size);
+    return (um_bool(um_arg(call, "isItem"), false) ? um_grant_item : um_grant)(
+        call, string, um_int(um_arg(call, "amount"), 0), "rig");
+}
+
+static void give(um_rig *self, wallet_pocket pocket, const char *name, int64_t amount) {
+    static const um_handler gift = {.name = "um_rig_grant", .run = run_gift};
+    buffer json = {0};
+    buffer_printf(&json, "{\"isItem\":%s,\"amount\":%" PRId64 ",\"name\":",
+                  pocket == WALLET_ITEMS ? "true" : "false", amount);
+    json_print_string(&json, um_text_of(name));
+    buffer_append_byte(&json, '}');
+    const um_value *refusal = um_get(call_with(self, &gift, buffer_text(&json)), "message");
+    buffer_fini(&json);
+    if (refusal)
+        log_error("cannot grant %s: %.*s", name, UM_PRINT(um_string(refusal)));
+    ENSURE(!refusal);
+}
+
+void um_rig_grant(um_rig *rig, const char *currency, int64_t amount) {
+    give(rig, WALLET_CURRENCIES, currency, amount);
+}
+
+void um_rig_grant_item(um_rig *rig, const char *item, int64_t count) {
+    give(rig, WALLET_ITEMS, item, count);
+}
+
+static int64_t amount_held(const um_rig *self, wallet_pocket pocket, const char *name) {
+    arena *memory = self->host.memory;
+    problem why;
+    record stored;
+    ENSURE(record_decode(memory, buffer_text(&self->stored), &stored, &why));
+    const record_document *found = record_find(&stored, um_text_of(WALLET_DOCUMENT));
+    if (!found)
+        return 0;
+    wallet held;
+    um_document document = {.value = decode_own(memory, found->body), .format = found->format};
+    ENSURE(wallet_parse(memory, document, &held));
+    return wallet_amount(&held, pocket, um_text_of(name));
+}
+
+int64_t um_rig_balance(const um_rig *rig, const char *currency) {
+    return amount_held(rig, WALLET_CURRENCIES, currency);
+}
+
+int64_t um_rig_item_count(const um_rig *rig, const char *item) {
+    return amount_held(rig, WALLET_ITEMS, item);
 }
 
 const um_value *um_rig_pushes(const um_rig *rig) {

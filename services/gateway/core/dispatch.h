@@ -5,6 +5,7 @@
 
 #include "audience.h"
 #include "codec/writer.h"
+#include "rejects.h"
 #include "roster.h"
 #include "shares.h"
 
@@ -26,7 +27,8 @@ typedef struct {
     table shares;
     list by_age;
     int64_t last_sequence, last_batch_id, last_tick_ms;
-    uint64_t resends, rejections;
+    uint64_t resends;
+    reject_list rejects;
     um_writer out;
 } dispatcher;
 

@@ -92,12 +92,12 @@ static void hear_hello(dispatcher *self, um_text address, const um_value *messag
     problem why;
     roster_worker *worker = roster_enrol(&self->roster, address, message, &why);
     if (!worker) {
-        if (log_is_due(&self->rejections))
-            log_error("a worker was turned away: %s", why.text);
+        rejects_note(&self->rejects, um_at(message, 3), &why, self->now->steady_ms);
         um_put_string(open_message(self, WIRE_REJECTED), NULL, why.text);
         send_message(self, address);
         return;
     }
+    rejects_forget(&self->rejects, um_at(message, 3));
     worker->heard_ms = self->now->steady_ms;
     set_credit(worker, um_at(message, 2));
     // Its handlers may have changed, and may have been another service's.

@@ -111,4 +111,5 @@ void status_put(const gateway *self, um_writer *out) {
     }
     um_close(out);
     put_handlers(known, out);
+    rejects_put(&self->dispatch.rejects, self->now.steady_ms, out, "turnedAway");
 }

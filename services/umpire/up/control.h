@@ -1,7 +1,4 @@
 // How `umpire scale` reaches a running `umpire up`: one request and one answer on a local socket.
-//
-// The sockets are in Linux's abstract namespace, so they need no folder, fit any path and leave
-// nothing behind. Such sockets have no permissions, so each side checks the other's user.
 #ifndef UMPIRE_UP_CONTROL_H
 #define UMPIRE_UP_CONTROL_H
 

@@ -3,6 +3,7 @@
 #include "../remote.h"
 #include "base/memory.h"
 #include "base/options.h"
+#include "own_workers.h"
 #include "store/store.h"
 
 #include <ctype.h>
@@ -15,7 +16,8 @@ static const char *const worker_names[] = {
     "pathfinder",      "account", "minesweeper",     "race",
 };
 
-_Static_assert(COUNT_OF(worker_names) <= UP_SERVICES_MAX, "raise UP_SERVICES_MAX");
+_Static_assert(COUNT_OF(worker_names) + UP_OWN_WORKERS_MAX <= UP_SERVICES_MAX,
+               "raise UP_SERVICES_MAX");
 
 static bool read_count(um_text digits, int *count) {
     *count = 0;
@@ -63,10 +65,9 @@ bool up_settings_scale(up_settings *self, const option_list *scales, const char 
     return problem_set(why, "%s leaves no worker to run", source);
 }
 
-static bool choose_services(up_settings *self, const option_list *scales, problem *why) {
+static void add_built_in_services(up_settings *self) {
     for (size_t i = 0; i < COUNT_OF(worker_names); i++)
-        self->services[self->service_count++] = (up_service){worker_names[i], 1};
-    return up_settings_scale(self, scales, "--scale", why);
+        self->services[self->service_count++] = (up_service){.name = worker_names[i], .count = 1};
 }
 
 static bool check_redis(const up_settings *self, problem *why) {
@@ -107,7 +108,7 @@ static bool check_ports(const up_settings *self, problem *why) {
     return true;
 }
 
-bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
+bool up_settings_read(up_settings *self, arena *memory, int argc, char **argv, problem *why) {
     *self = (up_settings){.http_port = DEFAULT_HTTP_PORT,
                           .zmq_port = REMOTE_DEFAULT_PORT,
                           .gateway_count = 1,
@@ -119,7 +120,7 @@ bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
                           .fsync = "always"};
     self->accounts = ACCOUNT_DEFAULTS;
     self->monitor = MONITOR_DEFAULTS;
-    option_list scales = {0};
+    option_list scales = {0}, workers = {0};
     const option options[] = {
         {"port", "PORT", "The HTTP port", .integer = &self->http_port, .max = UINT16_MAX},
         {"zmq-port", "PORT", "The ZeroMQ port for clients", .integer = &self->zmq_port,
@@ -134,6 +135,8 @@ bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
         {"redis", "URL", "Use this Redis instead of a private one", .text = &self->redis_url},
         {"content", "DIR", "The pack's folder, instead of the default pack",
          .text = &self->content},
+        {"worker", "PATH", "Also run this program or .js file of yours; may repeat",
+         .list = &workers},
         {"scale", "NAME=N", "Run N of a worker instead of one; may repeat", .list = &scales},
         {"gateways", "N", "Run N gateways, on consecutive ports", .integer = &self->gateway_count,
          .min = 1, .max = UP_GATEWAYS_MAX},
@@ -150,6 +153,8 @@ bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) {
                         options, NULL},
         argc, argv);
     monitor_options_apply_or_exit(&self->monitor);
-    return choose_services(self, &scales, why) && check_redis(self, why) &&
+    add_built_in_services(self);
+    return own_workers_add(self, &workers, memory, why) &&
+           up_settings_scale(self, &scales, "--scale", why) && check_redis(self, why) &&
            check_ports(self, why) && account_options_check(&self->accounts, why);
 }

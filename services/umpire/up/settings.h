@@ -2,17 +2,19 @@
 #ifndef UMPIRE_UP_SETTINGS_H
 #define UMPIRE_UP_SETTINGS_H
 
+#include "base/arena.h"
 #include "base/problem.h"
 #include "settings/account_options.h"
 #include "settings/monitor_options.h"
 #include "settings/web_options.h"
 #include "settings/zmq_options.h"
 
-enum { UP_SERVICES_MAX = 16, UP_SCALE_MAX = 32, UP_GATEWAYS_MAX = 8 };
+enum { UP_OWN_WORKERS_MAX = 16, UP_SERVICES_MAX = 32, UP_SCALE_MAX = 32, UP_GATEWAYS_MAX = 8 };
 
 typedef struct {
-    const char *name; // its program is umpire-NAME
+    const char *name;
     int count;
+    const char *path; // a user's own; without it the program is umpire-NAME
 } up_service;
 
 typedef struct {
@@ -28,7 +30,9 @@ typedef struct {
 } up_settings;
 
 // Exits on --help, and on an option that cannot be read. False for options that make no sense.
-bool up_settings_read(up_settings *self, int argc, char **argv, problem *why) UM_MUST_USE;
+// `memory` holds the names and paths of --worker.
+bool up_settings_read(up_settings *self, arena *memory, int argc, char **argv,
+                      problem *why) UM_MUST_USE;
 // Each gateway's port is one above the last one's, unless `first` is 0, for any free one.
 int up_settings_port(int64_t first, int64_t gateway);
 // Applies each NAME=N to the services. `source` is what a message calls their origin.

@@ -9,8 +9,10 @@
 #include "client/client.h"
 #include "control.h"
 #include "metrics_ports.h"
+#include "own_workers.h"
 #include "private_redis.h"
 #include "settings.h"
+#include "settings/invitation.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -25,6 +27,7 @@ typedef struct {
 } gateway_ports;
 
 typedef struct {
+    arena *memory;
     up_settings settings;
     buffer pack;
     gateway_ports gateways[UP_GATEWAYS_MAX];
@@ -50,7 +53,8 @@ static bool check_programs(const up_settings *settings, problem *why) {
     file_path path;
     for (size_t i = 0; i < settings->service_count; i++) {
         const up_service *service = &settings->services[i];
-        if (service->count > 0 && !find_program(service->name, &path, why))
+        if (service->count > 0 && !(service->path ? own_workers_check(service, why)
+                                                  : find_program(service->name, &path, why)))
             return false;
     }
     return find_program("gateway", &path, why);
@@ -145,21 +149,26 @@ static bool start_gateways(local_cluster *self, problem *why) {
     return true;
 }
 
-static bool start_workers(local_cluster *self, problem *why) {
+static bool start_worker(local_cluster *self, const up_service *service, problem *why) {
     file_path program;
-    const char *arguments[2 * UP_GATEWAYS_MAX + 3] = {program.string};
+    metrics_argument metrics =
+        metrics_ports_next(&self->family, self->settings.monitor.metrics_port);
+    const char *arguments[2 * UP_GATEWAYS_MAX + 3] = {program.string, metrics.string};
     for (int64_t i = 0; i < self->settings.gateway_count; i++) {
         arguments[2 * i + 2] = "--gateway";
         arguments[2 * i + 3] = self->gateways[i].workers.dial_address;
     }
+    if (service->path)
+        return own_workers_start(service, &self->family, arguments + 1, why);
+    return find_program(service->name, &program, why) &&
+           children_start(&self->family, CHILD_WORKER, service->name, arguments, NULL, why);
+}
+
+static bool start_workers(local_cluster *self, problem *why) {
     for (size_t i = 0; i < self->settings.service_count; i++) {
         const up_service *service = &self->settings.services[i];
         while (children_count(&self->family, service->name) < (size_t)service->count) {
-            metrics_argument metrics =
-                metrics_ports_next(&self->family, self->settings.monitor.metrics_port);
-            arguments[1] = metrics.string;
-            if (!find_program(service->name, &program, why) ||
-                !children_start(&self->family, CHILD_WORKER, service->name, arguments, NULL, why))
+            if (!start_worker(self, service, why))
                 return false;
         }
     }
@@ -201,6 +210,22 @@ static bool check_ready(local_cluster *self, const um_value *status, problem *wh
            problem_set(why, "the gateway is not ready");
 }
 
+// Waiting would not mend it.
+static bool has_turned_ours_away(local_cluster *self, const um_value *status, problem *why) {
+    const um_value *rejects = um_get(status, "turnedAway");
+    LIST_EACH (link, &self->family.members) {
+        const child_process *child = CONTAINER_OF(link, child_process, link);
+        for (size_t i = 0; i < um_count(rejects); i++) {
+            if (um_int(um_get(um_at(rejects, i), "pid"), 0) != child->pid)
+                continue;
+            problem_describe(why, "the gateway will not use %s: %.*s", child->name,
+                             UM_PRINT(um_string(um_get(um_at(rejects, i), "reason"))));
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool poll_until_ready(local_cluster *self, client *gateway, arena *memory, problem *why) {
     int64_t until_ms = clock_steady_ms() + READY_TIMEOUT_MS;
     while (children_pause(&self->family, READY_PAUSE_MS, why)) {
@@ -208,6 +233,8 @@ static bool poll_until_ready(local_cluster *self, client *gateway, arena *memory
         const um_value *status = client_status(gateway, memory, READY_QUERY_MS, why);
         if (status && check_ready(self, status, why))
             return true;
+        if (has_turned_ours_away(self, status, why))
+            return false;
         if (clock_steady_ms() >= until_ms)
             return problem_set(why, "gave up after %d s: %s", READY_TIMEOUT_MS / 1000, why->text);
     }
@@ -270,6 +297,26 @@ static void say_ready(const local_cluster *self) {
     fflush(stdout);
 }
 
+static void supervise(local_cluster *self) {
+    const up_settings *settings = &self->settings;
+    invitation offered = {
+        .redis_url = settings->redis_url ? settings->redis_url : buffer_string(&self->redis.url),
+        .keys = settings->zmq.worker_keys,
+    };
+    for (int64_t i = 0; i < settings->gateway_count; i++)
+        offered.gateways.values[offered.gateways.count++] =
+            um_text_of(self->gateways[i].workers.dial_address);
+    int listeners[1 + CONTROL_NAMES] = {invitation_listen(self->gateways[0].zmq.port)};
+    memcpy(listeners + 1, self->control.listeners, sizeof self->control.listeners);
+    say_ready(self);
+    while (children_supervise(&self->family, listeners, 1 + self->control.count)) {
+        invitation_give(listeners[0], &offered);
+        control_serve(&self->control, rescale, self);
+    }
+    if (listeners[0] >= 0)
+        close(listeners[0]);
+}
+
 static bool run_cluster(local_cluster *self, problem *why) {
     if (!prepare(self, why) || !start_redis(self, why) || !start_gateways(self, why) ||
         !start_workers(self, why) || !await_ready(self, why))
@@ -278,19 +325,19 @@ static bool run_cluster(local_cluster *self, problem *why) {
     self->has_started = true;
     control_open(&self->control, self->gateways[0].zmq.port,
                  self->settings.redis_url ? NULL : self->settings.data);
-    say_ready(self);
-    while (children_supervise(&self->family, self->control.listeners, self->control.count))
-        control_serve(&self->control, rescale, self);
+    supervise(self);
     control_close(&self->control);
     log_info("stopping");
     return true;
 }
 
 int command_up(int argc, char **argv) {
-    local_cluster self = {0};
+    local_cluster self = {.memory = arena_new()};
     problem why;
-    if (!up_settings_read(&self.settings, argc, argv, &why))
+    if (!up_settings_read(&self.settings, self.memory, argc, argv, &why)) {
+        arena_destroy(&self.memory);
         return command_end(COMMAND_MISUSED, &why);
+    }
     children_init(&self.family);
     bool has_run = run_cluster(&self, &why);
     children_fini(&self.family);
@@ -301,6 +348,7 @@ int command_up(int argc, char **argv) {
     }
     private_redis_fini(&self.redis);
     buffer_fini(&self.pack);
+    arena_destroy(&self.memory);
     // Said last, so that the children's farewells do not bury it.
     return has_run ? COMMAND_SUCCEEDED : command_end(COMMAND_FAILED, &why);
 }

@@ -25,6 +25,10 @@ void um_rig_set_content(um_rig *rig, const char *name, const char *json);
 void um_rig_advance(um_rig *rig, int64_t ms);
 int64_t um_rig_now(const um_rig *rig);
 void um_rig_sign_in(um_rig *rig);
+// Each fills the wallet by a call of its own, which is then the last call. A name or an amount that
+// a wallet cannot hold ends the program.
+void um_rig_grant(um_rig *rig, const char *currency, int64_t amount);
+void um_rig_grant_item(um_rig *rig, const char *item, int64_t count);
 
 // Calls a handler by name with a JSON payload, answering its questions on the way. Returns the
 // reply as a client would see it. It and the values below are valid until the next call.
@@ -35,6 +39,9 @@ const um_value *um_rig_call(um_rig *rig, const char *handler, const char *payloa
 const um_value *um_rig_pushes(const um_rig *rig);
 const um_value *um_rig_journal(const um_rig *rig);
 const um_value *um_rig_scores(const um_rig *rig);
+// What the player holds now. These leave the last call's values as they are.
+int64_t um_rig_balance(const um_rig *rig, const char *currency);
+int64_t um_rig_item_count(const um_rig *rig, const char *item);
 // Whether the last call wrote or erased a document.
 bool um_rig_changed(const um_rig *rig);
 

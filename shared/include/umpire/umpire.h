@@ -7,6 +7,10 @@
 
 #include "umpire/value.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define UM_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define UM_MUST_USE __attribute__((warn_unused_result))
 
@@ -18,6 +22,9 @@ typedef struct um_call um_call;
 typedef enum { UM_OK, UM_STOP } um_status;
 
 // --- Declaring handlers
+//
+// Name the members that you fill in. Later versions add members only at the end, and zero in one
+// means "as before".
 
 typedef enum {
     UM_FIELD_ANY,
@@ -66,6 +73,7 @@ typedef struct {
     um_status (*run)(um_call *call);
 } um_handler;
 
+// C++ has no such literals: there, point to arrays that end with {} and nullptr.
 #define UM_FIELDS(...) ((const um_field[]){__VA_ARGS__, {0}})
 #define UM_DOCUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -105,6 +113,8 @@ const um_pack *um_current_pack(const um_call *call);
 const um_pack *um_pack_named(um_call *call, um_text id);
 const char *um_pack_id(const um_pack *pack);
 const um_value *um_pack_content(const um_pack *pack);
+// The current pack's custom/NAME.json, or NULL.
+const um_value *um_content(const um_call *call, const char *name);
 
 // Something worked out once per pack, such as its rules as structs. It may point into the content.
 typedef struct {
@@ -190,5 +200,9 @@ const um_value *um_redis_script(um_call *call, const char *script, size_t key_co
 const um_value *um_request_id(const um_call *call);
 // The client's network address, or empty on a trusted port.
 um_text um_address(const um_call *call);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -1,0 +1,87 @@
+// On the socket it is one msgpack map: {gateways, redis, keys}.
+#include "settings/invitation.h"
+
+#include "base/local_socket.h"
+#include "base/log.h"
+#include "codec/decode.h"
+#include "codec/writer.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { INVITATION_BYTES_MAX = 16384, INVITATION_WAIT_SECONDS = 15 };
+
+static local_name name_of(int zmq_port) {
+    local_name name;
+    snprintf(name.string, sizeof name.string, "umpire-up-workers-%d", zmq_port);
+    return name;
+}
+
+int invitation_listen(int zmq_port) {
+    local_name name = name_of(zmq_port);
+    int listener = local_socket_listen(&name);
+    if (listener < 0)
+        log_warning("workers will need --gateway and --redis to join: %s", strerror(errno));
+    return listener;
+}
+
+static void put_invitation(um_writer *out, const invitation *given) {
+    um_open_map(out, NULL);
+    um_put_string(out, "redis", given->redis_url);
+    // The worker's own folder is not ours.
+    char *keys = given->keys ? realpath(given->keys, NULL) : NULL;
+    if (keys)
+        um_put_bytes(out, "keys", keys, strlen(keys));
+    free(keys);
+    um_open_array(out, "gateways");
+    for (size_t i = 0; i < given->gateways.count; i++)
+        um_put_text(out, NULL, given->gateways.values[i]);
+}
+
+void invitation_give(int listener, const invitation *given) {
+    int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (connection < 0)
+        return;
+    if (local_socket_peer(connection) == geteuid()) {
+        um_writer out = {0};
+        put_invitation(&out, given);
+        um_text message = writer_finish(&out);
+        send(connection, message.data, message.size, MSG_NOSIGNAL);
+        writer_fini(&out);
+    }
+    close(connection);
+}
+
+static const char *string_of(arena *memory, const um_value *value) {
+    return value ? arena_copy(memory, um_string(value)).data : NULL;
+}
+
+static bool receive(int connection, arena *memory, invitation *out, problem *why) {
+    if (local_socket_peer(connection) != geteuid())
+        return problem_set(why, "is another user's");
+    char *bytes = arena_alloc(memory, INVITATION_BYTES_MAX, 1);
+    ssize_t size =
+        local_socket_receive(connection, bytes, INVITATION_BYTES_MAX, INVITATION_WAIT_SECONDS);
+    const um_value *said = size > 0 ? decode(memory, (um_text){bytes, (size_t)size}, why) : NULL;
+    const um_value *gateways = um_get(said, "gateways");
+    *out = (invitation){.redis_url = string_of(memory, um_get(said, "redis")),
+                        .keys = string_of(memory, um_get(said, "keys"))};
+    for (size_t i = 0; i < um_count(gateways) && i < OPTION_VALUES_MAX; i++)
+        out->gateways.values[out->gateways.count++] = um_string(um_at(gateways, i));
+    return (out->redis_url && out->gateways.count > 0) || problem_set(why, "did not answer");
+}
+
+bool invitation_ask(int zmq_port, arena *memory, invitation *out, problem *why) {
+    local_name name = name_of(zmq_port);
+    int connection = local_socket_dial(&name);
+    if (connection < 0)
+        return problem_set(why, "no 'umpire up' on this machine is ready with the ZeroMQ port %d",
+                           zmq_port);
+    bool is_invited = receive(connection, memory, out, why);
+    close(connection);
+    return is_invited ||
+           problem_set(why, "the 'umpire up' with the ZeroMQ port %d %s", zmq_port, why->text);
+}

@@ -1,0 +1,25 @@
+// How a worker with no settings finds the `umpire up` on its machine: it dials a local socket named
+// after the cluster's ZeroMQ port, and is told where the gateways and Redis are. That may include a
+// password, so each side deals only with its own user.
+#ifndef SETTINGS_INVITATION_H
+#define SETTINGS_INVITATION_H
+
+#include "base/arena.h"
+#include "base/options.h"
+
+enum { INVITATION_DEFAULT_PORT = 5555 };
+
+typedef struct {
+    option_list gateways; // their workers' ports
+    const char *redis_url;
+    const char *keys; // a folder, or NULL
+} invitation;
+
+// A listener, or -1 after a warning: the cluster can serve without it.
+int invitation_listen(int zmq_port);
+// Answers a worker, if one is waiting.
+void invitation_give(int listener, const invitation *given);
+// What it fills in lives in the arena.
+bool invitation_ask(int zmq_port, arena *memory, invitation *out, problem *why) UM_MUST_USE;
+
+#endif
