@@ -17,6 +17,7 @@ static const subcommand subcommands[] = {
     {"up", "Run a whole cluster on this machine", command_up},
     {"scale", "Change how many of a worker a running cluster has", command_scale},
     {"new", "Make a folder with a worker of your own", command_new},
+    {"host", "Run a worker whose handlers are in another language", command_host},
     {"call", "Send one request and print the reply", command_call},
     {"status", "Show a cluster's processes, queues and handlers", command_status},
     {"load merge", "Make one report from those of several load clients", command_load_merge},

@@ -10,6 +10,7 @@ enum { COMMAND_SUCCEEDED = 0, COMMAND_FAILED = 1, COMMAND_MISUSED = 2 };
 int command_up(int argc, char **argv);
 int command_scale(int argc, char **argv);
 int command_new(int argc, char **argv);
+int command_host(int argc, char **argv);
 int command_call(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_load(int argc, char **argv);

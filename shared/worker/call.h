@@ -18,6 +18,20 @@ enum {
     CALL_ANSWER_BYTES_MAX = 4 * 1024 * 1024,
 };
 
+// How long work shows that the worker is not stuck.
+typedef struct {
+    int64_t (*step_us)(void *context);
+    void *context;
+} call_progress;
+
+// Does the work of the calls that were deferred, all at once. Their handlers are then run again,
+// each with its ticket.
+typedef struct call_runner {
+    // False if it gave up on some. A call that is then deferred again goes back to its gateway.
+    bool (*run)(struct call_runner *self, arena *memory, void *const *tickets, size_t count,
+                const call_progress *progress);
+} call_runner;
+
 // What a call may reach beyond its request.
 typedef struct {
     arena *memory;
@@ -26,7 +40,8 @@ typedef struct {
     // NULL if there is no such pack; `is_unreachable` if that could not be found out.
     const um_pack *(*find_pack)(void *packs, um_text id, bool *is_unreachable);
     void *packs;
-    store *redis; // for shared handlers; may be NULL
+    store *redis;        // for shared handlers; may be NULL
+    call_runner *runner; // NULL unless handlers defer
 } call_host;
 
 typedef struct {
@@ -40,6 +55,7 @@ typedef struct {
     player_id player;
     um_text address;
     const record *stored;
+    void *ticket; // what its last run deferred it with, if that ran on this very record
 } call_input;
 
 typedef enum {
@@ -47,6 +63,7 @@ typedef enum {
     CALL_REFUSED,
     CALL_ASKING,
     CALL_UNREACHABLE, // the store failed
+    CALL_DEFERRED,
 } call_outcome;
 
 typedef struct {
@@ -68,6 +85,7 @@ typedef struct {
     const char *code, *message;
     uint32_t question_handler;
     um_text question, question_digest;
+    void *ticket;
 
     um_text reply;
     bool has_changes;
@@ -83,6 +101,10 @@ typedef struct {
 um_call *call_new(const call_host *host);
 void call_destroy(um_call **self);
 void call_run(um_call *self, const call_input *input, call_result *result);
+
+const um_handler *call_handler(const um_call *self);
+// Leaves the call to the host's runner, and returns UM_STOP.
+um_status call_defer(um_call *self, void *ticket);
 
 // The events and data of its pushes.
 size_t call_push_bytes(const call_result *result);

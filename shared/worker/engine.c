@@ -152,36 +152,80 @@ static bool find_records(engine *self, const task_list *round) {
     return true;
 }
 
-// Adds the tasks whose outcome is provisional to `committing`. False if the store failed.
-static bool rule_on_round(engine *self, const task_list *round, task_list *committing) {
+// What is left to do for the tasks that have been ruled on.
+typedef struct {
+    task_list committing, deferred;
+} follow_up;
+
+// False if the store failed.
+static bool rule_on_task(engine *self, task *each, int64_t wall_ms, follow_up *next) {
+    worker_job *job = each->job;
+    if (wall_ms > job->deadline_ms) {
+        job_refuse(job, CODE_TIMEOUT, "The request's deadline has passed");
+        return true;
+    }
+    log_about_request(job->input.uid.boot, job->request_sequence);
+    ruling made = ruling_make(&self->ruling, job, each->record, &each->commit);
+    log_about_request(0, 0);
+    if (made == RULING_DEFERRED) {
+        next->deferred.tasks[next->deferred.count++] = each;
+        return true;
+    }
+    if (made == RULING_PROVISIONAL && (each->commit.record.size > 0 || !each->is_record_fresh))
+        next->committing.tasks[next->committing.count++] = each;
+    // No version check follows this outcome, so a retry must not meet the same cached record.
+    if (job->outcome == OUTCOME_TRANSIENT && each->has_record)
+        cache_put(self->cache, job->input.player, um_text_of(""));
+    self->run_count++;
+    const call_result *result = &job->result;
+    self->reply_bytes += result->reply.size + result->question.size + call_push_bytes(result);
+    return made != RULING_UNREACHABLE;
+}
+
+// False if the store failed.
+static bool rule_on_round(engine *self, const task_list *round, follow_up *next) {
     const engine_settings *settings = &self->settings;
     int64_t wall_ms = settings->wall_ms(settings->context);
     int64_t started_us = settings->step_us(settings->context), spent_us = 0;
-    ruling made = RULING_FINAL;
-    for (size_t i = 0; i < round->count && made != RULING_UNREACHABLE; i++) {
-        task *each = round->tasks[i];
-        each->is_open = false;
+    bool is_reachable = true;
+    for (size_t i = 0; i < round->count && is_reachable; i++) {
+        round->tasks[i]->is_open = false;
         if (spent_us > ROUND_WORK_US || self->reply_bytes > ROUND_REPLY_BYTES_MAX)
             continue;
-        if (wall_ms > each->job->deadline_ms) {
-            job_refuse(each->job, CODE_TIMEOUT, "The request's deadline has passed");
-            continue;
-        }
-        log_about_request(each->job->input.uid.boot, each->job->request_sequence);
-        made = ruling_make(&self->ruling, each->job, each->record, &each->commit);
-        log_about_request(0, 0);
-        if (made == RULING_PROVISIONAL && (each->commit.record.size > 0 || !each->is_record_fresh))
-            committing->tasks[committing->count++] = each;
-        // No version check follows this outcome, so a retry must not meet the same cached record.
-        if (each->job->outcome == OUTCOME_TRANSIENT && each->has_record)
-            cache_put(self->cache, each->job->input.player, um_text_of(""));
+        is_reachable = rule_on_task(self, round->tasks[i], wall_ms, next);
         spent_us = settings->step_us(settings->context) - started_us;
-        self->run_count++;
-        const call_result *result = &each->job->result;
-        self->reply_bytes += result->reply.size + result->question.size + call_push_bytes(result);
     }
     self->work_us += spent_us;
-    return made != RULING_UNREACHABLE;
+    return is_reachable;
+}
+
+// Has the runner work on the deferred tasks, and rules on them again. False if the store failed.
+static bool resume_deferred(engine *self, follow_up *next) {
+    const engine_settings *settings = &self->settings;
+    int64_t started_us = settings->step_us(settings->context);
+    task_list waiting = next->deferred;
+    next->deferred = new_list(self, waiting.count);
+    void **tickets = arena_alloc(self->ruling.memory, waiting.count, sizeof *tickets);
+    for (size_t i = 0; i < waiting.count; i++)
+        tickets[i] = waiting.tasks[i]->job->result.ticket;
+    call_runner *runner = settings->host->runner;
+    bool ran_all = runner->run(runner, self->ruling.memory, tickets, waiting.count,
+                               &(call_progress){settings->step_us, settings->context});
+
+    int64_t wall_ms = settings->wall_ms(settings->context);
+    bool is_reachable = true;
+    for (size_t i = 0; i < waiting.count && is_reachable; i++) {
+        if (self->reply_bytes > ROUND_REPLY_BYTES_MAX)
+            break;
+        call_input *input = &waiting.tasks[i]->job->input;
+        input->ticket = tickets[i];
+        is_reachable = rule_on_task(self, waiting.tasks[i], wall_ms, next);
+        input->ticket = NULL;
+    }
+    if (!ran_all)
+        next->deferred.count = 0;
+    self->work_us += settings->step_us(settings->context) - started_us;
+    return is_reachable;
 }
 
 static void settle(engine *self, task *each) {
@@ -220,9 +264,12 @@ static void settle(engine *self, task *each) {
 
 // False if the store failed.
 static bool serve_round(engine *self, const task_list *round) {
-    task_list committing = new_list(self, round->count);
-    bool is_reachable = find_records(self, round) && rule_on_round(self, round, &committing);
+    follow_up next = {new_list(self, round->count), new_list(self, round->count)};
+    bool is_reachable = find_records(self, round) && rule_on_round(self, round, &next);
+    while (is_reachable && next.deferred.count > 0)
+        is_reachable = resume_deferred(self, &next);
 
+    task_list committing = next.committing;
     commit_item **items = arena_alloc(self->ruling.memory, committing.count, sizeof(commit_item *));
     for (size_t i = 0; i < committing.count; i++) {
         items[i] = &committing.tasks[i]->commit;

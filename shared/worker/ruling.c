@@ -44,9 +44,16 @@ static bool run_handler(ruling_context *context, worker_job *job) {
         return false;
     if (result->outcome == CALL_REFUSED)
         job_refuse(job, result->code, result->message);
-    else if (result->outcome != CALL_UNREACHABLE)
-        job->outcome = result->outcome == CALL_ASKING ? OUTCOME_ASK : OUTCOME_SUCCESS;
+    else if (result->outcome == CALL_SUCCEEDED)
+        job->outcome = OUTCOME_SUCCESS;
+    else if (result->outcome == CALL_ASKING)
+        job->outcome = OUTCOME_ASK;
     return result->outcome != CALL_UNREACHABLE;
+}
+
+// For a job that has nothing to commit.
+static ruling final_unless_deferred(const worker_job *job) {
+    return job->outcome == OUTCOME_RETURNED ? RULING_DEFERRED : RULING_FINAL;
 }
 
 static void search_receipts(hearing *self, const um_value *receipts) {
@@ -178,7 +185,7 @@ static ruling plan_commit(const hearing *self, commit_item *item) {
     const worker_job *job = self->job;
     const um_handler *handler = job->input.handler;
     if (job->outcome != OUTCOME_SUCCESS && job->outcome != OUTCOME_REFUSED)
-        return RULING_FINAL;
+        return final_unless_deferred(job);
 
     *item = (commit_item){.player = job->input.player, .expected_stamp = self->stored.stamp};
     if (handler->kind != UM_CHANGE)
@@ -223,7 +230,7 @@ ruling ruling_make(ruling_context *context, worker_job *job, um_text stored, com
         return RULING_FINAL;
     }
     if (!ruling_needs_record(job))
-        return run_handler(context, job) ? RULING_FINAL : RULING_UNREACHABLE;
+        return run_handler(context, job) ? final_unless_deferred(job) : RULING_UNREACHABLE;
 
     hearing self = {.context = context, .job = job};
     problem why;

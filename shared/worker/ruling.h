@@ -18,6 +18,7 @@ typedef enum {
     RULING_FINAL,       // the outcome stands as it is
     RULING_PROVISIONAL, // it stands if the commit item goes through
     RULING_UNREACHABLE, // the store failed, and the job has no outcome
+    RULING_DEFERRED,    // to be made again once the runner has had the result's ticket
 } ruling;
 
 bool ruling_needs_record(const worker_job *job);

@@ -217,6 +217,7 @@ void runtime_run(const runtime_settings *settings) {
         .find_pack = library_find,
         .packs = self.library,
         .redis = settings->redis,
+        .runner = settings->runner,
     };
     self.players = players_new(settings->redis);
     self.engine = engine_new(&(engine_settings){

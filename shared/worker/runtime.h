@@ -3,12 +3,14 @@
 #define WORKER_RUNTIME_H
 
 #include "store/store.h"
+#include "worker/call.h"
 #include "worker/links.h"
 #include "worker/monitor.h"
 
 // Everything in it is borrowed.
 typedef struct {
     const um_service *service;
+    call_runner *runner; // may be NULL
     store *redis;
     gateway_links *links;
     worker_monitor *monitor;

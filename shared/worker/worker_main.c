@@ -75,7 +75,9 @@ int worker_main(const um_service *service, const worker_extras *extras, int argc
     char usage[128], summary[128];
     snprintf(usage, sizeof usage, "%s [options]", program_invocation_short_name);
     snprintf(summary, sizeof summary, "Runs one worker of the %s service.", service->name);
-    options_parse_or_exit(&(command_line){usage, summary, options, NULL}, argc, argv);
+    command_line line = {extras->usage ? extras->usage : usage,
+                         extras->summary ? extras->summary : summary, options, NULL};
+    options_parse_or_exit(&line, argc, argv);
     monitor_options_apply_or_exit(&monitoring);
     if (gateways.count == 0)
         gateways.values[gateways.count++] = um_text_of("127.0.0.1");
@@ -83,12 +85,13 @@ int worker_main(const um_service *service, const worker_extras *extras, int argc
 
     process_init();
     problem why;
-    if (check_service(service, &why) && (!extras->prepare || extras->prepare(&why)))
+    if ((!extras->prepare || extras->prepare(&why)) && check_service(service, &why))
         settings.redis = store_new(redis_url, &why);
     if (settings.redis)
         settings.links = links_new(&gateways, &name_service_of_system, keys, &why);
     if (settings.links)
         settings.monitor = monitor_new(service, &monitoring, &why);
+    settings.runner = extras->runner;
     bool can_run = settings.monitor != NULL;
     if (can_run)
         runtime_run(&settings);

@@ -1,0 +1,21 @@
+// A child's first line, as a table of handlers.
+#ifndef UMPIRE_HOST_HELLO_H
+#define UMPIRE_HOST_HELLO_H
+
+#include "base/arena.h"
+#include "base/problem.h"
+
+enum { HOST_PROTOCOL = 1, HOST_HANDLERS_MAX = 1024 };
+
+// It lives in the arena.
+typedef struct {
+    um_service service;
+    const bool *uses_wallet; // for each handler
+    uint64_t fingerprint;    // equal for equal declarations
+} host_hello;
+
+// Every handler gets `run` as its function.
+bool hello_read(arena *memory, um_text line, um_status (*run)(um_call *call), host_hello *out,
+                problem *why) UM_MUST_USE;
+
+#endif

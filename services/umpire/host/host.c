@@ -1,0 +1,62 @@
+// umpire host: a worker whose handlers are in another program.
+#include "../commands.h"
+#include "relay.h"
+#include "worker/worker_main.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#define USAGE "umpire host [options] -- COMMAND [ARGUMENT...]"
+
+// A worker's hooks take no context, and a process is one worker.
+static relay_settings settings;
+static host_relay *relay;
+static um_service service;
+static worker_extras extras;
+
+// Draining hands the waiting requests to the service's other workers.
+static void drain(void) {
+    kill(getpid(), SIGTERM);
+}
+
+static bool start_relay(problem *why) {
+    relay = relay_new(&settings, why);
+    if (!relay)
+        return false;
+    service = *relay_service(relay);
+    extras.runner = relay_runner(relay);
+    return true;
+}
+
+int command_host(int argc, char **argv) {
+    int own = 1;
+    while (own < argc && strcmp(argv[own], "--") != 0)
+        own++;
+    settings = (relay_settings){argv + own + 1, HOST_CALL_TIMEOUT_MS, drain};
+    static const option options[] = {
+        {"call-timeout-ms", "N", "how long the child may take over a call",
+         .integer = &settings.call_timeout_ms, .min = 1, .max = LIMIT_DEADLINE_MS},
+        {0},
+    };
+    bool wants_text = false;
+    for (int i = 1; i < own; i++)
+        wants_text |=
+            !strcmp(argv[i], "--help") || !strcmp(argv[i], "-h") || !strcmp(argv[i], "--version");
+    if (own + 1 >= argc && !wants_text) {
+        command_say("name the program to run after '--': " USAGE);
+        return COMMAND_MISUSED;
+    }
+    service.name = "hosted";
+    extras = (worker_extras){
+        .options = options,
+        .prepare = start_relay,
+        .usage = USAGE,
+        .summary = "Runs a worker whose handlers are in another program, in any language.",
+    };
+    int status = worker_main(&service, &extras, own, argv);
+    if (relay && relay_has_given_up(relay))
+        status = COMMAND_FAILED;
+    relay_destroy(&relay);
+    return status;
+}

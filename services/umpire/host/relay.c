@@ -1,0 +1,248 @@
+#include "relay.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "child.h"
+#include "codec/decode.h"
+#include "codec/json.h"
+#include "errand.h"
+#include "hello.h"
+#include "worker/call_state.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct host_relay {
+    call_runner runner;
+    relay_settings settings;
+    arena *declarations;
+    host_hello hello;
+    bool has_given_up;
+
+    child_printing *printing;
+    host_child child;
+    bool has_greeted, has_answered; // this child
+    int64_t careful_until_ms;
+
+    int64_t last_id;
+    buffer line;
+    um_writer result;
+};
+
+// One batch on its way through one child or several.
+typedef struct {
+    host_relay *relay;
+    arena *memory;
+    const call_progress *progress;
+    void *const *errands;
+    size_t count, sent, settled;
+    size_t result_bytes;
+} exchange;
+
+// --- The function of every hosted handler
+
+static um_status run_handler(um_call *call) {
+    host_relay *self = CONTAINER_OF(call->host->runner, host_relay, runner);
+    host_errand *errand = call->input->ticket;
+    if (!errand) {
+        errand = um_alloc(call, 1, sizeof *errand);
+    } else if (errand->result || errand->fault) {
+        errand_end end = errand_apply_result(errand, call);
+        if (end != ERRAND_GOES_AGAIN)
+            return end == ERRAND_SUCCEEDED ? UM_OK : UM_STOP;
+    }
+    errand->id = ++self->last_id;
+    errand->result = NULL;
+    buffer_clear(&self->line);
+    bool uses_wallet = self->hello.uses_wallet[call_handler(call) - self->hello.service.handlers];
+    errand_print_call(errand, call, uses_wallet, &self->line);
+    errand->line = arena_copy(call->host->memory, buffer_text(&self->line));
+    return call_defer(call, errand);
+}
+
+// --- Having a child
+
+static bool start_child(host_relay *self, problem *why) {
+    self->has_greeted = self->has_answered = false;
+    return host_child_start(&self->child, self->settings.command, self->printing, why);
+}
+
+static bool await_hello(host_relay *self, arena *memory, const call_progress *progress,
+                        host_hello *hello, problem *why) {
+    const char *program = self->settings.command[0];
+    um_text line;
+    if (!host_child_await_line(&self->child, HOST_HELLO_TIMEOUT_MS, progress, &line, why))
+        return problem_set(why, "%s wrote no hello to descriptor 4: it %s", program, why->text);
+    if (!hello_read(memory, line, run_handler, hello, why))
+        return problem_set(why, "%s wrote a wrong hello: %s", program, why->text);
+    self->has_greeted = true;
+    return true;
+}
+
+static void give_up(host_relay *self, const problem *why) {
+    log_error("cannot replace the child: %s", why->text);
+    host_child_stop(&self->child, 0);
+    self->has_given_up = true;
+    self->settings.give_up();
+}
+
+// The new one starts up while the worker commits. Its hello is read when it is first needed.
+static void replace_child(host_relay *self, const char *how) {
+    log_warning("replacing child %d, which %s", (int)self->child.pid, how);
+    host_child_stop(&self->child, 0);
+    problem why;
+    if (!start_child(self, &why))
+        give_up(self, &why);
+}
+
+// False if there is none to be had.
+static bool ready_child(exchange *self) {
+    host_relay *relay = self->relay;
+    problem why;
+    // One that has died with nothing to do is no call's fault.
+    if (!relay->has_given_up && !relay->has_answered && host_child_has_ended(&relay->child, &why))
+        replace_child(relay, why.text);
+    if (relay->has_given_up || relay->has_greeted)
+        return !relay->has_given_up;
+    host_hello hello;
+    if (!await_hello(relay, self->memory, self->progress, &hello, &why)) {
+        give_up(relay, &why);
+    } else if (hello.fingerprint != relay->hello.fingerprint) {
+        problem_describe(&why, "the new one declares other handlers, so the host must start again");
+        give_up(relay, &why);
+    }
+    return !relay->has_given_up;
+}
+
+// --- A batch
+
+static void send_calls(exchange *self) {
+    buffer *out = &self->relay->child.outgoing;
+    bool is_careful = clock_steady_ms() < self->relay->careful_until_ms;
+    size_t end = is_careful ? self->sent + 1 : self->count;
+    const um_pack *last_pack = NULL;
+    for (; self->sent < end; self->sent++) {
+        const host_errand *errand = self->errands[self->sent];
+        if (errand->pack && errand->pack != last_pack) {
+            errand_print_pack(errand->pack, out);
+            last_pack = errand->pack;
+        }
+        buffer_append(out, errand->line.data, errand->line.size);
+    }
+}
+
+static void blame(exchange *self, host_errand *errand, const char *what, const problem *why) {
+    problem fault;
+    problem_describe(&fault, "%s %s", what, why->text);
+    errand->fault = arena_copy(self->memory, um_text_of(fault.text)).data;
+}
+
+static bool starts_with_id(um_text line, int64_t id) {
+    char start[32];
+    size_t size = (size_t)snprintf(start, sizeof start, "{\"id\":%" PRId64 ",", id);
+    return line.size >= size && memcmp(line.data, start, size) == 0;
+}
+
+// False if the line is not this errand's result, so that the child is out of step.
+static bool take_result(exchange *self, host_errand *errand, um_text line, problem *how) {
+    um_writer *encoded = &self->relay->result;
+    writer_clear(encoded);
+    self->result_bytes += line.size;
+    if (!json_to_msgpack(line, encoded, NULL, how)) {
+        // A player can cause this, with text that the handler cuts in mid-character.
+        if (!starts_with_id(line, errand->id))
+            return problem_set(how, "wrote a line that cannot be read: %s", how->text);
+        blame(self, errand, "gave a result that cannot be read:", how);
+        return true;
+    }
+    um_text bytes = arena_copy(self->memory, writer_finish(encoded));
+    const um_value *result = decode_own(self->memory, bytes);
+    if (um_int(um_get(result, "id"), 0) != errand->id)
+        return problem_set(how, "wrote a line without the id of the call that was next");
+    errand->result = result;
+    return true;
+}
+
+static void await_result(exchange *self) {
+    host_relay *relay = self->relay;
+    host_errand *errand = self->errands[self->settled];
+    um_text line;
+    problem how;
+    if (host_child_await_line(&relay->child, relay->settings.call_timeout_ms, self->progress, &line,
+                              &how) &&
+        take_result(self, errand, line, &how)) {
+        relay->has_answered = true;
+        self->settled++;
+        return;
+    }
+    // Otherwise the cause may be a later call of the batch, or what an earlier one left behind.
+    if (!relay->has_answered && self->sent == self->settled + 1) {
+        blame(self, errand, "stopped its process, which", &how);
+        self->settled++;
+    }
+    self->sent = self->settled;
+    relay->careful_until_ms = clock_steady_ms() + HOST_CAREFUL_MS + relay->settings.call_timeout_ms;
+    replace_child(relay, how.text);
+}
+
+static bool run_batch(call_runner *runner, arena *memory, void *const *tickets, size_t count,
+                      const call_progress *progress) {
+    host_relay *relay = CONTAINER_OF(runner, host_relay, runner);
+    exchange self = {relay, memory, progress, tickets, .count = count};
+    int64_t until_ms = clock_steady_ms() + HOST_BATCH_MS;
+    while (self.settled < count) {
+        // What is settled must be committed while there is time.
+        bool is_spent = self.result_bytes > HOST_BATCH_RESULT_BYTES || clock_steady_ms() > until_ms;
+        if (is_spent && self.settled > 0)
+            break;
+        if (self.sent == self.settled) {
+            if (!ready_child(&self))
+                break;
+            send_calls(&self);
+        }
+        await_result(&self);
+    }
+    if (self.sent > self.settled) {
+        relay->careful_until_ms = clock_steady_ms() + HOST_CAREFUL_MS;
+        replace_child(relay, "had more calls than it could finish");
+    }
+    return self.settled == count;
+}
+
+host_relay *relay_new(const relay_settings *settings, problem *why) {
+    host_relay *self = memory_new(1, sizeof *self);
+    self->runner.run = run_batch;
+    self->settings = *settings;
+    self->declarations = arena_new();
+    self->printing = printing_new();
+    if (!start_child(self, why) || !await_hello(self, self->declarations, NULL, &self->hello, why))
+        relay_destroy(&self);
+    return self;
+}
+
+void relay_destroy(host_relay **self) {
+    host_relay *relay = *self;
+    if (!relay)
+        return;
+    host_child_stop(&relay->child, HOST_EXIT_GRACE_MS);
+    printing_destroy(&relay->printing);
+    arena_destroy(&relay->declarations);
+    buffer_fini(&relay->line);
+    writer_fini(&relay->result);
+    free(relay);
+    *self = NULL;
+}
+
+const um_service *relay_service(const host_relay *self) {
+    return &self->hello.service;
+}
+
+call_runner *relay_runner(host_relay *self) {
+    return &self->runner;
+}
+
+bool relay_has_given_up(const host_relay *self) {
+    return self->has_given_up;
+}
