@@ -348,7 +348,8 @@ int account_main(int argc, char **argv) {
          .integer = &configured.rate_limit, .max = INT32_MAX},
         {0},
     };
-    int status = worker_main(service, &(worker_extras){options, prepare}, argc, argv);
+    worker_extras extras = {.options = options, .prepare = prepare};
+    int status = worker_main(service, &extras, argc, argv);
     provider_destroy(&configured.provider);
     return status;
 }
