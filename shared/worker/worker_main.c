@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "worker/runtime.h"
+#include "worker/whereabouts.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -56,16 +57,20 @@ int um_worker_main(const um_service *service, int argc, char **argv) {
 
 int worker_main(const um_service *service, const worker_extras *extras, int argc, char **argv) {
     runtime_settings settings = {.service = service, .stop_fd = watch_stop_signals()};
-    option_list gateways = {0};
-    const char *redis_url = STORE_DEFAULT_URL, *keys = NULL;
-    int64_t cache_mib = 64;
+    invitation place = {0};
+    int64_t cache_mib = 64, zmq_port = 0;
     monitor_options monitoring = MONITOR_DEFAULTS;
     option options[OPTIONS_MAX] = {
+        {"zmq-port", "PORT",
+         "without --gateway, join the 'umpire up' with this port (default 5555)",
+         .integer = &zmq_port, .max = UINT16_MAX},
         {"gateway", "HOST:PORT",
          "the worker port of every gateway of that name; repeatable (default 127.0.0.1:5556)",
-         .list = &gateways},
-        {"worker-keys", "DIR", "the folder of keys, if that port asks for one", .text = &keys},
-        {"redis", "URL", "where the state is kept", .text = &redis_url},
+         .list = &place.gateways},
+        {"worker-keys", "DIR", "the folder of keys, if that port asks for one",
+         .text = &place.keys},
+        {"redis", "URL", "where the state is kept (default " STORE_DEFAULT_URL ")",
+         .text = &place.redis_url},
         {"cache-mib", "N", "memory for players' records", .integer = &cache_mib, .max = 1 << 20},
         {"health-file", "PATH", "a file to touch while the worker can serve",
          .text = &settings.health_file},
@@ -79,16 +84,16 @@ int worker_main(const um_service *service, const worker_extras *extras, int argc
                          extras->summary ? extras->summary : summary, options, NULL};
     options_parse_or_exit(&line, argc, argv);
     monitor_options_apply_or_exit(&monitoring);
-    if (gateways.count == 0)
-        gateways.values[gateways.count++] = um_text_of("127.0.0.1");
     settings.cache_bytes = (size_t)cache_mib << 20;
 
     process_init();
+    arena *memory = arena_new();
     problem why;
-    if ((!extras->prepare || extras->prepare(&why)) && check_service(service, &why))
-        settings.redis = store_new(redis_url, &why);
+    if (whereabouts_settle(&place, (int)zmq_port, memory, &why) &&
+        (!extras->prepare || extras->prepare(&why)) && check_service(service, &why))
+        settings.redis = store_new(place.redis_url, &why);
     if (settings.redis)
-        settings.links = links_new(&gateways, &name_service_of_system, keys, &why);
+        settings.links = links_new(&place.gateways, &name_service_of_system, place.keys, &why);
     if (settings.links)
         settings.monitor = monitor_new(service, &monitoring, &why);
     settings.runner = extras->runner;
@@ -100,6 +105,7 @@ int worker_main(const um_service *service, const worker_extras *extras, int argc
     monitor_destroy(&settings.monitor);
     links_destroy(&settings.links);
     store_destroy(&settings.redis);
+    arena_destroy(&memory);
     close(settings.stop_fd);
     return can_run ? 0 : 1;
 }
