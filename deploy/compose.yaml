@@ -202,6 +202,10 @@ services:
     <<: *worker
     command: [umpire-race]
 
+  wallet:
+    <<: *worker
+    command: [umpire-wallet]
+
   account:
     <<: *worker
     command: [umpire-account]

@@ -33,7 +33,15 @@
     X(OPEN_CELL, 72, "openCell")                  \
     X(MARK_CELL, 73, "markCell")                  \
     X(GET_BOARD, 74, "getBoard")                  \
-    X(RACE, 81, "race")
+    X(RACE, 81, "race")                           \
+    X(GET_WALLET, 91, "getWallet")                \
+    X(GET_SHOP, 92, "getShop")                    \
+    X(BUY_ITEM, 93, "buyItem")                    \
+    X(USE_ITEM, 94, "useItem")                    \
+    X(LIST_SAVES, 95, "listSaves")                \
+    X(GET_SAVE, 96, "getSave")                    \
+    X(PUT_SAVE, 97, "putSave")                    \
+    X(DELETE_SAVE, 98, "deleteSave")
 
 enum {
 #define X(symbol, id, name) HANDLER_##symbol = (id),

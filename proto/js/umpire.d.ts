@@ -55,6 +55,14 @@ export const handlers: Readonly<{
     markCell: 73;
     getBoard: 74;
     race: 81;
+    getWallet: 91;
+    getShop: 92;
+    buyItem: 93;
+    useItem: 94;
+    listSaves: 95;
+    getSave: 96;
+    putSave: 97;
+    deleteSave: 98;
 }>;
 /** A refusal by the server, or the client's own `gave_up`, `closed` or `too_many_calls`. */
 export class UmpireError extends Error {

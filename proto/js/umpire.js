@@ -59,6 +59,14 @@ export const handlers = Object.freeze({
   markCell: 73,
   getBoard: 74,
   race: 81,
+  getWallet: 91,
+  getShop: 92,
+  buyItem: 93,
+  useItem: 94,
+  listSaves: 95,
+  getSave: 96,
+  putSave: 97,
+  deleteSave: 98,
 });
 
 /** @type {(...names: (keyof typeof handlers)[]) => Set<number>} */
@@ -73,6 +81,10 @@ const READS = idsOf(
   'getMap',
   'listMaps',
   'getLeaderboard',
+  'getWallet',
+  'getShop',
+  'listSaves',
+  'getSave',
   'getBoard',
 );
 const SIGN_INS = idsOf('guestLogin', 'register', 'login', 'refresh', 'changePassword');

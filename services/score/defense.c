@@ -12,6 +12,8 @@ um_status defense_end(um_call *call) {
     battle fought;
     battle_fight(&fought, &run, um_now(call), NULL);
     battle_pay_unclaimed(&fought, call, &run);
+    if (battle_pay_stage(&fought, call, &run))
+        return UM_STOP;
     run.score = fought.score;
     bool won = fought.state == BATTLE_CLEARED && !defense_rules_next_stage(run.rules, run.stage);
     return defense_settle(call, &run, won, um_reply(call));

@@ -2,6 +2,7 @@
 
 #include "combat.h"
 #include "defense.h"
+#include "game/rewards.h"
 #include "game/run.h"
 #include "game/runner_dialect.h"
 #include "game/runner_document.h"
@@ -26,6 +27,8 @@ static um_status end_runner(um_call *call) {
     int64_t points = 0;
     if (!runner_leeway_settle(&document.leeway, &document.run, claim, &points))
         return um_fail(call, REFUSAL_SCORE);
+    if (!runner_document_pay(call, &document))
+        return UM_STOP;
 
     runner_document_end(call, &document, points);
     if (points > player.runner_best) {
@@ -61,6 +64,8 @@ static um_status pick_up_item(um_call *call) {
         return UM_STOP;
     switch (runner_leeway_pick_up(&document.run, id)) {
     case RUNNER_DONE:
+        if (!runner_document_pay(call, &document))
+            return UM_STOP;
         runner_document_write(call, &document);
         return reply_to_pickup(call, runner_points(&document.run), true);
     case RUNNER_NO_EFFECT:
@@ -141,14 +146,14 @@ static const um_handler handlers[] = {
         .name = "gameEnd",
         .kind = UM_CHANGE,
         .fields = UM_FIELDS({.name = "score", .type = UM_FIELD_NUMBER}),
-        .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT),
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT, REWARDS_DOCUMENT),
         .run = game_end,
     },
     {
         .id = HANDLER_PICK_UP_ITEM,
         .name = "pickUpItem",
         .kind = UM_CHANGE,
-        .documents = UM_DOCUMENTS(RUN_DOCUMENT),
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT, REWARDS_DOCUMENT),
         .run = pick_up_item,
     },
     {

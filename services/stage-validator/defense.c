@@ -244,6 +244,8 @@ um_status defense_move_stage(um_call *call) {
         return UM_STOP;
 
     int64_t reward = battle_pay_unclaimed(&fought, call, &run);
+    if (battle_pay_stage(&fought, call, &run))
+        return UM_STOP;
     enter_stage(&run, next, &fought, um_now(call));
     defense_write(call, &run);
     saved.defense_stage = next->id;

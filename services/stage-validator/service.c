@@ -3,6 +3,7 @@
 #include "combat.h"
 #include "defense.h"
 #include "game/defense.h"
+#include "game/rewards.h"
 #include "game/run.h"
 #include "game/runner_dialect.h"
 #include "game/runner_document.h"
@@ -45,6 +46,8 @@ static um_status move_runner(um_call *call, int64_t current_id, int64_t target_i
         return UM_STOP;
     switch (runner_leeway_move(&document.leeway, &document.run, current_id, target_id)) {
     case RUNNER_DONE:
+        if (!runner_document_pay(call, &document))
+            return UM_STOP;
         runner_document_write(call, &document);
         break;
     case RUNNER_NO_EFFECT:
@@ -115,7 +118,7 @@ static const um_handler handlers[] = {
         .id = HANDLER_MOVE_STAGE,
         .name = "moveStage",
         .kind = UM_CHANGE,
-        .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT),
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT, REWARDS_DOCUMENT),
         .run = move_stage,
     },
     {

@@ -133,6 +133,10 @@ static void describe(um_text bytes, pack_games own) {
         describe_section(&out, um_text_of("defense"), um_get(pack, "defense"));
     else
         buffer_append_string(&out, "\ndefense: the default pack's\n");
+    if (own.has_wallet)
+        describe_section(&out, um_text_of("wallet"), um_get(pack, "wallet"));
+    else
+        buffer_append_string(&out, "\nwallet: the default pack's\n");
     describe_maps(&out, um_get(pack, "maps"));
     (void)fputs(buffer_string(&out), stdout);
     buffer_fini(&out);

@@ -11,6 +11,7 @@
 #include "content/maps.h"
 #include "content/runner.h"
 #include "content/table.h"
+#include "content/wallet.h"
 #include "game/run.h"
 #include "proto/limits.h"
 
@@ -28,10 +29,10 @@ typedef struct {
     const char *folder;
     content_row settings; // pack.json, which is empty when there is none
     content_row fields;   // its section of that name
-    bool has_runner, has_defense;
+    bool has_runner, has_defense, has_wallet;
     bool is_flat; // a game's files are at its top, perhaps among a page's other assets
     bool client_fights;
-    content_path runner_folder, defense_folder;
+    content_path runner_folder, defense_folder, wallet_folder;
 } source;
 
 typedef struct {
@@ -112,13 +113,15 @@ static bool open_source(arena *memory, const char *folder, source *out, problem 
     if (!S_ISDIR(status.st_mode))
         return problem_set(why, "%s is not a folder", folder);
     *out = (source){.folder = folder, .settings = {.place = "pack.json"}};
+    out->wallet_folder = content_join(folder, "wallet");
+    out->has_wallet = wallet_files_are_in(out->wallet_folder.text);
     bool has_settings = content_exists(folder, "pack.json");
     if ((has_settings && !content_read_object(memory, folder, "pack.json", &out->settings, why)) ||
         !content_section(&out->settings, "fields", CONTENT_OPTIONAL, &out->fields, why) ||
         !find_games(out, why) || !read_combat(out, why))
         return false;
-    if (!has_settings && !out->has_runner && !out->has_defense && !content_exists(folder, "maps") &&
-        !content_exists(folder, "custom"))
+    if (!has_settings && !out->has_wallet && !out->has_runner && !out->has_defense &&
+        !content_exists(folder, "maps") && !content_exists(folder, "custom"))
         return problem_set(
             why, "%s is not a pack: it has no stage.json, pack.json, runner, defense or maps",
             folder);
@@ -262,6 +265,25 @@ static bool put_defense(compiler *self, const um_value *maps) {
            problem_set(self->why, "defense: %s", self->why->text);
 }
 
+// Rewards name the games' stages, so this reads the pack back as it stands, and then goes on with
+// it.
+static bool put_wallet(compiler *self) {
+    um_text so_far = arena_copy(self->memory, writer_finish(&self->out));
+    writer_clear(&self->out);
+    um_open_map(&self->out, NULL);
+    writer_put_entries(&self->out, so_far);
+    const source *own = &self->own;
+    wallet_source from = {
+        .folder = (own->has_wallet ? own : &self->fallback)->wallet_folder.text,
+        .games = decode_own(self->memory, so_far),
+        .client_fights = own->client_fights,
+        .skips_runner = !own->has_wallet && own->has_runner,
+        .skips_defense = !own->has_wallet && own->has_defense,
+    };
+    return wallet_compile(&from, &self->out, self->warnings, self->why) ||
+           problem_set(self->why, "wallet: %s", self->why->text);
+}
+
 static bool put_pack(compiler *self) {
     um_open_map(&self->out, NULL);
     um_put_int(&self->out, "format", PACK_FORMAT);
@@ -273,7 +295,7 @@ static bool put_pack(compiler *self) {
     if (!custom_compile(self->memory, self->own.folder, &self->out, self->why))
         return false;
     const um_value *maps = put_maps(self);
-    return maps && put_defense(self, maps);
+    return maps && put_defense(self, maps) && put_wallet(self);
 }
 
 bool pack_compile(const char *folder, const char *default_folder, buffer *pack, buffer *warnings,
@@ -296,7 +318,7 @@ bool pack_find_games(const char *folder, pack_games *out, problem *why) {
     source found;
     bool is_open = open_source(memory, folder, &found, why);
     if (is_open)
-        *out = (pack_games){found.has_runner, found.has_defense};
+        *out = (pack_games){found.has_runner, found.has_defense, found.has_wallet};
     arena_destroy(&memory);
     return is_open;
 }

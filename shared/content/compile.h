@@ -2,7 +2,7 @@
 // folder. The same content always gives the same bytes, so their hash can name the pack.
 //
 //   {format, settings: {clientVersions, defaultGame, messages, aliases, notices, connection},
-//    runner, assets, custom, maps, defense}
+//    runner, assets, custom, maps, defense, wallet}
 #ifndef CONTENT_COMPILE_H
 #define CONTENT_COMPILE_H
 
@@ -16,7 +16,7 @@ bool pack_compile(const char *folder, const char *default_folder, buffer *pack, 
 
 // The games that a folder holds itself.
 typedef struct {
-    bool has_runner, has_defense;
+    bool has_runner, has_defense, has_wallet;
 } pack_games;
 
 bool pack_find_games(const char *folder, pack_games *out, problem *why) UM_MUST_USE;

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "game/defense_route.h"
+#include "game/rewards.h"
 #include "proto/codes/defense.h"
 
 #include <stdlib.h>
@@ -258,4 +259,13 @@ um_status battle_require_base(um_call *call, const defense_run *run) {
     battle so_far;
     battle_fight(&so_far, run, um_now(call), NULL);
     return so_far.state == BATTLE_LOST ? um_fail(call, REFUSAL_RUN_LOST) : UM_OK;
+}
+
+um_status battle_pay_stage(const battle *self, um_call *call, const defense_run *run) {
+    if (self->state != BATTLE_CLEARED)
+        return UM_OK;
+    cleared_stage stage = {.id = run->stage->id};
+    for (size_t i = 0; i < self->gone_count; i++)
+        stage.leaks += self->monsters[self->gone[i]].fate == BATTLE_LEAKED;
+    return rewards_pay(call, run->pack, GAME_DEFENSE, &stage, 1);
 }

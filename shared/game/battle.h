@@ -44,6 +44,8 @@ void battle_fight(battle *self, const defense_run *run, int64_t until_ms,
                   const battle_watcher *watcher);
 // Pays for every kill so far that has not been claimed, and returns the sum.
 int64_t battle_pay_unclaimed(const battle *self, um_call *call, defense_run *run);
+// Pays the stage's reward if the battle cleared it. The run must leave the stage in the same call.
+um_status battle_pay_stage(const battle *self, um_call *call, const defense_run *run) UM_MUST_USE;
 // Refuses the call if the base has fallen by now. Fights only if the wave is able to fell it.
 um_status battle_require_base(um_call *call, const defense_run *run) UM_MUST_USE;
 

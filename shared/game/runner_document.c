@@ -1,5 +1,6 @@
 #include "game/runner_document.h"
 
+#include "game/rewards.h"
 #include "game/run.h"
 #include "proto/codes/core.h"
 #include "proto/codes/run.h"
@@ -83,13 +84,26 @@ bool runner_document_read(um_call *call, runner_document *out) {
     bool fits = true;
     *out = (runner_document){pack, time_in(um_get(stored.value, "startedAt"), &fits),
                              read_run(stored.value, rules, &fits),
-                             read_leeway(um_get(stored.value, "leeway"), &fits)};
-    if (!fits || out->run.stage >= rules->stage_count) {
+                             read_leeway(um_get(stored.value, "leeway"), &fits),
+                             (size_t)um_int(um_get(stored.value, "cleared"), 0)};
+    if (!fits || out->run.stage >= rules->stage_count || out->cleared > out->run.stage) {
         um_fail(call, CODE_INTERNAL_ERROR, "The stored run does not fit its content pack");
         return false;
     }
     runner_advance(&out->run, um_now(call) - out->started_at_ms);
     return true;
+}
+
+bool runner_document_pay(um_call *call, runner_document *self) {
+    const runner_run *run = &self->run;
+    if (self->cleared == run->stage)
+        return true;
+    const runner_stage *stages = run->rules->stages;
+    cleared_stage *due = um_alloc(call, run->stage - self->cleared, sizeof *due);
+    size_t count = 0;
+    while (self->cleared < run->stage && runner_points(run) >= stages[self->cleared + 1].threshold)
+        due[count++].id = stages[self->cleared++].id;
+    return rewards_pay(call, self->pack, GAME_RUNNER, due, count) == UM_OK;
 }
 
 void runner_document_write(um_call *call, const runner_document *self) {
@@ -99,6 +113,7 @@ void runner_document_write(um_call *call, const runner_document *self) {
     um_put_int(out, "startedAt", self->started_at_ms);
     um_put_int(out, "now", run->now_ms);
     um_put_int(out, "stage", (int64_t)run->stage);
+    um_put_int(out, "cleared", (int64_t)self->cleared);
     um_put_int(out, "score", run->score);
     um_put_int(out, "due", run->due_ms);
     um_put_int(out, "itemCredit", run->item_credit);

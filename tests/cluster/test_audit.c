@@ -4,6 +4,7 @@
 #include "store/keys.h"
 #include "store/outbox.h"
 #include "store/receipt.h"
+#include "store/wallet.h"
 #include "support/play.h"
 #include "support/traffic.h"
 
@@ -264,6 +265,19 @@ static void gold_that_the_journal_does_not_explain_is_named(cluster *c) {
     assert_fault(ann, "damaged_receipt: entry 3 of the journal has the line [1]");
 }
 
+static void a_wallet_that_the_journal_does_not_explain_is_named(cluster *c) {
+    gamer *ann = start_with_defender(c);
+    set_document(ann, WALLET_DOCUMENT, encode_json(c, "{\"balances\":{\"gold\":5},\"items\":{}}"));
+    assert_fault(ann, "wrong_balance: the journal ends at 0 wallet:gold, and the documents hold 5");
+    add_change(ann, "a", "[[\"wallet:gold\",5,5,\"gift\",0]]");
+    assert_clean(c);
+    add_change(ann, "b", "[[\"item:hat\",1,2,\"gift\",0]]");
+    assert_fault(ann, "broken_chain");
+    assert_fault(ann, "wrong_balance: the journal ends at 2 item:hat, and the documents hold 0");
+    set_document(ann, WALLET_DOCUMENT, encode_json(c, "{\"balances\":{\"gold\":-5},\"items\":{}}"));
+    assert_fault(ann, "damaged_record");
+}
+
 static void a_kill_may_be_paid_once_in_each_run(cluster *c) {
     gamer *ann = start_with_defender(c);
     add_change(ann, "a", "[[\"gold\",7,1007,\"kill\",3],[\"gold\",-1007,0,\"purchase\",1]]");
@@ -362,6 +376,7 @@ int main(void) {
         cluster_test(a_list_that_is_not_the_one_the_record_indexes_is_named),
         cluster_test(a_request_id_with_two_receipts_is_named_while_it_had_to_be_remembered),
         cluster_test(gold_that_the_journal_does_not_explain_is_named),
+        cluster_test(a_wallet_that_the_journal_does_not_explain_is_named),
         cluster_test(a_kill_may_be_paid_once_in_each_run),
         cluster_test(a_run_whose_pack_is_gone_is_named),
         cluster_test(a_board_whose_keys_disagree_is_named),

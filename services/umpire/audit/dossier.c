@@ -18,6 +18,9 @@ static bool read_document(dossier *self, const record_document *stored, problem 
     if (um_text_equal(stored->name, um_text_of(PROFILE_DOCUMENT)))
         return profile_parse(document, &self->profile) ||
                problem_set(why, "the profile was written by a newer version");
+    if (um_text_equal(stored->name, um_text_of(WALLET_DOCUMENT)))
+        return wallet_parse(self->memory, document, &self->wallet) ||
+               problem_set(why, "the wallet holds what this version cannot read");
     if (um_text_equal(stored->name, um_text_of(RUN_DOCUMENT)) &&
         game_named(um_string(um_get(document.value, "game"))) == GAME_DEFENSE)
         return defense_parse_gold(document, &self->gold) ||

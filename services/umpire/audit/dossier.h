@@ -5,6 +5,7 @@
 #include "findings.h"
 #include "game/run.h"
 #include "store/receipt.h"
+#include "store/wallet.h"
 
 typedef struct {
     receipt *each; // oldest first, with their keys
@@ -19,6 +20,7 @@ typedef struct {
     record record;
     dossier_list lists[RECEIPT_LISTS];
     profile profile;
+    wallet wallet;
     int64_t gold; // of the current run, or 0 if that is no defence run
 } dossier;
 

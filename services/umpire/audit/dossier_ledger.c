@@ -9,8 +9,11 @@
 
 enum { LINE_CURRENCY, LINE_CHANGE, LINE_BALANCE, LINE_REASON, LINE_SUBJECT };
 
-typedef struct {
+typedef struct purse {
     table_link link;
+    struct purse *next; // among the wallet's
+    bool is_never_negative;
+    int64_t stored; // for the wallet's: what its document holds
     int64_t balance;
     bool is_known; // false until its first line, unless the journal reaches back to the start
 } purse;
@@ -18,8 +21,9 @@ typedef struct {
 typedef struct {
     const dossier *player;
     table purses;
-    purse gold, saved_gold;
-    buffer kills; // the spawn ids paid in the run so far
+    purse gold, saved_gold, *of_wallet;
+    bool is_whole; // the journal reaches back to the player's first change
+    buffer kills;  // the spawn ids paid in the run so far
 } ledger;
 
 static int compare_ids(const void *one, const void *other) {
@@ -56,6 +60,15 @@ static purse *purse_of(ledger *self, um_text currency) {
         return CONTAINER_OF(link, purse, link);
     purse *made = arena_alloc(self->player->memory, 1, sizeof *made);
     table_insert(&self->purses, &made->link, currency.data, currency.size);
+    wallet_pocket pocket;
+    um_text name;
+    if (wallet_account_parse(currency, &pocket, &name)) {
+        made->is_known = self->is_whole;
+        made->is_never_negative = true;
+        made->stored = wallet_amount(&self->player->wallet, pocket, name);
+        made->next = self->of_wallet;
+        self->of_wallet = made;
+    }
     return made;
 }
 
@@ -77,7 +90,7 @@ static const purse *follow_line(ledger *self, size_t entry, const um_value *line
                      "%s was %" PRId64 ", and entry %zu of the journal changes it by %" PRId64
                      " to %" PRId64,
                      findings_quote(currency).text, held->balance, entry, change, balance);
-    if (balance < 0 && (held == &self->gold || held == &self->saved_gold))
+    if (balance < 0 && held->is_never_negative)
         findings_add(player->found, &player->id, FAULT_NEGATIVE_GOLD,
                      "entry %zu of the journal leaves %s at %" PRId64, entry,
                      findings_quote(currency).text, balance);
@@ -109,10 +122,24 @@ static void check_end(const dossier *player, const purse *held, int64_t stored) 
                      held->balance, UM_PRINT(held->link.key), stored);
 }
 
+static void check_wallet(ledger *self) {
+    const dossier *player = self->player;
+    // What is held and was never journalled needs a purse too.
+    for (wallet_pocket pocket = 0; pocket < WALLET_POCKETS; pocket++) {
+        for (size_t i = 0; i < player->wallet.count[pocket]; i++) {
+            wallet_account account = wallet_account_of(pocket, player->wallet.held[pocket][i].name);
+            purse_of(self, arena_copy(player->memory, um_text_of(account.string)));
+        }
+    }
+    for (const purse *each = self->of_wallet; each; each = each->next)
+        check_end(player, each, each->stored);
+}
+
 void dossier_check_ledger(const dossier *self) {
     const dossier_list *journal = &self->lists[RECEIPTS_OF_CHANGES];
     bool is_whole = (int64_t)journal->count == self->record.receipts[RECEIPTS_OF_CHANGES].count;
-    ledger book = {.player = self, .gold.is_known = is_whole, .saved_gold.is_known = is_whole};
+    purse gold = {.is_known = is_whole, .is_never_negative = true};
+    ledger book = {.player = self, .gold = gold, .saved_gold = gold, .is_whole = is_whole};
     table_init(&book.purses);
     table_insert(&book.purses, &book.gold.link, "gold", strlen("gold"));
     table_insert(&book.purses, &book.saved_gold.link, "savedGold", strlen("savedGold"));
@@ -121,6 +148,7 @@ void dossier_check_ledger(const dossier *self) {
     close_run(&book);
     check_end(self, &book.gold, self->gold);
     check_end(self, &book.saved_gold, self->profile.saved_gold);
+    check_wallet(&book);
     table_fini(&book.purses, NULL);
     buffer_fini(&book.kills);
 }

@@ -7,6 +7,7 @@
 #include "services/score/service.h"
 #include "services/stage-validator/service.h"
 #include "services/tower-economy/service.h"
+#include "services/wallet/service.h"
 #include "support/packs.h"
 
 #define WAIT_MS_MAX (INT64_C(400) * 24 * 60 * 60 * 1000)
@@ -27,6 +28,7 @@ um_rig *games_rig_new(um_text pack, const um_service *extra) {
         &monster_spawner_service,
         &tower_economy_service,
         &pathfinder_service,
+        &wallet_service,
         extra,
         NULL,
     };
@@ -55,6 +57,8 @@ static const char TOUR[] =
     "moveStage {\"currentStage\":1,\"targetStage\":2}\nwait 600000\ngetState\ngameEnd\n"
     "gameStart {\"game\":\"defense\",\"map\":\"gap\"}\npurchaseTower {\"type\":1,\"x\":1,\"y\":1}\n"
     "getDangers\nfindPath {\"map\":\"gap\",\"start\":[0,0],\"goal\":[4,1]}\n"
+    "getShop\nbuyItem {\"offerId\":\"potion\"}\nuseItem {\"itemId\":\"potion\"}\ngetWallet\n"
+    "putSave {\"slot\":\"a\",\"version\":0,\"data\":[1]}\ngetSave {\"slot\":\"a\"}\nlistSaves\n"
     "combatStart {\"timeStamp\":1}\ncombatInitTowers "
     "{\"towerInven\":[{\"id\":1,\"x\":1,\"y\":1}]}\n"
     "combatPurchase {\"towerInven\":[{\"id\":1,\"x\":1,\"y\":1},{\"id\":1,\"x\":2,\"y\":1}]}\n"

@@ -12,6 +12,11 @@ static void check_journal(const um_value *lines, balances *held) {
     for (size_t i = 0; i < um_count(lines); i++) {
         const um_value *line = um_at(lines, i);
         bool is_gold = um_is(um_get(line, "currency"), "gold");
+        // The wallet's lines are made by the runtime, along with the balances that they give.
+        if (!is_gold && !um_is(um_get(line, "currency"), "savedGold")) {
+            ENSURE(um_int(um_get(line, "balance"), -1) >= 0);
+            continue;
+        }
         int64_t *balance = is_gold ? &held->gold : &held->saved_gold;
         int64_t after = um_int(um_get(line, "balance"), -1);
         int64_t change = um_int(um_get(line, "change"), 0);
