@@ -1,6 +1,7 @@
 // What a handler is given. It only notes what the handler wants done: the host does it.
 import {
   checkInteger,
+  checkLabel,
   checkName,
   checkText,
   copyData,
@@ -90,6 +91,7 @@ export class Call {
   write(name, value, { format = 1, pack } = {}) {
     const documents = this.#run.documentsWith(name);
     checkInteger(format, 'the format', 1, 2 ** 31 - 1);
+    if (pack !== undefined) this.pack(pack);
     const document = { value: copyObject(value, name), format, ...(pack && { pack }) };
     this.#run.change({ do: 'write', name, ...document });
     documents.set(name, document);
@@ -172,10 +174,10 @@ export class Call {
   journal({ currency, change, balance, reason, subject = 0 }) {
     this.#run.change({
       do: 'journal',
-      currency: checkText(currency, 'the currency'),
+      currency: checkLabel(currency, 'the currency'),
       change: checkInteger(change, 'the change'),
       balance: checkInteger(balance, 'the balance'),
-      reason: checkText(reason, 'the reason'),
+      reason: checkLabel(reason, 'the reason'),
       subject: checkInteger(subject, 'the subject'),
     });
   }
@@ -189,7 +191,8 @@ export class Call {
   submitScore(board, score, { bestEvent } = {}) {
     checkName(board, 'the board', BOARD_NAME_BYTES_MAX);
     checkInteger(score, 'the score');
-    this.#run.change({ do: 'score', board, score, ...(bestEvent && { bestEvent }) });
+    const event = bestEvent === undefined ? undefined : checkLabel(bestEvent, 'bestEvent');
+    this.#run.change({ do: 'score', board, score, ...(event && { bestEvent: event }) });
   }
 
   /**
@@ -221,7 +224,7 @@ export class Call {
    */
   #send(how, event, data, delayMs) {
     checkInteger(delayMs, 'delayMs', 0, PUSH_DELAY_MS_MAX);
-    this.#run.effects.push({ do: how, event: checkText(event, 'the event'), data, delayMs });
+    this.#run.effects.push({ do: how, event: checkLabel(event, 'the event'), data, delayMs });
   }
 
   /**
@@ -255,7 +258,7 @@ export class Call {
    * @returns {Readonly<Record<string, any>>}
    */
   pack(packId = this.packId) {
-    return this.#run.pack(checkText(packId, "the pack's id"));
+    return this.#run.pack(checkLabel(packId, "the pack's id"));
   }
 
   /**

@@ -2,6 +2,7 @@
 // word, and a player's progress with them.
 
 const DEPTH_MAX = 16;
+const LABEL_BYTES_MAX = 64;
 const LONE_SURROGATE = /\p{Surrogate}/gu;
 
 /** Half of an emoji, as `slice` can leave, has no UTF-8. @param {string} text */
@@ -64,6 +65,13 @@ export function checkInteger(value, where, min = Number.MIN_SAFE_INTEGER, max = 
 export function checkText(value, where) {
   if (typeof value === 'string' && value !== '') return wellFormed(value);
   throw new TypeError(`${where} must be some text, not ${describe(value)}`);
+}
+
+/** @type {(value: string, where: string) => string} */
+export function checkLabel(value, where) {
+  const label = checkText(value, where);
+  if (Buffer.byteLength(label) <= LABEL_BYTES_MAX && !/\p{Cc}/u.test(label)) return label;
+  throw new TypeError(`${where} must have at most ${LABEL_BYTES_MAX} bytes, and no control code`);
 }
 
 /** @type {(value: string, where: string, bytesMax: number) => string} */

@@ -59,6 +59,7 @@ function checkHandler(handler, name) {
   insist(typeof run === 'function', name, 'run must be a function');
   const areNames = Array.isArray(documents) && documents.every(isName);
   insist(areNames, name, `documents must be an array of names, each ${NAME_RULE}`);
+  insist(new Set(documents).size === documents.length, name, 'documents has a name twice');
   const usesPlayer = wallet || documents.length > 0;
   insist(kind !== 'question' || !usesPlayer, name, 'a question has no documents or wallet');
   insist(!Array.isArray(fields), name, "fields must be an object, as {level: {type: 'int'}}");

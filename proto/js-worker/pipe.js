@@ -15,6 +15,7 @@ const TO_HOST = 4;
 const PACKS_KEPT = 16;
 // Results wait no longer than this for the rest of their batch, so that the host sees progress.
 const FLUSH_MS = 10;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|[\d.]+/g;
 
 /** Left to itself, Node has its event loop on descriptor 3. Only on Linux is that never a pipe. */
 export function isHosted() {
@@ -43,6 +44,16 @@ export function markUsed() {
 function send(lines) {
   const bytes = Buffer.from(lines);
   for (let sent = 0; sent < bytes.length; ) sent += writeSync(TO_HOST, bytes, sent);
+}
+
+/**
+ * JavaScript prints numbers up to 1e21 as integers, and the host's integers have 64 bits.
+ * @param {object} result
+ */
+function toJson(result) {
+  const json = JSON.stringify(result);
+  if (!/\d{19}/.test(json)) return json;
+  return json.replace(STRING_OR_NUMBER, (token) => token.replace(/^\d{19,}$/, '$&.0'));
 }
 
 /** @param {[string, Handler]} entry */
@@ -77,7 +88,7 @@ class Answerer {
     for (const line of lines) {
       const message = JSON.parse(line);
       if (message.type === 'pack') this.#keepPack(message);
-      if (message.type === 'call') results += `${JSON.stringify(this.#rule(message))}\n`;
+      if (message.type === 'call') results += `${this.#rule(message)}\n`;
       if (performance.now() - flushedAt < FLUSH_MS) continue;
       send(results);
       results = '';
@@ -98,11 +109,11 @@ class Answerer {
   #rule(request) {
     const { id } = request;
     const entry = this.#byId.get(request.handler);
-    if (!entry) return { id, error: `there is no handler ${request.handler}` };
+    if (!entry) return toJson({ id, error: `there is no handler ${request.handler}` });
     try {
-      return { id, ...new Run(...entry, request, this.#packs).result() };
+      return toJson({ id, ...new Run(...entry, request, this.#packs).result() });
     } catch (error) {
-      return { id, error: wellFormed(inspect(error)) };
+      return toJson({ id, error: wellFormed(inspect(error)) });
     }
   }
 }

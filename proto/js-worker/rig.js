@@ -29,6 +29,8 @@ const PLAYER = '00000000-0000-4000-8000-000000000001';
 const QUESTIONS_MAX = 8;
 const PUSHES_MAX = 64;
 const SCORES_MAX = 8;
+// Assigning would not do for an item called `__proto__`.
+const PLAIN_PROPERTY = { writable: true, enumerable: true, configurable: true };
 
 /** @type {(code: string, message: string) => Reply} */
 const failure = (code, message) => ({ status: 'fail', code, message });
@@ -229,7 +231,7 @@ export class Rig {
     const change = how.startsWith('spend') ? -amount : amount;
     const balance = (lookUp(pocket, name) ?? 0) + change;
     if (balance === 0) delete pocket[name];
-    else pocket[name] = balance;
+    else Object.defineProperty(pocket, name, { ...PLAIN_PROPERTY, value: balance });
     const account = item ? `item:${name}` : `wallet:${name}`;
     this.journal.push({ currency: account, change, balance, reason, subject: 0 });
   }

@@ -1,7 +1,7 @@
 // Runs a handler once, from a call of the host's protocol to a result. The pipe and the rig both
 // come through here, so a handler behaves in a test as it does in a cluster.
 import { Call } from './call.js';
-import { checkInteger, checkName, checkText, copyObject, lookUp } from './data.js';
+import { checkInteger, checkLabel, checkName, copyObject, lookUp } from './data.js';
 
 /** @import { StoredDocument } from './call.js' */
 /** @import { Handler } from './worker.js' */
@@ -58,6 +58,10 @@ export class Run {
    * @param {Packs} packs
    */
   constructor(name, handler, request, packs) {
+    // The check of the fields has taken null for absent, so the handler must see it that way too.
+    for (const field of Object.keys(handler.fields ?? {})) {
+      if (request.payload?.[field] === null) delete request.payload[field];
+    }
     this.request = request;
     this.#name = name;
     this.#handler = handler;
@@ -138,7 +142,7 @@ export class Run {
     const sort = how.endsWith('Item') ? 'item' : 'currency';
     checkInteger(amount, 'the amount', 0);
     const held = this.holding(sort, name);
-    this.change({ do: how, [sort]: name, amount, reason: checkText(reason, 'the reason') });
+    this.change({ do: how, [sort]: name, amount, reason: checkLabel(reason, 'the reason') });
     const left = how.startsWith('spend') ? held - amount : held + amount;
     // The host would refuse these too, but the handler must not go on with such a balance.
     if (left < 0) {

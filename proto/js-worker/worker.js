@@ -22,7 +22,7 @@ import { answerHost, explainIfNeverUsed, isHosted } from './pipe.js';
 /**
  * @typedef {object} Field A field of the payload, checked before the handler runs.
  * @property {keyof FieldTypes} type
- * @property {boolean} [optional]
+ * @property {boolean} [optional] Whether it may be absent or `null`.
  * @property {number} [min] An integer bound on a number, a cell's coordinates, a string's bytes or
  *   a container's items.
  * @property {number} [max]
@@ -32,7 +32,7 @@ import { answerHost, explainIfNeverUsed, isHosted } from './pipe.js';
  * @template F
  * @typedef {unknown extends F ? Record<string, any> : {
  *   [K in keyof F]: F[K] extends Field
- *     ? FieldTypes[F[K]['type']] | (F[K] extends {optional: true} ? undefined : never)
+ *     ? FieldTypes[F[K]['type']] | (F[K]['optional'] extends true ? undefined : never)
  *     : never
  * }} Payload
  */

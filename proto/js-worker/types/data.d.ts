@@ -10,6 +10,7 @@ export function copyData(value: any, where: string, depth?: number): any;
 export function copyObject(value: unknown, where: string): Record<string, any>;
 export function checkInteger(value: number, where: string, min?: number, max?: number): number;
 export function checkText(value: string, where: string): string;
+export function checkLabel(value: string, where: string): string;
 export function checkName(value: string, where: string, bytesMax: number): string;
 /**
  * Names may come from players, so `constructor` must find nothing.

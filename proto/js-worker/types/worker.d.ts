@@ -24,6 +24,9 @@ export type FieldTypes = {
  */
 export type Field = {
     type: keyof FieldTypes;
+    /**
+     * Whether it may be absent or `null`.
+     */
     optional?: boolean | undefined;
     /**
      * An integer bound on a number, a cell's coordinates, a string's bytes or
@@ -32,9 +35,7 @@ export type Field = {
     min?: number | undefined;
     max?: number | undefined;
 };
-export type Payload<F> = unknown extends F ? Record<string, any> : { [K in keyof F]: F[K] extends Field ? FieldTypes[F[K]["type"]] | (F[K] extends {
-    optional: true;
-} ? undefined : never) : never; };
+export type Payload<F> = unknown extends F ? Record<string, any> : { [K in keyof F]: F[K] extends Field ? FieldTypes[F[K]["type"]] | (F[K]["optional"] extends true ? undefined : never) : never; };
 export type Handler<F = any> = {
     /**
      * What clients call it by: 1000 or more, and unique in the cluster.

@@ -12,10 +12,10 @@ import { until } from './wait.js';
 
 export const SOURCE_DIR = fileURLToPath(new URL('../../..', import.meta.url));
 const BINARY_DIR = resolve(process.env.BINARY_DIR ?? join(SOURCE_DIR, 'build'));
-const UMPIRE = join(BINARY_DIR, 'bin/umpire');
-const QUICK_PACK = join(SOURCE_DIR, 'tests/fixtures/quick-pack');
+export const UMPIRE = join(BINARY_DIR, 'bin/umpire');
+export const QUICK_PACK = join(SOURCE_DIR, 'tests/fixtures/quick-pack');
 
-const env = Object.fromEntries(
+export const env = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !name.startsWith('UMPIRE_')),
 );
 
@@ -43,11 +43,12 @@ export class Cluster {
     this.#up.stdout.on('data', (text) => (output += text));
     this.#up.stderr.on('data', (text) => (this.log += text));
     await until(() => output.includes('\n') || this.#up.exitCode !== null);
-    const ready = /^ready http=\S+:(\d+) zmq=\S+:(\d+)/.exec(output);
+    const ready = /^ready http=\S+:(\d+) zmq=\S+:(\d+) workers=(\S+)/.exec(output);
     assert.ok(ready, `the cluster did not start:\n${this.log}`);
     this.port = Number(ready[1]);
     this.url = `http://127.0.0.1:${this.port}`;
     this.#zmqPort = ready[2];
+    this.workerAddress = ready[3];
     this.gatewayPid = (await this.status()).gateway.pid;
   }
 
@@ -55,10 +56,14 @@ export class Cluster {
     return JSON.parse(await run(UMPIRE, 'status', '--json', '--zmq-port', this.#zmqPort));
   }
 
+  get redisUrl() {
+    return readFileSync(join(this.folder, 'data/redis.url'), 'utf8').trim();
+  }
+
   /** The same token, properly signed, but a second past its expiry. */
   async expire(token) {
-    const redis = readFileSync(join(this.folder, 'data/redis.url'), 'utf8').trim();
-    return (await run(join(BINARY_DIR, 'tests/fixtures_expire_token'), redis, token)).trim();
+    const program = join(BINARY_DIR, 'tests/fixtures_expire_token');
+    return (await run(program, this.redisUrl, token)).trim();
   }
 
   /** Fails if the gateway has crashed, which `umpire up` would hide by restarting it. */

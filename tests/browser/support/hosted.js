@@ -1,0 +1,37 @@
+// A JavaScript worker under `umpire host`, joined to a test's cluster.
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { env, UMPIRE } from './cluster.js';
+import { until } from './wait.js';
+import { post } from './wire.js';
+
+export class Hosted {
+  log = '';
+  #host;
+  #exit;
+
+  /** Resolves once the gateway routes `handlerId` to it. */
+  async start(cluster, file, handlerId) {
+    const words = ['host', '--gateway', cluster.workerAddress, '--redis', cluster.redisUrl];
+    this.#host = spawn(UMPIRE, [...words, '--', process.execPath, file], { env });
+    this.#exit = once(this.#host, 'close');
+    process.once('exit', () => this.#host.kill());
+    for (const output of [this.#host.stdout, this.#host.stderr]) {
+      output.on('data', (text) => (this.log += text));
+    }
+    const { token } = await post(cluster, { handlerId: 60, clientVersion: '1.0.0' });
+    await until(async () => {
+      assert.equal(this.#host.exitCode, null, this.log);
+      const { code } = await post(cluster, { handlerId, clientVersion: '1.0.0' }, token);
+      return !['handler_not_found', 'unavailable'].includes(code);
+    });
+  }
+
+  async stop() {
+    if (!this.#host) return;
+    this.#host.kill();
+    assert.equal((await this.#exit)[0], 0, this.log);
+    assert.ok(!/Sanitizer|: runtime error: /.test(this.log), this.log);
+  }
+}

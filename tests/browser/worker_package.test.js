@@ -1,0 +1,92 @@
+// The worker SDK as its users get it: `umpire new`, `npm pack`, the types, and the manual's code.
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { after, before, describe, test } from 'node:test';
+import { promisify } from 'node:util';
+import { env, SOURCE_DIR, UMPIRE, useCluster } from './support/cluster.js';
+import { Hosted } from './support/hosted.js';
+import { assertHas, post } from './support/wire.js';
+
+const TSC = join(SOURCE_DIR, 'tests/browser/node_modules/.bin/tsc');
+
+// Each expected error fails the check if it is not found, so the types cannot have become `any`.
+const TYPED = `
+import { serve, type Call } from 'umpire-worker';
+import { Rig } from 'umpire-worker/rig';
+const pay = (call: Call): number => call.grant('gold', 1);
+const typed = serve('typed', {
+  plain: { id: 1000, run: (call) => ({ anything: call.payload.anything }) },
+  move: {
+    id: 1001,
+    fields: { to: { type: 'cell', max: 9 }, name: { type: 'string', optional: true } },
+    run(call) {
+      const [x, y]: [number, number] = call.payload.to;
+      call.payload.name?.length;
+      // @ts-expect-error: it may be absent
+      call.payload.name.length;
+      // @ts-expect-error: it is not declared
+      call.payload.from;
+      // @ts-expect-error: an amount is a number
+      call.grant('gold', '1');
+      return { x, y, gold: pay(call) };
+    },
+  },
+  // @ts-expect-error: a handler cannot be async
+  slow: { id: 1002, run: async () => ({}) },
+});
+new Rig(typed, { balances: { gold: 1 } }).call('move').status;
+`;
+
+describe('a worker from umpire new', () => {
+  const cluster = useCluster();
+  const folder = mkdtempSync(join(tmpdir(), 'umpire-new-'));
+  const project = join(folder, 'tally');
+  const offline = { ...env, npm_config_offline: 'true', npm_config_cache: join(folder, 'cache') };
+  delete offline.NODE_TEST_CONTEXT;
+  const runIn = (cwd, program, ...words) =>
+    promisify(execFile)(program, words, { cwd, env: offline, timeout: 120_000 });
+
+  before(async () => {
+    await runIn(folder, UMPIRE, 'new', 'tally', '--lang', 'js');
+    await runIn(project, 'npm', 'install');
+  });
+  after(() => rmSync(folder, { recursive: true }));
+
+  test('installs offline and passes its test', async () => {
+    assert.match((await runIn(project, 'npm', 'test')).stdout, /pass 2\b/);
+  });
+
+  test('says how to serve it when run alone', async () => {
+    const { stderr } = await runIn(project, process.execPath, 'rules.js');
+    assert.match(stderr, /run: umpire host -- node .*rules\.js/);
+  });
+
+  test('joins a running cluster, with the SDK from npm pack', async (t) => {
+    const { stdout } = await runIn(folder, 'npm', 'pack', join(SOURCE_DIR, 'proto/js-worker'));
+    rmSync(join(project, 'node_modules'), { recursive: true });
+    await runIn(project, 'npm', 'install', join(folder, stdout.trim()));
+    const worker = new Hosted();
+    t.after(() => worker.stop());
+    await worker.start(cluster, join(project, 'rules.js'), 1000);
+
+    const { token } = await post(cluster, { handlerId: 60, clientVersion: '1.0.0' });
+    const count = { handlerId: 1000, clientVersion: '1.0.0', payload: { by: 2 } };
+    assertHas(await post(cluster, count, token), { total: 2 });
+    assertHas(await post(cluster, count, token), { total: 4 });
+  });
+
+  test("runs the manual's example, and has types", async () => {
+    const page = readFileSync(join(SOURCE_DIR, 'docs/workers-js.md'), 'utf8');
+    const files = [...page.matchAll(/```js\n\/\/ (\S+\.js)\n([^]*?)```/g)];
+    assert.deepEqual(files.map(([, name]) => name), ['chest.js', 'chest.test.js']);
+    for (const [, name, code] of files) writeFileSync(join(project, name), code);
+    await runIn(project, process.execPath, 'chest.test.js');
+
+    writeFileSync(join(project, 'typed.ts'), TYPED);
+    const options = '--noEmit --strict --checkJs --allowJs --module nodenext --lib es2022';
+    await runIn(project, TSC, ...options.split(' '), 'typed.ts', 'rules.js', 'chest.js');
+  });
+});
