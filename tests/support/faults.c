@@ -34,12 +34,12 @@ typedef struct {
 
 // --- The cluster
 
+// A fault spent on a worker of a game that nobody here plays would test nothing.
+static const char *const targets[] = {
+    "stage-validator", "score", "monster-spawner", "tower-economy", "pathfinder", "account", NULL};
+
 static size_t count_services(void) {
-    size_t count = 0;
-    while (cluster_services[count])
-        count++;
-    ENSURE(count > 0);
-    return count;
+    return COUNT_OF(targets) - 1;
 }
 
 static void add_island_worker(const fault_target *self, const char *service) {
@@ -96,7 +96,7 @@ static bool is_whole(cluster *owner) {
     for (size_t gateway = 0; gateway < GATEWAYS; gateway++) {
         const um_value *status = cluster_status(owner, gateway);
         for (size_t i = 0; i < count_services() * WORKERS_EACH; i++) {
-            const char *service = cluster_services[i / WORKERS_EACH];
+            const char *service = targets[i / WORKERS_EACH];
             if (!is_serving(status, cluster_worker(owner, service, i % WORKERS_EACH)))
                 return false;
         }
@@ -122,7 +122,7 @@ fault_target faults_start_cluster(cluster *owner, bool with_island) {
     for (size_t i = 0; i < GATEWAYS; i++)
         cluster_add_gateway(owner,
                             with_island ? WORDS("--zmq-bind=0.0.0.0", "--trust-network") : NULL);
-    for (const char *const *service = cluster_services; *service; service++) {
+    for (const char *const *service = targets; *service; service++) {
         cluster_add_worker(owner, *service);
         if (with_island)
             add_island_worker(&self, *service);
@@ -304,7 +304,7 @@ planned_fault fault_plan(fault_kind kind, uint64_t *random) {
 }
 
 static const char *service_chosen(planned_fault plan) {
-    return cluster_services[plan.choice / WORKERS_EACH % count_services()];
+    return targets[plan.choice / WORKERS_EACH % count_services()];
 }
 
 const char *fault_describe(cluster *owner, planned_fault fault) {
@@ -332,8 +332,8 @@ static void choose_victims(blow *self) {
     victim_kind victim = kinds[self->plan.kind].victim;
     if (victim == ON_WORKER && choice == 0) {
         assert_true(count_services() < VICTIMS_MAX);
-        for (size_t i = 0; cluster_services[i]; i++)
-            self->victims[i] = cluster_worker(owner, cluster_services[i], 0);
+        for (size_t i = 0; targets[i]; i++)
+            self->victims[i] = cluster_worker(owner, targets[i], 0);
     } else if (victim == ON_WORKER) {
         self->victims[0] = cluster_worker(owner, service_chosen(self->plan), choice % WORKERS_EACH);
     } else if (victim == ON_GATEWAY) {
