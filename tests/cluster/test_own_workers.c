@@ -1,0 +1,189 @@
+// A user's way from an installed Umpire to a worker of their own in a running cluster.
+#include "support/gamer.h"
+#include "support/outsider.h"
+
+#include <signal.h>
+#include <string.h>
+
+enum { COUNT = 1000 };
+
+static void install(cluster *c) {
+    cluster_must_run(
+        c, WAIT_PATIENCE_MS,
+        WORDS("cmake", "--install", BINARY_DIR, "--component", "runtime", "--prefix", "first"));
+    outsider_run(c, "mv first prefix");
+}
+
+// The C template, as the program NAME/NAME.
+static void build_quickly(cluster *c, const char *name) {
+    outsider_run(c, cluster_text(c,
+                                 "umpire new %s --lang c; cd %s; prefix='%s'\n"
+                                 "cc $CFLAGS main.c rules.c -o %s -I\"$prefix/include\" "
+                                 "-L\"$prefix/lib\" -Wl,-rpath,\"$prefix/lib\" -lumpire",
+                                 name, name, BINARY_DIR, name));
+}
+
+static const char *port_option(cluster *c) {
+    return cluster_text(c, "--zmq-port=%d", c->gateways[0].zmq_port);
+}
+
+static int64_t gateway_pid(cluster *c) {
+    return gamer_int(um_get(cluster_status(c, 0), "gateway"), "pid");
+}
+
+static void check_that_it_joins(cluster *c, const char *const *command) {
+    gamer *ann = gamer_new(c, 0);
+    int64_t gateway = gateway_pid(c);
+    assert_refused(gamer_call(ann, COUNT, "{}"), "handler_not_found");
+    cluster_spawn(c, "mine", command);
+    outsider_await_service(c, 0, "mine");
+    assert_matches(gamer_call(ann, COUNT, "{\"by\":2}"), "{\"total\":2}");
+    assert_matches(gamer_call(ann, COUNT, "{}"), "{\"total\":3}");
+    assert_int_equal(gateway_pid(c), gateway);
+}
+
+static void a_new_c_worker_builds_against_the_installed_library_and_joins(cluster *c) {
+    install(c);
+    outsider_run(c, "umpire new mine --lang c; cd mine\n"
+                    "cmake -B build; cmake --build build; cd build; ctest --no-tests=error");
+    assert_contains(outsider_run(c, "ldd mine/build/mine"), "/prefix/lib/libumpire.so.0");
+    // With keys, which it must also be told of.
+    outsider_run(c, "umpire keygen gateway worker --keys keys");
+    cluster_up_with(c, WORDS("prefix/bin/umpire", "up"), WORDS("--worker-keys=keys"),
+                    WAIT_PATIENCE_MS);
+    check_that_it_joins(c, WORDS("env", "--chdir=mine", "build/mine", port_option(c)));
+}
+
+static void a_new_node_worker_installs_from_npm_pack_and_joins(cluster *c) {
+    outsider_needs(c, "npm");
+    install(c);
+    outsider_run(c, "umpire new mine --lang js; npm pack ./prefix/share/umpire/js-worker\n"
+                    "rm -r prefix/share/umpire/js-worker\n"
+                    "cd mine; npm install ../umpire-worker-*.tgz; npm test");
+    cluster_up_with(c, WORDS("prefix/bin/umpire", "up"), NULL, WAIT_PATIENCE_MS);
+    check_that_it_joins(
+        c, WORDS("prefix/bin/umpire", "host", port_option(c), "--", "node", "mine/rules.js"));
+}
+
+static void the_library_exports_what_its_headers_declare_and_no_more(cluster *c) {
+    install(c);
+    outsider_run(c, "nm -D --defined-only prefix/lib/libumpire.so |\n"
+                    "  awk '$2 != \"A\" { sub(/@.*/, \"\", $3); print $3 }' | sort >exported\n"
+                    "echo '#include <umpire/rig.h>' | cc -E -Iprefix/include - |\n"
+                    "  grep -oE '\\bum_[a-z_]+\\([^*]|\\bum_[a-z_]+\\($' | cut -d'(' -f1 |\n"
+                    "  sort -u >declared\n"
+                    "grep -q um_worker_main declared; diff declared exported >&2");
+    assert_string_equal(
+        outsider_run(c, "grep -h '#include' prefix/include/umpire/* | grep -v '\"umpire/'").data,
+        "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n");
+}
+
+static void pkg_config_serves_c_plus_plus(cluster *c) {
+    outsider_needs(c, "c++");
+    install(c);
+    cluster_write_file(
+        c, "test.cpp",
+        "#include <umpire/rig.h>\n"
+        "static um_status pay(um_call *call) { return um_grant(call, \"gems\", 7, \"pay\"); }\n"
+        "int main() {\n"
+        "    um_handler handlers[2] = {};\n"
+        "    handlers[0].id = 1000, handlers[0].name = \"pay\", handlers[0].run = pay;\n"
+        "    um_service service = {\"mine\", handlers};\n"
+        "    um_rig *rig = um_rig_of(&service);\n"
+        "    um_rig_call(rig, \"pay\", \"{}\");\n"
+        "    bool is_paid = um_rig_balance(rig, \"gems\") == 7;\n"
+        "    um_rig_destroy(&rig);\n"
+        "    return !is_paid;\n"
+        "}\n");
+    outsider_run(c, "export PKG_CONFIG_PATH=prefix/lib/pkgconfig\n"
+                    "c++ -std=c++11 -Wall -Wextra -Wpedantic $CFLAGS test.cpp "
+                    "$(pkg-config --cflags --libs umpire)\n"
+                    "LD_LIBRARY_PATH=prefix/lib ./a.out");
+}
+
+static void up_runs_restarts_and_scales_a_worker_of_ones_own(cluster *c) {
+    build_quickly(c, "mine");
+    cluster_up(c, WORDS("--worker", "mine/mine"));
+    int64_t pid = gamer_int(um_at(cluster_workers(c, 0, "mine"), 0), "pid");
+    gamer *ann = gamer_new(c, 0);
+    assert_matches(gamer_call(ann, COUNT, "{}"), "{\"total\":1}");
+    assert_int_equal(kill((pid_t)pid, SIGKILL), 0);
+    assert_matches(gamer_call(ann, COUNT, "{}"), "{\"total\":2}");
+    outsider_run(c, "umpire scale mine=2 --data data");
+    wait_until(um_count(cluster_workers(c, 0, "mine")) == 2);
+}
+
+static void two_services_with_one_id_is_an_error_everywhere(cluster *c) {
+    static const char reason[] = "second claims handler 1000, which is first's count";
+    build_quickly(c, "first");
+    build_quickly(c, "second");
+    subprocess *up = cluster_up(c, NULL);
+    subprocess *first = cluster_spawn(c, "first", WORDS("first/first", port_option(c)));
+    outsider_await_service(c, 0, "first");
+    subprocess *second = cluster_spawn(c, "second", WORDS("second/second", port_option(c)));
+    wait_until(strstr(subprocess_errors(second).data, reason));
+    wait_until(strstr(subprocess_errors(up).data, reason));
+    const char *const *status = WORDS(PROGRAM("umpire"), "status", port_option(c));
+    wait_until(strstr(subprocess_output(cluster_run(c, WAIT_PATIENCE_MS, status)).data, reason));
+    assert_success(gamer_call(gamer_new(c, 0), COUNT, "{}"));
+
+    assert_int_equal(subprocess_stop(first), 0);
+    outsider_await_service(c, 0, "second");
+    assert_matches(cluster_status(c, 0), "{\"turnedAway\":[]}");
+
+    subprocess *both = cluster_run(c, WAIT_PATIENCE_MS,
+                                   WORDS(PROGRAM("umpire"), "up", "--port=0", "--zmq-port=0",
+                                         "--data=other", "--worker=first/first,second/second"));
+    assert_int_equal(both->status, 1);
+    assert_contains(subprocess_errors(both), "umpire: the gateway will not use ");
+}
+
+static void check_refusal(cluster *c, const char *const *command, int status, const char *reason) {
+    subprocess *run = cluster_run(c, WAIT_PATIENCE_MS, command);
+    assert_contains(subprocess_errors(run), reason);
+    assert_int_equal(run->status, status);
+}
+
+static void a_worker_joins_no_cluster_but_the_one_that_was_meant(cluster *c) {
+    cluster_reserve_gateway(c);
+    check_refusal(c, WORDS(PROGRAM("umpire-score"), port_option(c)), 1, "no 'umpire up'");
+    cluster_up(c, NULL);
+    const char *redis = cluster_text(c, "--redis=unix://%s/other.sock", c->folder);
+    check_refusal(c, WORDS(PROGRAM("umpire-score"), port_option(c), redis), 1, "another Redis");
+}
+
+static void mistakes_are_refused_and_overwrite_nothing(cluster *c) {
+    const char *umpire = PROGRAM("umpire");
+    cluster_write_file(c, "mine/rules.js", "kept");
+    check_refusal(c, WORDS(umpire, "new", "mine"), 1, "'mine': File exists");
+    assert_string_equal(outsider_run(c, "cat mine/*").data, "kept");
+    check_refusal(c, WORDS(umpire, "new"), 2, "one name");
+    check_refusal(c, WORDS(umpire, "new", "a", "--lang=go"), 2, "c or js");
+    const char *longest = cluster_text(c, "a%039d", 0);
+    cluster_must_run(c, WAIT_PATIENCE_MS, WORDS(umpire, "new", longest));
+    const char *const *names = WORDS("", "a/b", "Mine", "9", "a-", cluster_text(c, "%s0", longest));
+    for (; *names; names++)
+        check_refusal(c, WORDS(umpire, "new", *names), 2, "a worker's name has");
+
+    const char *const *up = WORDS(umpire, "up", "--port=0", "--zmq-port=0", "--worker");
+    check_refusal(c, cluster_join(c, up, WORDS("absent")), 1, "cannot run absent");
+    check_refusal(c, cluster_join(c, up, WORDS("mine")), 1, "not a program");
+    check_refusal(c, cluster_join(c, up, WORDS("score.js")), 2, "'score' is taken");
+    const char *sixteen = "a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p";
+    check_refusal(c, cluster_join(c, up, WORDS(sixteen)), 1, "cannot run a");
+    check_refusal(c, cluster_join(c, up, WORDS(sixteen, "--worker=q")), 2, "at most 16");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cluster_test(a_new_c_worker_builds_against_the_installed_library_and_joins),
+        cluster_test(a_new_node_worker_installs_from_npm_pack_and_joins),
+        cluster_test(the_library_exports_what_its_headers_declare_and_no_more),
+        cluster_test(pkg_config_serves_c_plus_plus),
+        cluster_test(up_runs_restarts_and_scales_a_worker_of_ones_own),
+        cluster_test(two_services_with_one_id_is_an_error_everywhere),
+        cluster_test(a_worker_joins_no_cluster_but_the_one_that_was_meant),
+        cluster_test(mistakes_are_refused_and_overwrite_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,140 @@
+// The daily reward of docs/tutorial.md and docs/workers.md, with its files taken from those pages.
+#include "proto/codes/retry.h"
+#include "support/gamer.h"
+#include "support/outsider.h"
+
+#include <string.h>
+
+enum { CLAIM_DAILY = 1000, CLAIMS = 50, FIRST_REWARD = 100, WORKER_LINES_MAX = 39 };
+
+// Saves the page's code block that has this language and starts this way, and counts its lines.
+static size_t save_block(cluster *c, const char *page, const char *language, const char *start,
+                         const char *path) {
+    const char *file = cluster_text(c, "%s/docs/%s", SOURCE_DIR, page);
+    um_text text = cluster_must_run(c, WAIT_PATIENCE_MS, WORDS("cat", file));
+    const char *opening = cluster_text(c, "```%s\n%s", language, start);
+    assert_contains(text, opening);
+    const char *first = strchr(strstr(text.data, opening), '\n') + 1, *end = strstr(first, "```");
+    cluster_write_file(c, path, cluster_text(c, "%.*s", (int)(end - first), first));
+    size_t lines = 0;
+    for (; first < end; first++)
+        lines += *first == '\n';
+    return lines;
+}
+
+static void save_pack(cluster *c) {
+    save_block(c, "tutorial.md", "json", "", "daily/pack/custom/daily.json");
+}
+
+// Sends a claim again, as a client does, until its reply is final. True if that was a success.
+static bool settle_a_claim(gamer *player) {
+    for (;;) {
+        const um_value *reply = gamer_receive(player);
+        if (um_is(um_get(reply, "status"), "success")) {
+            assert_matches(reply, "{\"reward\":%d,\"balance\":%d}", FIRST_REWARD, FIRST_REWARD);
+            return true;
+        }
+        if (!code_is_retryable(um_string(um_get(reply, "code")))) {
+            assert_refused(reply, "already_claimed");
+            return false;
+        }
+        um_text id = um_string(um_get(reply, "requestId"));
+        gamer_send(player, cluster_text(player->cluster, "%.*s", UM_PRINT(id)), CLAIM_DAILY, "{}");
+    }
+}
+
+// `doomed` serves gateway 0. It is killed once that many of its claims are settled, and replaced.
+static void claim_at_once(cluster *c, subprocess *doomed, int settled_first) {
+    gamer *sides[2] = {gamer_new(c, 0)};
+    sides[1] = gamer_reconnect(sides[0], 1);
+    for (int i = 0; i < CLAIMS; i++)
+        gamer_send(sides[i % 2], cluster_text(c, "claim-%d", i), CLAIM_DAILY, "{}");
+    int paid = 0;
+    for (int i = 0; i < CLAIMS; i++) {
+        if (i == settled_first) {
+            subprocess_kill(doomed);
+            subprocess_start(doomed);
+        }
+        paid += settle_a_claim(sides[i >= CLAIMS / 2]);
+    }
+    assert_int_equal(paid, 1);
+    um_text stored = cluster_must_run(
+        c, WAIT_PATIENCE_MS,
+        WORDS(PROGRAM("umpire"), "player", "export", sides[0]->uuid, "--redis", c->redis_url));
+    assert_contains(stored, cluster_text(c, "\"balances\":{\"coins\":%d}", FIRST_REWARD));
+}
+
+// A gateway sends one player's requests to one instance, in turn. So each instance gets a gateway
+// of its own, and the two race.
+static void check_that_it_pays_once(cluster *c, const char *const *before,
+                                    const char *const *after) {
+    cluster_start(
+        c, (cluster_plan){.content = "daily/pack", .gateways = 2, .workers = WORDS("score")});
+    subprocess *instances[2];
+    for (size_t i = 0; i < 2; i++) {
+        const char *gateway = cluster_text(c, "--gateway=127.0.0.1:%d", c->gateways[i].worker_port);
+        const char *const *start = cluster_join(c, before, WORDS(gateway, "--redis", c->redis_url));
+        instances[i] = cluster_spawn(c, "daily", cluster_join(c, start, after));
+    }
+    outsider_await_service(c, 0, "daily");
+    outsider_await_service(c, 1, "daily");
+    claim_at_once(c, instances[0], 0);
+    claim_at_once(c, instances[0], 1);
+    cluster_must_run(c, WAIT_PATIENCE_MS,
+                     WORDS(PROGRAM("umpire"), "audit", "--redis", c->redis_url));
+}
+
+static void follow_the_tutorial(cluster *c) {
+    outsider_needs(c, "npm");
+    outsider_run(c, "umpire new daily --lang js; cd daily; npm install");
+    save_pack(c);
+    assert_in_range(save_block(c, "tutorial.md", "js", "// rules.js", "daily/rules.js"), 1,
+                    WORKER_LINES_MAX);
+    save_block(c, "tutorial.md", "js", "// rules.test.js", "daily/rules.test.js");
+}
+
+// On the same connection, which then stands for that new guest.
+static int64_t reward_for_a_newcomer(gamer *player) {
+    player->token = "";
+    um_text token = um_string(um_get(gamer_call(player, HANDLER_GUEST_LOGIN, "{}"), "token"));
+    player->token = cluster_text(player->cluster, "%.*s", UM_PRINT(token));
+    return gamer_int(gamer_call(player, CLAIM_DAILY, "{}"), "reward");
+}
+
+static void the_tutorial_works_as_written(cluster *c) {
+    follow_the_tutorial(c);
+    outsider_run(c, "cd daily; npm test");
+    cluster_up(c, WORDS("--content", "daily/pack", "--worker", "daily=daily/rules.js"));
+    gamer *ann = gamer_new(c, 0);
+    assert_matches(gamer_call(ann, CLAIM_DAILY, "{}"), "{\"reward\":100,\"streak\":1}");
+    assert_refused(gamer_call(ann, CLAIM_DAILY, "{}"), "already_claimed");
+
+    cluster_write_file(c, "daily/pack/custom/daily.json", "{\"rewards\":[7]}");
+    outsider_run(c, "umpire content push daily/pack; umpire scale daily=2 --data data");
+    wait_until(reward_for_a_newcomer(ann) == 7);
+}
+
+static void the_javascript_worker_pays_once(cluster *c) {
+    follow_the_tutorial(c);
+    check_that_it_pays_once(c, WORDS(PROGRAM("umpire"), "host"),
+                            WORDS("--", "node", "daily/rules.js"));
+}
+
+static void the_c_worker_pays_once(cluster *c) {
+    outsider_run(c, "umpire new daily --lang c");
+    save_pack(c);
+    assert_in_range(save_block(c, "workers.md", "c", "// rules.c", "daily/rules.c"), 1,
+                    WORKER_LINES_MAX);
+    save_block(c, "workers.md", "c", "// test.c", "daily/test.c");
+    outsider_run(c, "cd daily; cmake -B build; cmake --build build; build/daily-test");
+    check_that_it_pays_once(c, WORDS("daily/build/daily"), NULL);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cluster_test(the_tutorial_works_as_written),
+        cluster_test(the_javascript_worker_pays_once),
+        cluster_test(the_c_worker_pays_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
