@@ -39,6 +39,7 @@ typedef struct {
     void *const *errands;
     size_t count, sent, settled;
     size_t result_bytes;
+    const um_pack *last_pack; // sent to the present child
 } exchange;
 
 // --- The function of every hosted handler
@@ -122,12 +123,11 @@ static void send_calls(exchange *self) {
     buffer *out = &self->relay->child.outgoing;
     bool is_careful = clock_steady_ms() < self->relay->careful_until_ms;
     size_t end = is_careful ? self->sent + 1 : self->count;
-    const um_pack *last_pack = NULL;
     for (; self->sent < end; self->sent++) {
         const host_errand *errand = self->errands[self->sent];
-        if (errand->pack && errand->pack != last_pack) {
+        if (errand->pack && errand->pack != self->last_pack) {
             errand_print_pack(errand->pack, out);
-            last_pack = errand->pack;
+            self->last_pack = errand->pack;
         }
         buffer_append(out, errand->line.data, errand->line.size);
     }
@@ -165,7 +165,8 @@ static bool take_result(exchange *self, host_errand *errand, um_text line, probl
     return true;
 }
 
-static void await_result(exchange *self) {
+// False if the next call is still to be settled, and so must be sent again.
+static bool await_result(exchange *self) {
     host_relay *relay = self->relay;
     host_errand *errand = self->errands[self->settled];
     um_text line;
@@ -175,16 +176,19 @@ static void await_result(exchange *self) {
         take_result(self, errand, line, &how)) {
         relay->has_answered = true;
         self->settled++;
-        return;
+        return true;
     }
     // Otherwise the cause may be a later call of the batch, or what an earlier one left behind.
-    if (!relay->has_answered && self->sent == self->settled + 1) {
+    bool is_to_blame = !relay->has_answered && self->sent == self->settled + 1;
+    if (is_to_blame) {
         blame(self, errand, "stopped its process, which", &how);
         self->settled++;
     }
     self->sent = self->settled;
+    self->last_pack = NULL;
     relay->careful_until_ms = clock_steady_ms() + HOST_CAREFUL_MS + relay->settings.call_timeout_ms;
     replace_child(relay, how.text);
+    return is_to_blame;
 }
 
 static bool run_batch(call_runner *runner, arena *memory, void *const *tickets, size_t count,
@@ -193,16 +197,16 @@ static bool run_batch(call_runner *runner, arena *memory, void *const *tickets, 
     exchange self = {relay, memory, progress, tickets, .count = count};
     int64_t until_ms = clock_steady_ms() + HOST_BATCH_MS;
     while (self.settled < count) {
-        // What is settled must be committed while there is time.
-        bool is_spent = self.result_bytes > HOST_BATCH_RESULT_BYTES || clock_steady_ms() > until_ms;
-        if (is_spent && self.settled > 0)
-            break;
         if (self.sent == self.settled) {
             if (!ready_child(&self))
                 break;
             send_calls(&self);
         }
-        await_result(&self);
+        // What is settled must be committed while there is time. But a suspect is tried to the end,
+        // or it would come back to stop the next batch too.
+        if (await_result(&self) &&
+            (self.result_bytes > HOST_BATCH_RESULT_BYTES || clock_steady_ms() > until_ms))
+            break;
     }
     if (self.sent > self.settled) {
         relay->careful_until_ms = clock_steady_ms() + HOST_CAREFUL_MS;
