@@ -1,5 +1,6 @@
 // What cleared stages pay, what cannot be farmed, and the pack files that say so.
 #include "base/memory.h"
+#include "codec/writer.h"
 #include "content/wallet.h"
 #include "game/rewards.h"
 #include "services/pathfinder/service.h"
@@ -196,6 +197,51 @@ static void a_mistake_in_a_file_is_named(void **state) {
     }
 }
 
+static bool compiles(const char *path, const char *text) {
+    static const char nine[] =
+        "[{\"id\":\"1\"},{\"id\":\"2\"},{\"id\":\"3\"},{\"id\":\"4\"},{\"id\":\"5\"},"
+        "{\"id\":\"6\"},{\"id\":\"7\"},{\"id\":\"8\"},{\"id\":\"coins\"}]";
+    problem why;
+    return test_pack_try(TEST_PACK_FILES({"wallet/currency.json", nine}, HAT, {path, text}), NULL,
+                         NULL, &why);
+}
+
+static void names_prices_and_cooldowns_are_bounded(void **state) {
+    (void)state;
+    buffer text = {0};
+    for (int over = 0; over <= 1; over++) {
+        buffer_printf(&text, "[{\"id\":\"hat\",\"price\":{\"coins\":1},\"name\":\"%0*d\"}]",
+                      WALLET_TITLE_BYTES_MAX + over, 0);
+        assert_int_equal(compiles("wallet/shop.json", buffer_string(&text)), !over);
+        buffer_clear(&text);
+        buffer_append_string(&text, "[{\"id\":\"hat\",\"price\":{");
+        for (int i = 1; i < WALLET_BUNDLE_NAMES_MAX + over; i++)
+            buffer_printf(&text, "\"%d\":1,", i);
+        buffer_append_string(&text, "\"coins\":1}}]");
+        assert_int_equal(compiles("wallet/shop.json", buffer_string(&text)), !over);
+        buffer_clear(&text);
+        buffer_printf(&text, "[{" DEFENSE_1 ",\"repeat\":\"always\",\"cooldownSeconds\":%d}]",
+                      WALLET_COOLDOWN_SECONDS_MAX + over);
+        assert_int_equal(compiles("wallet/reward.json", buffer_string(&text)), !over);
+        buffer_clear(&text);
+    }
+    buffer_fini(&text);
+}
+
+static void client_combat_can_have_no_rewards(void **state) {
+    (void)state;
+    const wallet_source from = {
+        .folder = TEST_DEFAULT_PACK "/wallet", .client_fights = true, .skips_runner = true};
+    um_writer out = {0};
+    buffer warnings = {0};
+    problem why;
+    um_open_map(&out, NULL);
+    assert_false(wallet_compile(&from, &out, &warnings, &why));
+    assert_contains(um_text_of(why.text), "client combat pays no rewards");
+    writer_fini(&out);
+    buffer_fini(&warnings);
+}
+
 static void a_file_has_a_bounded_number_of_rows(void **state) {
     (void)state;
     for (int count = WALLET_ROWS_MAX; count <= WALLET_ROWS_MAX + 1; count++) {
@@ -259,6 +305,8 @@ int main(void) {
         cmocka_unit_test(the_default_rewards_are_not_for_another_packs_stages),
         cmocka_unit_test_setup_teardown(a_mistake_in_a_file_is_named, test_pack_set_up,
                                         test_pack_tear_down),
+        cmocka_unit_test(names_prices_and_cooldowns_are_bounded),
+        cmocka_unit_test(client_combat_can_have_no_rewards),
         cmocka_unit_test(a_file_has_a_bounded_number_of_rows),
         cmocka_unit_test(what_cannot_be_remembered_is_not_paid),
     };
