@@ -52,7 +52,12 @@ static void scaling_up_and_down_fails_no_request(cluster *c) {
 }
 
 static void a_mistaken_scale_changes_nothing(cluster *c) {
-    cluster_up(c, WORDS("--scale=score=0,monster-spawner=0,tower-economy=0,account=0"));
+    const char *only_two = "--scale=stage-validator=1,pathfinder=1";
+    for (const char *const *service = cluster_services; *service; service++) {
+        if (!strstr(only_two, *service))
+            only_two = cluster_text(c, "%s,%s=0", only_two, *service);
+    }
+    cluster_up(c, WORDS(only_two));
     const char *port = cluster_text(c, "--zmq-port=%d", c->gateways[0].zmq_port);
     const char *const cases[][2] = {
         {"scores=2", "'scores' is not a worker"},

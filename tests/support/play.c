@@ -84,6 +84,7 @@ void play_both_games(cluster *owner) {
     assert_success(gamer_call(player, HANDLER_NEW_BOARD, "{}"));
     assert_success(gamer_call(player, HANDLER_OPEN_CELL, "{\"x\":0,\"y\":0}"));
     assert_success(gamer_call(player, HANDLER_RACE, "{\"names\":\"ann,bo\",\"rounds\":3}"));
+    assert_success(gamer_call(player, HANDLER_GET_WALLET, "{}"));
     for (const char *const *service = cluster_services; *service; service++)
         wait_until(cluster_count(owner, 0, *service, "served") > 0);
 }
