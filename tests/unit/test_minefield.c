@@ -34,6 +34,7 @@ static int play(minefield_move_kind kind, int cell) {
 
 static bool touch(int a, int b) {
     int width = board.size.width;
+    ENSURE(width > 0);
     return a != b && abs(a % width - b % width) <= 1 && abs(a / width - b / width) <= 1;
 }
 
