@@ -79,12 +79,13 @@ void play_both_games(cluster *owner) {
     assert_matches(gamer_await_push(player, "newHighScore"), "{\"uuid\":\"%s\",\"score\":700}",
                    player->uuid);
     play_defense(player);
-    assert_success(gamer_call(player, HANDLER_REGISTER,
-                              "{\"userId\":\"%s\",\"password\":\"secret\"}", player->uuid));
     assert_success(gamer_call(player, HANDLER_NEW_BOARD, "{}"));
     assert_success(gamer_call(player, HANDLER_OPEN_CELL, "{\"x\":0,\"y\":0}"));
     assert_success(gamer_call(player, HANDLER_RACE, "{\"names\":\"ann,bo\",\"rounds\":3}"));
     assert_success(gamer_call(player, HANDLER_GET_WALLET, "{}"));
+    // Last, since it revokes the guest's token.
+    assert_success(gamer_call(player, HANDLER_REGISTER,
+                              "{\"userId\":\"%s\",\"password\":\"secret\"}", player->uuid));
     for (const char *const *service = cluster_services; *service; service++)
         wait_until(cluster_count(owner, 0, *service, "served") > 0);
 }
