@@ -10,7 +10,7 @@
 
 enum { PARTS_MAX = 16 };
 
-static um_text raw_names;
+static um_text raw_names = {"", 0};
 
 // {part, with}: rewrites one part of the stored board.
 static um_status damage(um_call *call) {
@@ -81,6 +81,7 @@ static void enter_names(fuzz_run *run, um_text input) {
     um_rig *rig = new_rig(true);
     raw_names = fuzz_copy(run, input);
     check_reply(run, rig, um_rig_call(rig, "rawNames", "{}"));
+    raw_names = um_text_of(""); // a later input's steps may call rawNames too
     um_rig_destroy(&rig);
 }
 
