@@ -1,7 +1,6 @@
 # The packs, the client and the manual as they are installed, and the .deb. See layout.cmake.
 umpire_install_data(content content)
-# Optional, since the Docker image is built without them.
-umpire_install_data(templates templates OPTIONAL)
+umpire_install_data(templates templates)
 umpire_install_data(js ../proto/js PATTERN tsconfig.json EXCLUDE PATTERN node_modules EXCLUDE)
 umpire_install_data(js-worker ../proto/js-worker PATTERN tsconfig.json EXCLUDE
                     PATTERN node_modules EXCLUDE)

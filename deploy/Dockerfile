@@ -17,6 +17,7 @@ COPY shared /src/shared
 COPY services /src/services
 RUN /src/deploy/build product /build
 COPY deploy/content /src/deploy/content
+COPY deploy/templates /src/deploy/templates
 RUN cmake --install /build --component runtime --prefix /installed
 
 FROM base
