@@ -23,6 +23,7 @@
     X(GET_MAP, 46, "getMap")                      \
     X(LIST_MAPS, 47, "listMaps")                  \
     X(GET_LEADERBOARD, 51, "getLeaderboard")      \
+    X(GET_REPLAY, 52, "getReplay")                \
     X(GUEST_LOGIN, 60, "guestLogin")              \
     X(REGISTER, 61, "register")                   \
     X(LOGIN, 62, "login")                         \

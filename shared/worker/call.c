@@ -22,6 +22,7 @@ void call_destroy(um_call **self) {
     writer_fini(&call->journal);
     writer_fini(&call->push_data);
     writer_fini(&call->question);
+    writer_fini(&call->replay);
     for (size_t i = 0; i < COUNT_OF(call->writes); i++)
         writer_fini(&call->writes[i].body);
     free(call);
@@ -92,6 +93,7 @@ static void collect(um_call *self) {
     result->reply = call_keep(self, &self->reply);
     result->journal = call_keep(self, &self->journal);
     call_collect_push(self);
+    call_collect_replay(self);
     call_collect_wallet(self);
     call_collect_documents(self);
 
@@ -108,6 +110,7 @@ void call_run(um_call *self, const call_input *input, call_result *result) {
     self->input = input;
     self->result = result;
     self->has_stopped = false;
+    self->replayed_score = NULL;
     self->write_count = 0;
     self->decoded = NULL;
     self->has_read_wallet = self->has_changed_wallet = false;

@@ -77,6 +77,7 @@ typedef struct {
     const char *board, *best_event;
     int64_t score;
     bool lowest_wins;
+    um_text replay; // the encoded {game, format, pack, run}, or empty
 } call_score;
 
 // All in the host's arena. Unless the call succeeded, only its refusal or its question is set.

@@ -68,8 +68,10 @@ void um_submit_score(um_call *call, const char *board, int64_t score, const char
         if (!result->scores)
             result->scores = um_alloc(call, CALL_SCORES_MAX, sizeof *result->scores);
         result->scores[result->score_count++] =
-            (call_score){call_keep_string(call, board), call_keep_string(call, best_event), score,
-                         boards_lowest_wins(um_current_pack(call), board)};
+            (call_score){.board = call_keep_string(call, board),
+                         .best_event = call_keep_string(call, best_event),
+                         .score = score,
+                         .lowest_wins = boards_lowest_wins(um_current_pack(call), board)};
         result->has_changes = true;
     }
 }

@@ -19,7 +19,8 @@ struct um_call {
     bool has_stopped;
     player_uuid uuid;
 
-    um_writer reply, journal, push_data, question;
+    um_writer reply, journal, push_data, question, replay;
+    call_score *replayed_score; // the one whose replay is being written
     call_write writes[LIMIT_PLAYER_DOCUMENTS];
     size_t write_count;
     const um_value **decoded; // the stored documents, each once it has been read
@@ -52,5 +53,6 @@ void call_journal(um_call *self, const char *currency, int64_t change, int64_t b
 void call_collect_wallet(um_call *self);
 void call_collect_documents(um_call *self);
 void call_collect_push(um_call *self);
+void call_collect_replay(um_call *self);
 
 #endif

@@ -240,6 +240,8 @@ static void note_scores(um_rig *self, const call_result *result) {
         um_open_map(out, NULL);
         um_put_string(out, "board", result->scores[i].board);
         um_put_int(out, "score", result->scores[i].score);
+        if (result->scores[i].replay.size > 0)
+            writer_put_encoded(out, "replay", result->scores[i].replay);
         um_close(out);
     }
     self->scores = keep_scratch_value(self);

@@ -35,7 +35,7 @@ void um_rig_grant_item(um_rig *rig, const char *item, int64_t count);
 const um_value *um_rig_call(um_rig *rig, const char *handler, const char *payload_format, ...)
     UM_PRINTF(3, 4);
 // What the last call did, as arrays: {event, data, delayMs, broadcast}, {currency, change,
-// balance, reason, subject} and {board, score}.
+// balance, reason, subject} and {board, score, replay}.
 const um_value *um_rig_pushes(const um_rig *rig);
 const um_value *um_rig_journal(const um_rig *rig);
 const um_value *um_rig_scores(const um_rig *rig);

@@ -178,6 +178,11 @@ um_writer *um_push_array(um_call *call, const char *event, uint32_t delay_ms);
 // Ranks a score once the commit is made. A player's best stands, and the earlier one wins a tie.
 // When it leads the board and `best_event` is not NULL, that event is broadcast.
 void um_submit_score(um_call *call, const char *board, int64_t score, const char *best_event);
+// Keeps a replay with the score submitted last, for getReplay, and returns its open map: put there
+// the seed and the inputs. Anyone may read it, so the run must be over. It is served as JSON too,
+// so use no bytes and no integer beyond 2^53. `pack` may be NULL; otherwise that pack is kept for
+// as long as the replay is. A replay of over 64 KiB is dropped, and the score is ranked without it.
+um_writer *um_keep_replay(um_call *call, const char *game, uint32_t format, const um_pack *pack);
 
 // --- Asking another service
 
