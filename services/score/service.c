@@ -6,15 +6,13 @@
 #include "game/run.h"
 #include "game/runner_dialect.h"
 #include "game/runner_document.h"
+#include "leaderboard.h"
 #include "proto/codes/core.h"
 #include "proto/codes/run.h"
 #include "proto/codes/runner.h"
 #include "proto/handlers.h"
-#include "store/boards.h"
 
 #include <inttypes.h>
-
-enum { PAGE_ROWS_DEFAULT = 10, PAGE_ROWS_MAX = 100 };
 
 static um_status end_runner(um_call *call) {
     runner_document document;
@@ -79,38 +77,6 @@ static um_status pick_up_item(um_call *call) {
     }
 }
 
-static um_status get_leaderboard(um_call *call) {
-    const um_value *name = um_arg(call, "board");
-    if (!name)
-        name = um_get(um_get(um_pack_content(um_current_pack(call)), "settings"), "defaultGame");
-    um_text board = um_string(name);
-    if (!boards_is_name(board))
-        return um_fail(call, CODE_INVALID_PAYLOAD,
-                       "board must be 1 to %d letters, digits, '-', '_' or '.'",
-                       BOARD_NAME_BYTES_MAX);
-    size_t offset = (size_t)um_int(um_arg(call, "offset"), 0);
-    size_t limit = (size_t)um_int(um_arg(call, "limit"), PAGE_ROWS_DEFAULT);
-    board_page page;
-    if (!boards_read(call, board, offset, limit, &page))
-        return UM_STOP;
-
-    um_writer *reply = um_reply(call);
-    um_put_text(reply, "board", board);
-    um_put_int(reply, "total", (int64_t)page.total);
-    um_open_array(reply, "entries");
-    for (size_t i = 0; i < page.count; i++) {
-        player_uuid uuid = player_id_format(page.rows[i].player);
-        um_open_map(reply, NULL);
-        um_put_int(reply, "rank", (int64_t)(offset + i + 1));
-        um_put_string(reply, "uuid", uuid.string);
-        um_put_text(reply, "name", page.rows[i].name);
-        um_put_int(reply, "score", page.rows[i].score);
-        um_close(reply);
-    }
-    um_close(reply);
-    return UM_OK;
-}
-
 // What the `connection` event carries, in the form that the pack says its client reads.
 static void put_greeting(um_writer *out, const um_value *content, int64_t high_score) {
     const um_value *form = um_get(um_get(content, "settings"), "connection");
@@ -132,11 +98,10 @@ static void put_greeting(um_writer *out, const um_value *content, int64_t high_s
 
 static um_status greet(um_call *call) {
     const um_value *content = um_pack_content(um_current_pack(call));
-    const um_value *settings = um_get(content, "settings");
-    board_page best;
-    if (!boards_read(call, um_string(um_get(settings, "defaultGame")), 0, 1, &best))
+    int64_t best = 0;
+    if (!leaderboard_read_best(call, &best))
         return UM_STOP;
-    put_greeting(um_reply(call), content, best.count > 0 ? best.rows[0].score : 0);
+    put_greeting(um_reply(call), content, best);
     return UM_OK;
 }
 
@@ -161,10 +126,8 @@ static const um_handler handlers[] = {
         .name = "getLeaderboard",
         .kind = UM_SHARED,
         .flags = UM_ANONYMOUS,
-        .fields = UM_FIELDS({.name = "board", .type = UM_FIELD_STRING},
-                            {.name = "limit", .type = UM_FIELD_INT, .min = 1, .max = PAGE_ROWS_MAX},
-                            {.name = "offset", .type = UM_FIELD_INT, .max = INT32_MAX}),
-        .run = get_leaderboard,
+        .fields = leaderboard_fields,
+        .run = leaderboard_get,
     },
     {.id = HANDLER_GREETING, .name = "greeting", .kind = UM_SHARED, .run = greet},
     {

@@ -4,6 +4,7 @@
 -- set's own ascending order is best first, then earliest first. boards.h describes the mark.
 local ranks, members, removed = KEYS[1], KEYS[2], KEYS[3]
 local uuid, stored_score, time_ms, mark = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
+local expires_ms = ARGV[5] -- 0 for never
 local score, time = tonumber(stored_score), tonumber(time_ms)
 
 if time <= (tonumber(redis.call('HGET', removed, uuid)) or -1) then
@@ -11,8 +12,7 @@ if time <= (tonumber(redis.call('HGET', removed, uuid)) or -1) then
 end
 local old_member = redis.call('HGET', members, uuid)
 local old_score = old_member and tonumber(redis.call('ZSCORE', ranks, old_member))
--- A row from before the board's order was changed cannot be compared, and is replaced.
-if old_score and old_member:match('^%d+(.)') == mark then
+if old_score then
   if old_score < score or (old_score == score and tonumber(old_member:match('^%d+')) <= time) then
     return 0
   end
@@ -21,10 +21,18 @@ end
 local best_score = tonumber(redis.call('ZRANGE', ranks, 0, 0, 'WITHSCORES')[2])
   or (mark == '<' and math.huge or 0)
 
+-- The keys expire together, and a late score from an older pack does not bring that forward.
+local expires = math.max(tonumber(expires_ms), redis.call('PEXPIRETIME', ranks))
+
 local member = string.format('%015d%s%s', time, mark, uuid)
 if old_member then
   redis.call('ZREM', ranks, old_member)
 end
 redis.call('ZADD', ranks, stored_score, member)
 redis.call('HSET', members, uuid, member)
+if expires_ms ~= '0' then
+  for _, key in ipairs(KEYS) do
+    redis.call('PEXPIREAT', key, string.format('%d', expires))
+  end
+end
 return score < best_score and 1 or 0

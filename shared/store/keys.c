@@ -1,7 +1,7 @@
 #include "store/keys.h"
 
 #include "base/memory.h"
-#include "store/boards.h"
+#include "store/board_tables.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -64,7 +64,7 @@ bool key_parse_board(um_text key, um_text *board) {
     um_text ending = {end, (size_t)(key.data + key.size - end)};
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         if (um_text_equal(ending, um_text_of(endings[i])))
-            return boards_is_name(*board);
+            return board_table_parse(*board, &(board_table){0});
     }
     return false;
 }

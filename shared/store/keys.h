@@ -45,9 +45,9 @@ store_key key_of_player(player_key_kind kind, player_id player);
 bool key_parse_player(um_text key, player_key_kind kind, player_id *owner);
 bool key_parse_any_player(um_text key, player_id *owner);
 store_key key_of_outbox(unsigned bucket);
-// `board` must pass boards_is_name.
+// `board` is the name of a table, as in board_tables.h.
 store_key key_of_board(um_text board, const char *part);
-// The board whose ranks, members or removed it is. False if it is no such key.
+// The table whose ranks, members or removed it is. False if it is no such key.
 bool key_parse_board(um_text key, um_text *board);
 // `prefix` is KEY_ACCOUNT or KEY_SESSIONS.
 store_key key_of_account(const char *prefix, player_id player);

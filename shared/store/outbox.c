@@ -1,10 +1,12 @@
 #include "store/outbox.h"
 
 #include "codec/decode.h"
+#include "store/board_removal.h"
 #include "store/keys.h"
 
 enum { SWEPT_PER_BUCKET = 16 };
-enum { AT_KIND, AT_BOARD, AT_PLAYER, AT_SCORE, AT_TIME, AT_BEST_EVENT, AT_LOWEST_WINS };
+enum { AT_KIND, AT_BOARD, AT_PLAYER, AT_SCORE, AT_TIME, AT_BEST_EVENT, AT_LOWEST_WINS, AT_PERIODS };
+enum { PERIOD_KIND, PERIOD_FIRST_DAY, PERIOD_EXPIRES };
 
 um_text outbox_encode_score(um_text board, const board_row *row, const char *best_event,
                             um_writer *out) {
@@ -17,6 +19,15 @@ um_text outbox_encode_score(um_text board, const board_row *row, const char *bes
     um_put_int(out, NULL, row->time_ms);
     um_put_string(out, NULL, best_event ? best_event : "");
     um_put_bool(out, NULL, row->lowest_wins);
+    um_open_array(out, NULL);
+    for (size_t i = 0; i < row->periods.count; i++) {
+        um_open_array(out, NULL);
+        um_put_int(out, NULL, row->periods.each[i].kind);
+        um_put_int(out, NULL, row->periods.each[i].first_day);
+        um_put_int(out, NULL, row->periods.each[i].expires_ms);
+        um_close(out);
+    }
+    um_close(out);
     return writer_finish(out);
 }
 
@@ -24,7 +35,23 @@ typedef struct {
     const outbox_entry *entry;
     um_text board, best_event;
     board_row row;
+    bool is_on_course; // every step so far has succeeded
+    bool leads;
 } score_effect;
+
+static bool decode_periods(const um_value *items, board_periods *out) {
+    if (um_count(items) >= BOARD_PERIOD_KINDS)
+        return false;
+    for (size_t i = 0; i < um_count(items); i++) {
+        int64_t kind = um_int(um_at(um_at(items, i), PERIOD_KIND), 0);
+        int64_t day = um_int(um_at(um_at(items, i), PERIOD_FIRST_DAY), -1);
+        if (kind <= BOARD_ALL_TIME || kind >= BOARD_PERIOD_KINDS || day < 0 || day > BOARD_DAY_MAX)
+            return false;
+        out->each[out->count++] = (board_period){(board_period_kind)kind, (int32_t)day,
+                                                 um_int(um_at(um_at(items, i), PERIOD_EXPIRES), 0)};
+    }
+    return true;
+}
 
 // An entry that this version cannot read is left for one that can.
 static bool decode_score(arena *memory, const outbox_entry *entry, score_effect *out) {
@@ -39,6 +66,7 @@ static bool decode_score(arena *memory, const outbox_entry *entry, score_effect 
         .row.lowest_wins = um_bool(um_at(items, AT_LOWEST_WINS), false),
     };
     return um_is(um_at(items, AT_KIND), "score") && boards_is_name(out->board) &&
+           decode_periods(um_at(items, AT_PERIODS), &out->row.periods) &&
            player_id_read(um_string(um_at(items, AT_PLAYER)), &out->row.player);
 }
 
@@ -83,28 +111,80 @@ static bool run_and_release(store *redis, arena *memory, store_request *requests
     return all_answered;
 }
 
+static bool are_answered(const store_request *requests, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!requests[i].reply)
+            return false;
+    }
+    return true;
+}
+
+// Each step is one round trip for the whole batch, and passes over an effect that has failed.
+
+static bool rank_scores(store *redis, arena *memory, score_effect *effects, size_t count) {
+    store_request *requests = arena_alloc(memory, count, BOARD_PERIOD_KINDS * sizeof *requests);
+    size_t sent = 0;
+    for (size_t i = 0; i < count; i++) {
+        board_table tables[BOARD_PERIOD_KINDS];
+        size_t table_count = boards_tables_of(effects[i].board, &effects[i].row, tables);
+        for (size_t table = 0; table < table_count; table++)
+            requests[sent++] = boards_submit_request(&tables[table], &effects[i].row);
+    }
+    bool all_ranked = run_and_release(redis, memory, requests, sent);
+    for (size_t i = 0; i < count; i++) {
+        size_t table_count = effects[i].row.periods.count + 1;
+        effects[i].is_on_course = are_answered(requests, table_count);
+        effects[i].leads = um_int(requests->reply, 0) == 1;
+        requests += table_count;
+    }
+    return all_ranked;
+}
+
+// board_removal.h says why this comes after the ranking.
+static bool withdraw_removed(store *redis, arena *memory, score_effect *effects, size_t count) {
+    store_request *checks = arena_alloc(memory, count, BOARD_REMOVAL_CHECKS * sizeof *checks);
+    for (size_t i = 0; i < count; i++)
+        board_removal_prepare_checks(&checks[i * BOARD_REMOVAL_CHECKS], effects[i].board,
+                                     &effects[i].row);
+    bool all_settled = run_and_release(redis, memory, checks, count * BOARD_REMOVAL_CHECKS);
+    for (size_t i = 0; i < count; i++, checks += BOARD_REMOVAL_CHECKS) {
+        score_effect *effect = &effects[i];
+        effect->is_on_course &= are_answered(checks, BOARD_REMOVAL_CHECKS);
+        if (!board_removal_covers(checks, &effect->row))
+            continue;
+        effect->leads = false;
+        effect->is_on_course = effect->is_on_course &&
+                               board_removal_withdraw(redis, memory, effect->board, &effect->row);
+        all_settled &= effect->is_on_course;
+    }
+    return all_settled;
+}
+
+static bool delete_entries(store *redis, arena *memory, const score_effect *effects, size_t count) {
+    store_request *requests = arena_alloc(memory, count, sizeof *requests);
+    size_t sent = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!effects[i].is_on_course)
+            continue;
+        requests[sent] = outbox_request("HDEL", effects[i].entry->bucket);
+        store_arguments_add(&requests[sent++].arguments, effects[i].entry->id);
+    }
+    return run_and_release(redis, memory, requests, sent);
+}
+
 bool outbox_apply(store *redis, arena *memory, const outbox_entry *entries, size_t count,
                   um_writer *pushes) {
     score_effect *effects = arena_alloc(memory, count, sizeof *effects);
-    store_request *requests = arena_alloc(memory, count, sizeof *requests);
     size_t known = 0;
-    for (size_t i = 0; i < count; i++) {
-        score_effect *effect = &effects[known];
-        if (decode_score(memory, &entries[i], effect))
-            boards_prepare_submit(&requests[known++], effect->board, &effect->row);
-    }
-    bool all_applied = run_and_release(redis, memory, requests, known);
-
-    size_t applied = 0;
+    for (size_t i = 0; i < count; i++)
+        known += decode_score(memory, &entries[i], &effects[known]);
+    bool all_applied = rank_scores(redis, memory, effects, known);
+    all_applied &= withdraw_removed(redis, memory, effects, known);
     for (size_t i = 0; i < known; i++) {
-        if (!requests[i].reply)
-            continue;
-        if (um_int(requests[i].reply, 0) == 1 && effects[i].best_event.size > 0)
+        if (effects[i].leads && effects[i].best_event.size > 0)
             put_best_broadcast(pushes, &effects[i]);
-        requests[applied] = outbox_request("HDEL", effects[i].entry->bucket);
-        store_arguments_add(&requests[applied++].arguments, effects[i].entry->id);
     }
-    return run_and_release(redis, memory, requests, applied) && all_applied;
+    return delete_entries(redis, memory, effects, known) && all_applied;
 }
 
 // One command, since every idle worker asks it again and again. A Cluster allows no such command.

@@ -4,6 +4,7 @@
 
 #include "base/uuid.h"
 #include "proto/limits.h"
+#include "store/board_periods.h"
 #include "store/record.h"
 #include "store/store.h"
 
@@ -77,6 +78,7 @@ typedef struct {
     const char *board, *best_event;
     int64_t score;
     bool lowest_wins;
+    board_periods periods;
     um_text replay; // the encoded {game, format, pack, run}, or empty
 } call_score;
 

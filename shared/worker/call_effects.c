@@ -67,11 +67,14 @@ void um_submit_score(um_call *call, const char *board, int64_t score, const char
     } else {
         if (!result->scores)
             result->scores = um_alloc(call, CALL_SCORES_MAX, sizeof *result->scores);
+        const um_pack *pack = um_current_pack(call);
+        board_rules rules = board_rules_of(pack ? um_pack_content(pack) : NULL, um_text_of(board));
         result->scores[result->score_count++] =
             (call_score){.board = call_keep_string(call, board),
                          .best_event = call_keep_string(call, best_event),
                          .score = score,
-                         .lowest_wins = boards_lowest_wins(um_current_pack(call), board)};
+                         .lowest_wins = rules.lowest_wins,
+                         .periods = board_periods_at(&rules, um_now(call))};
         result->has_changes = true;
     }
 }

@@ -147,8 +147,11 @@ static void add_effects(const hearing *self, um_text stamp, commit_item *item) {
     outbox_entry *effects = arena_alloc(memory, item->effect_count, sizeof *effects);
     for (size_t i = 0; i < item->effect_count; i++) {
         const call_score *score = &job->result.scores[i];
-        board_row row = {
-            job->input.player, score->score, job->input.now_ms, {0}, score->lowest_wins};
+        board_row row = {.player = job->input.player,
+                         .score = score->score,
+                         .time_ms = job->input.now_ms,
+                         .lowest_wins = score->lowest_wins,
+                         .periods = score->periods};
         char *id = arena_alloc(memory, stamp.size + 1, 1);
         memcpy(id, stamp.data, stamp.size);
         id[stamp.size] = (char)i;

@@ -1,7 +1,6 @@
 // Minesweeper and the race on real processes, and leaderboards where the lowest wins.
 #include "codec/decode.h"
 #include "services/minesweeper/minefield.h"
-#include "store/boards.h"
 #include "store/keys.h"
 #include "store/record.h"
 #include "support/gamer.h"
@@ -75,41 +74,6 @@ static void the_quickest_win_leads_and_a_slower_one_does_not_replace_it(cluster 
     operator_must(c, WORDS("audit"));
 }
 
-// Returns whether it is a new best for the whole board.
-static bool submit(cluster *c, const gamer *player, int64_t score, bool lowest_wins) {
-    static int64_t time_ms;
-    board_row row = {.score = score, .time_ms = ++time_ms, .lowest_wins = lowest_wins};
-    assert_true(player_id_parse(um_text_of(player->uuid), &row.player));
-    store_request request;
-    boards_prepare_submit(&request, um_text_of("laps"), &row);
-    arena *memory = arena_new();
-    problem why;
-    store *redis = store_new(c->redis_url, &why);
-    assert_true(store_pipeline(redis, memory, &request, 1));
-    store_destroy(&redis);
-    bool leads = um_int(request.reply, -1) == 1;
-    store_arguments_fini(&request.arguments);
-    arena_destroy(&memory);
-    return leads;
-}
-
-static void a_lower_score_is_better_and_the_earlier_wins_a_tie(cluster *c) {
-    cluster_start(c, (cluster_plan){.workers = WORDS("score")});
-    gamer *ann = gamer_new(c, 0), *bob = gamer_new(c, 0);
-    assert_true(submit(c, ann, 50, true));
-    assert_false(submit(c, bob, 60, true));
-    assert_true(submit(c, bob, 0, true));
-    assert_false(submit(c, ann, 0, true));
-    assert_matches(entries(ann, "laps"), "[{\"uuid\":\"%s\",\"score\":0},{\"score\":0}]",
-                   bob->uuid);
-
-    // Should the order change, each row still reads as what was scored, until it is replaced.
-    assert_true(submit(c, ann, 70, false));
-    assert_matches(entries(ann, "laps"), "[{\"score\":70},{\"score\":0}]");
-    assert_false(submit(c, ann, 80, true));
-    assert_matches(entries(ann, "laps"), "[{\"score\":0},{\"score\":80}]");
-}
-
 static void a_board_outlives_its_worker_and_stays_out_of_get_state(cluster *c) {
     cluster_start(c, (cluster_plan){.workers = WORDS("minesweeper", "stage-validator")});
     gamer *ann = gamer_new(c, 0);
@@ -160,7 +124,6 @@ static void under_up_a_retry_gets_the_same_cells_and_the_same_race(cluster *c) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cluster_test(the_quickest_win_leads_and_a_slower_one_does_not_replace_it),
-        cluster_test(a_lower_score_is_better_and_the_earlier_wins_a_tie),
         cluster_test(a_board_outlives_its_worker_and_stays_out_of_get_state),
         cluster_test(under_up_a_retry_gets_the_same_cells_and_the_same_race),
     };

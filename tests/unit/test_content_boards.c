@@ -13,15 +13,19 @@ static bool compile(test_pack_outcome *self, const char *boards) {
         &self->pack, &self->warnings, &self->why);
 }
 
+static board_rules rules_in(const um_pack *pack, const char *board) {
+    return board_rules_of(um_pack_content(pack), um_text_of(board));
+}
+
 static void a_packs_boards_join_and_override_the_default_ones(void **state) {
     test_pack_outcome *self = *state;
     assert_true(compile(self, "{'laps':{'order':'lowest'},'minesweeper-expert':{'oder':1}}"));
     assert_contains(buffer_text(&self->warnings), "oder");
     um_pack *pack = pack_new(buffer_text(&self->pack), &self->why);
-    assert_true(boards_lowest_wins(pack, "laps"));
-    assert_true(boards_lowest_wins(pack, "minesweeper-beginner"));
-    assert_false(boards_lowest_wins(pack, "minesweeper-expert"));
-    assert_false(boards_lowest_wins(pack, "unnamed"));
+    assert_true(rules_in(pack, "laps").lowest_wins);
+    assert_true(rules_in(pack, "minesweeper-beginner").lowest_wins);
+    assert_false(rules_in(pack, "minesweeper-expert").lowest_wins);
+    assert_false(rules_in(pack, "unnamed").lowest_wins);
     pack_destroy(&pack);
 }
 

@@ -55,16 +55,11 @@ static bool keep_orphans(auditor *self, arena *memory, player_id *owners, size_t
 
 static bool check_board_key(auditor *self, um_text key) {
     static const char *const parts[] = {"ranks", "members"};
-    size_t skipped = strlen(KEY_BOARD_PREFIX);
-    const char *end =
-        key.size > skipped ? memchr(key.data + skipped, '}', key.size - skipped) : NULL;
-    if (!end)
-        return true;
-    um_text board = {key.data + skipped, (size_t)(end - key.data) - skipped};
-    for (size_t i = 0; boards_is_name(board) && i < COUNT_OF(parts); i++) {
-        store_key expected = key_of_board(board, parts[i]);
+    um_text table;
+    for (size_t i = 0; i < COUNT_OF(parts) && key_parse_board(key, &table); i++) {
+        store_key expected = key_of_board(table, parts[i]);
         if (um_text_equal(key, key_text(&expected)))
-            return auditor_check_board(self, board, parts[i]);
+            return auditor_check_board(self, table, parts[i]);
     }
     return true;
 }

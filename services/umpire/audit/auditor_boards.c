@@ -183,7 +183,9 @@ static bool check_row(auditor *self, um_text board, const um_value *row, player_
 static void check_earned(dossier *player, um_text stored, um_text board, const um_value *row) {
     if (!dossier_open(player, stored))
         return;
-    game_kind game = game_named(board);
+    board_table table;
+    ENSURE(board_table_parse(board, &table));
+    game_kind game = game_named(table.board);
     problem fault;
     if (stored.size == 0)
         problem_describe(&fault, "the player has no record");

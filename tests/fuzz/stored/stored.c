@@ -68,9 +68,11 @@ static void enter_outbox(fuzz_run *run, um_text input) {
     board_row row, row_again;
     if (!outbox_decode_score(run->memory, fuzz_encode(run, input), &board, &row))
         return;
-    store_request request = {0};
-    boards_prepare_submit(&request, board, &row);
-    store_arguments_fini(&request.arguments);
+    board_table tables[BOARD_PERIOD_KINDS];
+    for (size_t i = boards_tables_of(board, &row, tables); i-- > 0;) {
+        store_request request = boards_submit_request(&tables[i], &row);
+        store_arguments_fini(&request.arguments);
+    }
     um_writer out = {0};
     um_text encoded = outbox_encode_score(board, &row, NULL, &out);
     ENSURE(outbox_decode_score(run->memory, encoded, &board_again, &row_again));

@@ -1,0 +1,12 @@
+// getLeaderboard: a page of a board in one period, and the player's place there.
+#ifndef SCORE_LEADERBOARD_H
+#define SCORE_LEADERBOARD_H
+
+#include "umpire/umpire.h"
+
+extern const um_field leaderboard_fields[];
+um_status leaderboard_get(um_call *call);
+// The best of all time on the default game's board, or 0. False means "return UM_STOP".
+bool leaderboard_read_best(um_call *call, int64_t *best) UM_MUST_USE;
+
+#endif
