@@ -20,6 +20,14 @@ import { Dice } from './random.js';
  * @property {string} [pack] The id of the pack that it was written with.
  */
 
+/**
+ * @typedef {object} Replay
+ * @property {string} game
+ * @property {Record<string, any>} run The seed and the inputs, in at most 64 KiB.
+ * @property {number} [format] Numbers the layout of `run`, from 1.
+ * @property {string} [pack] The id of a pack to keep for as long as the replay.
+ */
+
 const PUSH_DELAY_MS_MAX = 60 * 60 * 1000;
 const BOARD_NAME_BYTES_MAX = 64;
 const DICE_SIDES_MAX = 2 ** 48;
@@ -186,13 +194,26 @@ export class Call {
    * Ranks a score. The player's best stands.
    * @param {string} board
    * @param {number} score An integer.
-   * @param {{bestEvent?: string}} [options] `bestEvent` is broadcast if the score leads the board.
+   * @param {{bestEvent?: string, replay?: Replay}} [options] `bestEvent` is broadcast if the score
+   *   leads the board. Anyone may read the `replay`, so the run must be over.
    */
-  submitScore(board, score, { bestEvent } = {}) {
+  submitScore(board, score, { bestEvent, replay } = {}) {
     checkName(board, 'the board', BOARD_NAME_BYTES_MAX);
     checkInteger(score, 'the score');
     const event = bestEvent === undefined ? undefined : checkLabel(bestEvent, 'bestEvent');
-    this.#run.change({ do: 'score', board, score, ...(event && { bestEvent: event }) });
+    const extras = {
+      ...(event && { bestEvent: event }),
+      ...(replay && { replay: this.#copyReplay(replay) }),
+    };
+    this.#run.change({ do: 'score', board, score, ...extras });
+  }
+
+  /** @param {Replay} replay */
+  #copyReplay({ game, run, format = 1, pack }) {
+    checkLabel(game, "the replay's game");
+    checkInteger(format, 'the format', 1, 2 ** 31 - 1);
+    if (pack !== undefined) this.pack(pack);
+    return { game, run: copyObject(run, "the replay's run"), format, ...(pack && { pack }) };
   }
 
   /**

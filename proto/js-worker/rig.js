@@ -50,7 +50,7 @@ export class Rig {
   pushes = [];
   /**
    * The last call's scores.
-   * @type {{board: string, score: number, bestEvent?: string}[]}
+   * @type {{board: string, score: number, bestEvent?: string, replay?: object}[]}
    */
   scores = [];
   /**

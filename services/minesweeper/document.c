@@ -1,10 +1,12 @@
-// The document is {width, height, mines, seed, firstCell, firstOpenMs, lastOpenMs, covers}.
+// The document is {width, height, mines, seed, firstCell, firstOpenMs, lastOpenMs, covers}, and
+// {moves, lastMoveMs} while the game may yet have a replay.
 //
 // Its size does not depend on whether a move hit a mine. If it did, a player who had filled their
 // storage could have just the losing moves refused, and find the mines that way.
 #include "document.h"
 
 #include <limits.h>
+#include <string.h>
 
 enum { FORMAT = 1, COVER_BITS = 2, COVER_MASK = 3, COVERS_PER_BYTE = 4 };
 
@@ -73,7 +75,20 @@ bool minesweeper_load_size(um_call *call, minefield_size *size) {
     return true;
 }
 
-void minesweeper_save(um_call *call, const minefield *board) {
+move_log *minesweeper_load_moves(um_call *call) {
+    const um_value *stored = um_read(call, MINESWEEPER_DOCUMENT).value;
+    um_text bytes = um_string(um_get(stored, "moves"));
+    move_log *moves = um_alloc(call, 1, sizeof *moves);
+    moves->is_given_up = !um_get(stored, "moves") || bytes.size > sizeof moves->bytes;
+    if (!moves->is_given_up && bytes.size > 0) {
+        memcpy(moves->bytes, bytes.data, bytes.size);
+        moves->size = bytes.size;
+        moves->last_move_ms = um_int(um_get(stored, "lastMoveMs"), 0);
+    }
+    return moves;
+}
+
+void minesweeper_save(um_call *call, const minefield *board, const move_log *moves) {
     minefield_size size = board->size;
     uint8_t *packed = um_alloc(call, packed_bytes(size), 1);
     for (int cell = 0; cell < size.width * size.height; cell++)
@@ -88,4 +103,8 @@ void minesweeper_save(um_call *call, const minefield *board) {
     um_put_int(out, "firstOpenMs", board->first_open_ms);
     um_put_int(out, "lastOpenMs", board->last_open_ms);
     um_put_bytes(out, "covers", packed, packed_bytes(size));
+    if (!moves->is_given_up) {
+        um_put_bytes(out, "moves", moves->bytes, moves->size);
+        um_put_int(out, "lastMoveMs", moves->last_move_ms);
+    }
 }

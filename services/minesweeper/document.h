@@ -3,6 +3,7 @@
 #define MINESWEEPER_DOCUMENT_H
 
 #include "minefield.h"
+#include "replay.h"
 
 #include <umpire/umpire.h>
 
@@ -13,6 +14,8 @@
 bool minesweeper_load(um_call *call, minefield **board) UM_MUST_USE;
 // The size of the player's board, even if the rest is damaged. Without one, `size` is left alone.
 bool minesweeper_load_size(um_call *call, minefield_size *size) UM_MUST_USE;
-void minesweeper_save(um_call *call, const minefield *board);
+// The moves that led to the player's board. They last as long as the call.
+move_log *minesweeper_load_moves(um_call *call);
+void minesweeper_save(um_call *call, const minefield *board, const move_log *moves);
 
 #endif

@@ -2,30 +2,8 @@
 // commit, and answers a retry with the first reply.
 #include "service.h"
 
+#include "difficulty.h"
 #include "document.h"
-
-typedef struct {
-    const char *name;
-    const char *leaderboard; // the pack's boards.json says that the lowest time wins there
-    minefield_size size;
-} difficulty;
-
-static const difficulty difficulties[] = {
-    {"beginner", "minesweeper-beginner", {8, 8, 10}},
-    {"intermediate", "minesweeper-intermediate", {16, 16, 40}},
-    {"expert", "minesweeper-expert", {32, 16, 100}},
-    {0},
-};
-
-// NULL for a custom size.
-static const difficulty *difficulty_of(minefield_size size) {
-    for (const difficulty *each = difficulties; each->name; each++) {
-        if (each->size.width == size.width && each->size.height == size.height &&
-            each->size.mines == size.mines)
-            return each;
-    }
-    return NULL;
-}
 
 // --- Replies
 
@@ -133,7 +111,7 @@ static um_status new_board(um_call *call) {
     um_random_bytes(call, seed, sizeof seed);
     minefield *board = um_alloc(call, 1, sizeof *board);
     minefield_init(board, size, seed);
-    minesweeper_save(call, board);
+    minesweeper_save(call, board, &(move_log){.is_given_up = !difficulty_of(size)});
     return reply_with_board(call, board);
 }
 
@@ -165,11 +143,16 @@ static um_status play(um_call *call, minefield_move_kind kind) {
 
     minefield_changes *changes = um_alloc(call, 1, sizeof *changes);
     minefield_play(board, move, changes);
-    if (changes->count > 0)
-        minesweeper_save(call, board);
+    move_log *moves = minesweeper_load_moves(call);
+    if (changes->count > 0) {
+        move_log_add(moves, board, move);
+        minesweeper_save(call, board, moves);
+    }
     const difficulty *level = difficulty_of(board->size);
-    if (board->state == MINEFIELD_WON && level)
+    if (board->state == MINEFIELD_WON && level) {
         um_submit_score(call, level->leaderboard, minefield_elapsed_ms(board, move.time_ms), NULL);
+        minesweeper_keep_replay(call, board, moves);
+    }
     return reply_with_changes(call, board, changes);
 }
 

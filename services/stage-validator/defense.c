@@ -3,6 +3,7 @@
 
 #include "game/battle.h"
 #include "game/combat.h"
+#include "game/defense_replay.h"
 #include "game/defense_route.h"
 #include "game/run.h"
 #include "proto/codes/core.h"
@@ -166,6 +167,7 @@ um_status defense_start(um_call *call) {
     defense_change_gold(call, &run, rules->starting_gold, "start", 0);
     if (rules->resume && resume(call, &run))
         return UM_STOP;
+    run.history.opening_gold = run.gold;
     defense_write(call, &run);
 
     um_writer *reply = um_reply(call);
@@ -239,6 +241,7 @@ um_status defense_move_stage(um_call *call) {
         return um_fail(call, REFUSAL_RUN_LOST);
     if (fought.state != BATTLE_CLEARED)
         return um_fail(call, CODE_WAVE_NOT_OVER, "The wave is not over yet");
+    defense_replay_note_stage(call, &run);
     // No tower stands on a road, so its route never changes.
     if (run.map->is_open && defense_route_find(call, &run, &run.route))
         return UM_STOP;

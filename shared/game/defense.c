@@ -7,6 +7,7 @@
 #include "game/defense.h"
 
 #include "base/memory.h"
+#include "game/defense_replay.h"
 #include "game/run.h"
 #include "proto/codes/core.h"
 #include "proto/codes/defense.h"
@@ -35,6 +36,9 @@ enum {
     RUN_CLAIMED, // bytes, without the zeros at the end
     RUN_STEP_COUNT,
     RUN_STEPS, // bytes
+    RUN_OPENING_GOLD,
+    RUN_HISTORY_COUNT,
+    RUN_HISTORY, // bytes
 };
 
 enum {
@@ -119,6 +123,12 @@ static bool read_fields(const um_value *fields, defense_run *run) {
     run->last_tower_id = amount_at(fields, RUN_LAST_TOWER_ID, &fits);
     memcpy(run->claimed, claimed.data, claimed.size);
     run->route = (defense_route){step_count, (const uint8_t *)steps.data};
+    run->history = (defense_history){
+        amount_at(fields, RUN_OPENING_GOLD, &fits),
+        run_stored_int(um_at(fields, RUN_HISTORY_COUNT), DEFENSE_HISTORY_LOST, DEFENSE_STAGES_MAX,
+                       &fits),
+        um_string(um_at(fields, RUN_HISTORY)),
+    };
     return fits;
 }
 
@@ -176,6 +186,9 @@ static void write_fields(um_writer *out, const defense_run *run) {
     um_put_bytes(out, NULL, run->claimed, claimed_bytes);
     um_put_int(out, NULL, (int64_t)run->route.step_count);
     um_put_bytes(out, NULL, run->route.steps, (run->route.step_count + 3) / 4);
+    um_put_int(out, NULL, run->history.opening_gold);
+    um_put_int(out, NULL, run->history.stage_count);
+    um_put_bytes(out, NULL, run->history.stages.data, run->history.stages.size);
 }
 
 static void write_tower(um_writer *out, const defense_run *run, const defense_tower *tower) {
@@ -229,6 +242,7 @@ um_status defense_settle(um_call *call, defense_run *run, bool won, um_writer *r
     profile_write(call, &saved);
     um_erase(call, RUN_DOCUMENT);
     um_submit_score(call, game_name(GAME_DEFENSE), run->score, NULL);
+    defense_replay_keep(call, run);
     if (!reply)
         return UM_OK;
 

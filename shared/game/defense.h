@@ -27,6 +27,15 @@ typedef struct {
     const uint8_t *steps;
 } defense_route;
 
+enum { DEFENSE_HISTORY_LOST = -1 };
+
+// What the run's replay needs of the stages that it has left. Only defense_replay.c looks inside.
+typedef struct {
+    int64_t opening_gold;
+    int64_t stage_count; // or DEFENSE_HISTORY_LOST
+    um_text stages;
+} defense_history;
+
 typedef struct {
     const um_pack *pack;
     const defense_rules *rules;
@@ -41,6 +50,7 @@ typedef struct {
     int64_t last_tower_id;
     uint8_t claimed[DEFENSE_WAVE_MONSTERS_MAX / 8]; // a bit for each monster of the wave
     defense_route route;
+    defense_history history;
     // In order of id and then of level, which is the order they fire in. After defense_read there
     // is room for one more.
     size_t tower_count;

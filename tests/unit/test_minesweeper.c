@@ -161,9 +161,15 @@ static void a_win_stops_the_clock_and_is_ranked_once(void **state) {
 }
 
 static void a_loss_shows_every_mine_and_takes_no_more_room(void **state) {
-    (void)state;
     begin("{\"difficulty\":\"expert\"}");
-    size_t bytes_before = document_bytes;
+    um_rig_advance(rig, 70);
+    assert_matches(on_cell("openCell", find_covered(false)), "{\"state\":\"playing\"}");
+    look();
+    size_t bytes_if_safe = document_bytes;
+
+    tear_down(state);
+    set_up(state);
+    begin("{\"difficulty\":\"expert\"}");
     int mine = find_covered(true);
     um_rig_advance(rig, 70);
     const um_value *reply = on_cell("openCell", mine);
@@ -175,7 +181,7 @@ static void a_loss_shows_every_mine_and_takes_no_more_room(void **state) {
     assert_refused(on_cell("markCell", 0), "board_finished");
     assert_matches(um_rig_call(rig, "getBoard", "{}"), "{\"state\":\"lost\",\"elapsedMs\":70}");
     look();
-    assert_int_equal(document_bytes, bytes_before);
+    assert_int_equal(document_bytes, bytes_if_safe);
 }
 
 static void the_largest_board_opens_in_one_request(void **state) {

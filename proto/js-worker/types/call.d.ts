@@ -108,10 +108,12 @@ export class Call<P = Record<string, any>> {
      * Ranks a score. The player's best stands.
      * @param {string} board
      * @param {number} score An integer.
-     * @param {{bestEvent?: string}} [options] `bestEvent` is broadcast if the score leads the board.
+     * @param {{bestEvent?: string, replay?: Replay}} [options] `bestEvent` is broadcast if the score
+     *   leads the board. Anyone may read the `replay`, so the run must be over.
      */
-    submitScore(board: string, score: number, { bestEvent }?: {
+    submitScore(board: string, score: number, { bestEvent, replay }?: {
         bestEvent?: string;
+        replay?: Replay;
     }): void;
     /**
      * Sends an event to this player, at most once.
@@ -185,6 +187,21 @@ export type StoredDocument = {
     format: number;
     /**
      * The id of the pack that it was written with.
+     */
+    pack?: string | undefined;
+};
+export type Replay = {
+    game: string;
+    /**
+     * The seed and the inputs, in at most 64 KiB.
+     */
+    run: Record<string, any>;
+    /**
+     * Numbers the layout of `run`, from 1.
+     */
+    format?: number | undefined;
+    /**
+     * The id of a pack to keep for as long as the replay.
      */
     pack?: string | undefined;
 };

@@ -18,12 +18,13 @@ export class Rig {
     }[];
     /**
      * The last call's scores.
-     * @type {{board: string, score: number, bestEvent?: string}[]}
+     * @type {{board: string, score: number, bestEvent?: string, replay?: object}[]}
      */
     scores: {
         board: string;
         score: number;
         bestEvent?: string;
+        replay?: object;
     }[];
     /**
      * The last call's journal lines. The wallet's are under `wallet:NAME` and `item:NAME`.

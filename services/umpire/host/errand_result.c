@@ -60,12 +60,26 @@ static void apply_broadcast(host_reading *in, const um_value *effect, um_call *c
         put_items(um_broadcast(call, event, delay_ms), data);
 }
 
+static void apply_replay(host_reading *in, const um_value *replay, um_call *call) {
+    const char *game = reading_name(in, replay, "game");
+    const um_value *run = reading_required(in, replay, "run", UM_MAP);
+    uint32_t format = (uint32_t)reading_int_or(in, replay, "format", 0, UINT32_MAX, 1);
+    const char *pack_id = um_get(replay, "pack") ? reading_name(in, replay, "pack") : NULL;
+    if (in->has_failed)
+        return;
+    const um_pack *pack = pack_id ? um_pack_named(call, um_text_of(pack_id)) : NULL;
+    put_items(um_keep_replay(call, game, format, pack), run);
+}
+
 static void apply_score(host_reading *in, const um_value *effect, um_call *call) {
     const char *board = reading_name(in, effect, "board");
     int64_t score = read_any_int(in, effect, "score");
     const char *event = um_get(effect, "bestEvent") ? reading_name(in, effect, "bestEvent") : NULL;
+    const um_value *replay = reading_optional(in, effect, "replay", UM_MAP);
     if (!in->has_failed)
         um_submit_score(call, board, score, event);
+    if (!in->has_failed && replay)
+        apply_replay(in, replay, call);
 }
 
 static void apply_journal(host_reading *in, const um_value *effect, um_call *call) {

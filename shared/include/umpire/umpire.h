@@ -84,6 +84,9 @@ typedef struct {
 
 // Serves until SIGINT or SIGTERM, and returns the exit status.
 int um_worker_main(const um_service *service, int argc, char **argv);
+// What to return instead when `umpire replay` runs the program with --recompute. The function plays
+// the replay's `run` again and sets the score, or returns which rule the run breaks.
+int um_recompute_main(const char *(*recompute)(const um_value *replay, int64_t *score));
 
 // --- What the request brings
 
