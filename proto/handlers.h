@@ -24,6 +24,7 @@
     X(LIST_MAPS, 47, "listMaps")                  \
     X(GET_LEADERBOARD, 51, "getLeaderboard")      \
     X(GET_REPLAY, 52, "getReplay")                \
+    X(SET_NAME, 53, "setName")                    \
     X(GUEST_LOGIN, 60, "guestLogin")              \
     X(REGISTER, 61, "register")                   \
     X(LOGIN, 62, "login")                         \

@@ -44,6 +44,7 @@ export const handlers: Readonly<{
     getMap: 46;
     listMaps: 47;
     getLeaderboard: 51;
+    setName: 53;
     guestLogin: 60;
     register: 61;
     login: 62;

@@ -48,6 +48,7 @@ export const handlers = Object.freeze({
   getMap: 46,
   listMaps: 47,
   getLeaderboard: 51,
+  setName: 53,
   guestLogin: 60,
   register: 61,
   login: 62,

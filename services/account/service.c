@@ -5,6 +5,7 @@
 #include "codec/decode.h"
 #include "credentials.h"
 #include "game/run.h"
+#include "naming.h"
 #include "proto/codes/account.h"
 #include "proto/codes/core.h"
 #include "proto/handlers.h"
@@ -311,6 +312,13 @@ static const um_handler handlers[] = {
         .fields = UM_FIELDS(TEXT_FIELD("password", true, 1, PASSWORD_BYTES_MAX),
                             NEW_PASSWORD_FIELD("newPassword")),
         .run = change_password,
+    },
+    {
+        .id = HANDLER_SET_NAME,
+        .name = "setName",
+        .kind = UM_SHARED,
+        .fields = UM_FIELDS(TEXT_FIELD("name", true, 0, 0)),
+        .run = naming_set,
     },
     {
         .id = HANDLER_RESUME,

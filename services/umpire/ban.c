@@ -3,17 +3,19 @@
 #include "base/options.h"
 #include "commands.h"
 #include "redis_target.h"
+#include "score.h"
 
 #include <stdio.h>
 
 static int apply(store *redis, player_id player, bool is_banned) {
     arena *memory = arena_new();
     bool has_changed = false;
-    bool is_done = bans_set(redis, memory, player, is_banned, &has_changed);
+    problem why;
+    board_removals removed = {.note = score_print_removed};
+    bool is_done = bans_set(redis, memory, player, is_banned, &has_changed, &removed, &why);
     arena_destroy(&memory);
     if (!is_done) {
-        command_say("%s. Run the command again to be sure of its effect",
-                    store_last_problem(redis));
+        command_say("%s. Run the command again to be sure of its effect", why.text);
         return COMMAND_FAILED;
     }
     player_uuid uuid = player_id_format(player);
@@ -45,8 +47,8 @@ static int run(bool is_banned, const char *usage, const char *summary, int argc,
 
 int command_ban(int argc, char **argv) {
     return run(true, "umpire ban UUID [OPTIONS]",
-               "Refuses a guest's or an account's requests and sign-ins on every gateway.", argc,
-               argv);
+               "Refuses a guest's or an account's requests and sign-ins, and removes their scores.",
+               argc, argv);
 }
 
 int command_unban(int argc, char **argv) {

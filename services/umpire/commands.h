@@ -18,6 +18,7 @@ int command_load_merge(int argc, char **argv);
 int command_audit(int argc, char **argv);
 int command_path(int argc, char **argv);
 int command_redis(int argc, char **argv);
+int command_score_remove(int argc, char **argv);
 int command_ban(int argc, char **argv);
 int command_keygen(int argc, char **argv);
 int command_rotate(int argc, char **argv);

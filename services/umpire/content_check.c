@@ -4,6 +4,7 @@
 #include "codec/decode.h"
 #include "codec/json.h"
 #include "commands.h"
+#include "content/boards.h"
 #include "content/compile.h"
 #include "game/grid.h"
 #include "seeding.h"
@@ -137,6 +138,7 @@ static void describe(um_text bytes, pack_games own) {
         describe_section(&out, um_text_of("wallet"), um_get(pack, "wallet"));
     else
         buffer_append_string(&out, "\nwallet: the default pack's\n");
+    boards_describe(&out, pack);
     describe_maps(&out, um_get(pack, "maps"));
     (void)fputs(buffer_string(&out), stdout);
     buffer_fini(&out);

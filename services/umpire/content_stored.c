@@ -1,5 +1,6 @@
 // The `umpire content` commands that work on a running cluster: push, list, rollback and prune.
 #include "base/options.h"
+#include "board_changes.h"
 #include "commands.h"
 #include "redis_target.h"
 #include "seeding.h"
@@ -46,9 +47,12 @@ static bool report_change(const pack_change *change, const char *verb, problem *
 
 static bool push(store *redis, arena *memory, const void *pack, problem *why) {
     pack_change change;
-    return packs_push(redis, memory, buffer_text(pack), &change)
-               ? report_change(&change, "pushed", why)
-               : report_failure(redis, why);
+    const um_value *before = NULL;
+    if (!board_changes_read(redis, memory, &before) ||
+        !packs_push(redis, memory, buffer_text(pack), &change))
+        return report_failure(redis, why);
+    board_changes_say(redis, memory, before);
+    return report_change(&change, "pushed", why);
 }
 
 int command_content_push(int argc, char **argv) {
@@ -75,9 +79,11 @@ int command_content_push(int argc, char **argv) {
 
 static bool roll_back(store *redis, arena *memory, const void *id, problem *why) {
     pack_change change;
-    return packs_roll_back(redis, memory, id, &change)
-               ? report_change(&change, "rolled back to", why)
-               : report_failure(redis, why);
+    const um_value *before = NULL;
+    if (!board_changes_read(redis, memory, &before) || !packs_roll_back(redis, memory, id, &change))
+        return report_failure(redis, why);
+    board_changes_say(redis, memory, before);
+    return report_change(&change, "rolled back to", why);
 }
 
 int command_content_rollback(int argc, char **argv) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "board_changes.h"
 #include "commands.h"
 #include "content/compile.h"
 #include "paths.h"
@@ -40,12 +41,20 @@ static void explain_redis(store *redis, arena *memory, fitness *said) {
     }
 }
 
+static bool seed(store *redis, arena *memory, um_text pack) {
+    const um_value *before = NULL;
+    if (!board_changes_read(redis, memory, &before) || !packs_seed(redis, memory, pack))
+        return false;
+    board_changes_say(redis, memory, before);
+    return true;
+}
+
 static bool seed_patiently(store *redis, arena *memory, um_text pack, seeding_patience patience,
                            problem *why) {
     int64_t started_ms = clock_steady_ms();
     int64_t notice_ms = FIRST_NOTICE_MS;
     fitness said = {0};
-    while (!packs_seed(redis, memory, pack)) {
+    while (!seed(redis, memory, pack)) {
         int64_t waited_ms = clock_steady_ms() - started_ms;
         if (!is_worth_waiting(redis) || waited_ms / 1000 >= patience.wait_seconds) {
             problem_describe(why, "cannot store the pack: %s", store_last_problem(redis));

@@ -35,6 +35,14 @@ static void a_bad_board_is_refused_with_the_reason(void **state) {
         {"{'a}b':{}}", "a name must be"},
         {"{'laps':'lowest'}", "boards.json, \"laps\": must be an object"},
         {"{'laps':{'order':'least'}}", "lowest"},
+        {"{'laps':{'periods':'daily'}}", "must be a list"},
+        {"{'laps':{'periods':['monthly']}}", "must be a list"},
+        {"{'laps':{'periods':['daily'],'keepDays':93}}", "92"},
+        {"{'laps':{'periods':['weekly'],'keepWeeks':54}}", "53"},
+        {"{'laps':{'periods':['weekly'],'weekStart':1}}", "weekStart"},
+        {"{'laps':{'periods':['daily'],'timeZone':'Europe/Pariss'}}", "timeZone"},
+        {"{'laps':{'periods':['daily'],'timeZone':'Europe'}}", "timeZone"},
+        {"{'laps':{'periods':['daily'],'timeZone':'Europe/../UTC'}}", "timeZone"},
         {"{'runner':{'order':'lowest'}}", "the highest score always wins"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -54,6 +62,45 @@ static void boards_are_limited(void **state) {
     }
 }
 
+// The times are from Python's zoneinfo. Santiago's clocks change at midnight itself.
+static void days_and_weeks_follow_the_zones_clocks(void **state) {
+    test_pack_outcome *self = *state;
+    static const struct {
+        const char *zone, *day, *sunday;
+        int64_t start_s, minutes;
+    } cases[] = {
+        {"UTC", "2026-12-25", "2026-12-20", 1798156800, 1440},
+        {"America/New_York", "2026-03-08", "2026-03-08", 1772946000, 1380},
+        {"America/New_York", "2050-11-06", "2050-11-06", 2551320000, 1500},
+        {"America/Santiago", "2025-09-07", "2025-09-07", 1757217600, 1380},
+        {"America/Santiago", "2025-04-05", "2025-03-30", 1743822000, 1500},
+        {"Australia/Lord_Howe", "2025-10-05", "2025-10-05", 1759584600, 1410},
+        {"Asia/Kathmandu", "2026-01-01", "2025-12-28", 1767204900, 1440},
+        {"Pacific/Kiritimati", "2028-02-29", "2028-02-27", 1835344800, 1440},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        buffer json = {0};
+        buffer_printf(&json,
+                      "{'b':{'periods':['daily','weekly'],'weekStart':'sunday',"
+                      "'keepDays':92,'keepWeeks':53,'timeZone':'%s'}}",
+                      cases[i].zone);
+        assert_true(compile(self, buffer_string(&json)));
+        buffer_fini(&json);
+        um_pack *pack = pack_new(buffer_text(&self->pack), &self->why);
+        board_rules rules = rules_in(pack, "b");
+        int32_t day = 0;
+        assert_true(board_date_parse(um_text_of(cases[i].day), &day));
+        int64_t start_ms = cases[i].start_s * 1000;
+        assert_int_equal(board_day_start_ms(&rules, day), start_ms);
+        assert_int_equal(board_day_start_ms(&rules, day + 1), start_ms + cases[i].minutes * 60000);
+        assert_int_equal(board_day_at(&rules, start_ms - 1), day - 1);
+        board_periods periods = board_periods_at(&rules, start_ms);
+        assert_int_equal(periods.each[0].first_day, day);
+        assert_string_equal(board_date_format(periods.each[1].first_day).string, cases[i].sunday);
+        pack_destroy(&pack);
+    }
+}
+
 #define pack_test(test) cmocka_unit_test_setup_teardown(test, test_pack_set_up, test_pack_tear_down)
 
 int main(void) {
@@ -61,6 +108,7 @@ int main(void) {
         pack_test(a_packs_boards_join_and_override_the_default_ones),
         pack_test(a_bad_board_is_refused_with_the_reason),
         pack_test(boards_are_limited),
+        pack_test(days_and_weeks_follow_the_zones_clocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,326 @@
+// Leaderboards on real processes. Scores enter as a worker's outbox would enter them, so that a
+// test can choose their times, and are read as a client reads them.
+#include "base/clock.h"
+#include "base/memory.h"
+#include "codec/decode.h"
+#include "store/outbox.h"
+#include "support/gamer.h"
+#include "support/operator.h"
+
+#include <stdlib.h>
+
+enum { PLAYERS = 9, ROUND_SCORES = 60, AROUND = 2, PAGE = 4, SEED = 10 };
+
+#define PERIODS "\"periods\":[\"daily\",\"weekly\"],\"keepDays\":30,\"timeZone\":\"Asia/Kathmandu\""
+
+typedef struct {
+    size_t player;
+    int64_t score, time_ms;
+} submission;
+
+typedef struct {
+    cluster *cluster;
+    const char *pack;
+    const um_value *content;
+    gamer *players[PLAYERS];
+    submission made[2 * ROUND_SCORES];
+    size_t made_count;
+    unsigned seed;
+} scene;
+
+static void write_boards(scene *self, const char *low_order) {
+    cluster *c = self->cluster;
+    cluster_write_file(
+        c, "pack/boards.json",
+        cluster_text(c, "{\"high\":{" PERIODS "},\"low\":{\"order\":\"%s\"," PERIODS "}}",
+                     low_order));
+}
+
+static scene begin(cluster *c) {
+    scene self = {.cluster = c, .pack = cluster_copy_pack(c, QUICK_PACK), .seed = SEED};
+    write_boards(&self, "lowest");
+    cluster_start(c, (cluster_plan){.content = self.pack,
+                                    .workers = WORDS("score", "account", "stage-validator")});
+    const um_value *stored = cluster_redis(c, "HVALS um:{meta}:packs");
+    self.content = decode_own(c->memory, um_string(um_at(stored, 0)));
+    for (size_t i = 0; i < PLAYERS; i++)
+        self.players[i] = gamer_new(c, 0);
+    return self;
+}
+
+// Returns whether it was announced as the board's new best.
+static bool submit(const scene *self, const char *board, submission made) {
+    board_rules rules = board_rules_of(self->content, um_text_of(board));
+    board_row row = {.score = made.score,
+                     .time_ms = made.time_ms,
+                     .lowest_wins = rules.lowest_wins,
+                     .periods = board_periods_at(&rules, made.time_ms)};
+    assert_true(player_id_parse(um_text_of(self->players[made.player]->uuid), &row.player));
+    um_writer body = {0}, pushes = {0};
+    um_open_array(&pushes, NULL);
+    outbox_entry entry = {0, um_text_of("id"),
+                          outbox_encode_score(um_text_of(board), &row, "best", &body)};
+    problem why;
+    store *redis = store_new(self->cluster->redis_url, &why);
+    assert_true(outbox_apply(redis, self->cluster->memory, &entry, 1, &pushes));
+    bool leads = um_count(decode_own(self->cluster->memory, writer_finish(&pushes))) > 0;
+    store_destroy(&redis);
+    writer_fini(&body);
+    writer_fini(&pushes);
+    return leads;
+}
+
+static const um_value *look(gamer *player, const char *board, const char *more) {
+    return gamer_call(player, HANDLER_GET_LEADERBOARD, "{\"board\":\"%s\"%s}", board, more);
+}
+
+// --- The model
+
+// "low" is given each score negated, so one model serves both boards.
+static bool is_ahead(const scene *self, const submission *a, const submission *b) {
+    if (a->score != b->score)
+        return a->score > b->score;
+    if (a->time_ms != b->time_ms)
+        return a->time_ms < b->time_ms;
+    return strcmp(self->players[a->player]->uuid, self->players[b->player]->uuid) < 0;
+}
+
+static size_t rank_model(const scene *self, int64_t from_ms, int64_t to_ms, submission *rows) {
+    bool is_ranked[PLAYERS] = {false};
+    for (size_t count = 0;; count++) {
+        const submission *best = NULL;
+        for (const submission *each = self->made; each < self->made + self->made_count; each++) {
+            if (!is_ranked[each->player] && each->time_ms >= from_ms && each->time_ms < to_ms &&
+                (!best || is_ahead(self, each, best)))
+                best = each;
+        }
+        if (!best)
+            return count;
+        is_ranked[best->player] = true;
+        rows[count] = *best;
+    }
+}
+
+typedef struct {
+    submission rows[PLAYERS];
+    size_t count;
+    int64_t sign;
+} standings;
+
+static void check_row(const scene *self, const standings *model, size_t at, const um_value *row) {
+    assert_matches(row, "{\"rank\":%zu,\"uuid\":\"%s\",\"score\":%lld,\"time\":%lld}", at + 1,
+                   self->players[model->rows[at].player]->uuid,
+                   (long long)(model->sign * model->rows[at].score),
+                   (long long)model->rows[at].time_ms);
+}
+
+static void check_rows(const scene *self, const standings *model, size_t first, size_t end,
+                       const um_value *rows) {
+    end = end < model->count ? end : model->count;
+    assert_int_equal(um_count(rows), end > first ? end - first : 0);
+    for (size_t at = first; at < end; at++)
+        check_row(self, model, at, um_at(rows, at - first));
+}
+
+// Every player looks, each at another page.
+static void check_table(const scene *self, const char *board, const char *period, int64_t from_ms,
+                        int64_t to_ms) {
+    standings model = {.sign = strcmp(board, "low") == 0 ? -1 : 1};
+    model.count = rank_model(self, from_ms, to_ms, model.rows);
+    for (size_t player = 0; player < PLAYERS; player++) {
+        const um_value *reply =
+            look(self->players[player], board,
+                 cluster_text(self->cluster, "%s,\"offset\":%zu,\"limit\":%d,\"around\":%d", period,
+                              player, PAGE, AROUND));
+        assert_matches(reply, "{\"total\":%zu}", model.count);
+        check_rows(self, &model, player, player + PAGE, um_get(reply, "entries"));
+        size_t at = 0;
+        while (at < model.count && model.rows[at].player != player)
+            at++;
+        if (at == model.count) {
+            assert_null(um_get(reply, "own"));
+            assert_matches(reply, "{\"around\":[]}");
+            continue;
+        }
+        check_row(self, &model, at, um_get(reply, "own"));
+        check_rows(self, &model, at > AROUND ? at - AROUND : 0, at + AROUND + 1,
+                   um_get(reply, "around"));
+    }
+}
+
+static void check_model(const scene *self, const board_rules *rules, int32_t monday) {
+    for (const char *const *board = WORDS("high", "low"); *board; board++) {
+        check_table(self, *board, "", 0, INT64_MAX);
+        for (board_period_kind kind = BOARD_DAILY; kind < BOARD_PERIOD_KINDS; kind++) {
+            int32_t days = board_period_days(kind);
+            for (int32_t day = monday - days; day <= monday; day += days)
+                check_table(self, *board,
+                            cluster_text(self->cluster, ",\"period\":\"%s\",\"date\":\"%s\"",
+                                         board_period_names[kind], board_date_format(day).string),
+                            board_day_start_ms(rules, day), board_day_start_ms(rules, day + days));
+        }
+    }
+}
+
+// Few scores and few times, so that ties abound. The last player never scores.
+static void play(scene *self, int64_t midnight_ms, size_t count) {
+    static const int64_t shifts_ms[] = {-90000000, -2, -1, 0, 1, 90000000};
+    for (size_t i = 0; i < count; i++) {
+        submission made = {.player = (size_t)rand_r(&self->seed) % (PLAYERS - 1)};
+        made.score = rand_r(&self->seed) % 5 - 2;
+        made.time_ms = midnight_ms + shifts_ms[(size_t)rand_r(&self->seed) % COUNT_OF(shifts_ms)];
+        self->made[self->made_count++] = made;
+        submit(self, "high", made);
+        made.score = -made.score;
+        submit(self, "low", made);
+    }
+}
+
+static void boards_match_a_model_across_a_periods_end_and_a_restart(cluster *c) {
+    scene self = begin(c);
+    board_rules rules = board_rules_of(self.content, um_text_of("high"));
+    int32_t monday =
+        board_period_of(&rules, BOARD_WEEKLY, board_day_at(&rules, clock_wall_ms()) - 7).first_day;
+    int64_t midnight_ms = board_day_start_ms(&rules, monday);
+    play(&self, midnight_ms, AROUND);
+    check_model(&self, &rules, monday);
+    play(&self, midnight_ms, ROUND_SCORES);
+    check_model(&self, &rules, monday);
+
+    subprocess_kill(cluster_worker(c, "score", 0));
+    subprocess_kill(c->redis);
+    subprocess_start(c->redis);
+    cluster_add_worker(c, "score");
+    cluster_await_ready(c);
+    check_model(&self, &rules, monday);
+    play(&self, midnight_ms, ROUND_SCORES / 2);
+    check_model(&self, &rules, monday);
+}
+
+// --- Periods, orders and names
+
+static void a_period_is_readable_for_as_long_as_it_is_kept(cluster *c) {
+    scene self = begin(c);
+    gamer *ann = self.players[0];
+    assert_success(look(ann, "high", ",\"period\":\"daily\",\"ago\":30,\"around\":50"));
+    assert_refused(look(ann, "high", ",\"period\":\"daily\",\"ago\":31"), "period_not_found");
+    assert_refused(look(ann, "high", ",\"period\":\"weekly\",\"date\":\"2999-01-01\""),
+                   "period_not_found");
+    assert_refused(look(ann, "unnamed", ",\"period\":\"daily\""), "period_not_found");
+    for (const char *const *bad = WORDS(",\"period\":\"yearly\"", ",\"ago\":1", ",\"around\":51",
+                                        ",\"period\":\"daily\",\"date\":\"2026-02-30\"");
+         *bad; bad++)
+        assert_refused(look(ann, "high", *bad), "invalid_payload");
+
+    board_rules rules = board_rules_of(self.content, um_text_of("high"));
+    int32_t today = board_day_at(&rules, clock_wall_ms());
+    submit(&self, "high", (submission){0, 5, board_day_start_ms(&rules, today - 40)});
+    assert_int_equal(um_count(cluster_redis(c, "KEYS um:{board:high/daily/*")), 0);
+    submit(&self, "high", (submission){0, 5, board_day_start_ms(&rules, today)});
+    for (const char *const *part = WORDS("ranks", "members"); *part; part++)
+        assert_int_equal(um_int(cluster_redis(c, "PEXPIRETIME um:{board:high/daily/%s}:%s",
+                                              board_date_format(today).string, *part),
+                                0),
+                         board_day_start_ms(&rules, today + 31));
+}
+
+static void a_changed_order_sets_the_old_rows_aside_and_says_so(cluster *c) {
+    scene self = begin(c);
+    assert_true(submit(&self, "low", (submission){0, 50, clock_wall_ms()}));
+    assert_false(submit(&self, "low", (submission){1, 60, clock_wall_ms()}));
+    assert_true(submit(&self, "low", (submission){1, 0, clock_wall_ms()}));
+    write_boards(&self, "highest");
+    assert_contains(subprocess_errors(operator_run(c, WORDS("content", "push", self.pack))),
+                    "the highest score now wins on the board low. The rows of the old order (2)");
+    wait_until(um_is(um_get(look(self.players[0], "low", ""), "order"), "highest"));
+    assert_matches(look(self.players[0], "low", ""), "{\"total\":0}");
+    operator_must(c, WORDS("content", "rollback"));
+    wait_until(um_is(um_get(look(self.players[0], "low", ""), "order"), "lowest"));
+    assert_matches(look(self.players[0], "low", ""),
+                   "{\"entries\":[{\"score\":0},{\"score\":50}]}");
+}
+
+static const um_value *set_name(gamer *player, const char *name) {
+    return gamer_call(player, HANDLER_SET_NAME, "{\"name\":\"%s\"}", name);
+}
+
+static void a_guest_who_has_played_may_take_a_name(cluster *c) {
+    scene self = begin(c);
+    gamer *ann = self.players[0];
+    assert_refused(set_name(ann, "Ann"), "not_played_yet");
+    assert_success(gamer_call(ann, HANDLER_GAME_START, "{\"game\":\"runner\"}"));
+    submit(&self, "high", (submission){0, 5, clock_wall_ms()});
+    assert_success(set_name(ann, cluster_text(c, "%031d가", 0)));
+    for (const char *const *bad =
+             WORDS(cluster_text(c, "%033d", 0), "", " Ann", "a\\nb", "a\\u202eb", "a@b.org");
+         *bad; bad++)
+        assert_refused(set_name(ann, *bad), "invalid_payload");
+    assert_success(set_name(ann, "<b>안 %s</b>"));
+    assert_matches(look(ann, "high", ""), "{\"own\":{\"name\":\"<b>안 %%s</b>\"}}");
+}
+
+// --- Operators
+
+static size_t count_tables(cluster *c, const char *board) {
+    return um_count(cluster_redis(c, "KEYS um:{board:%s*}:ranks", board));
+}
+
+static void a_removed_score_stays_out_of_every_period(cluster *c) {
+    scene self = begin(c);
+    const char *const *remove = WORDS("score", "remove", "low", self.players[0]->uuid);
+    submission cheat = {0, 1, clock_wall_ms()};
+    submit(&self, "low", cheat);
+    submit(&self, "high", cheat);
+    assert_contains(operator_must(c, remove), "removed 1 from low/lowest/weekly/");
+    operator_cannot(c, remove, "has no score on the board low");
+    assert_false(submit(&self, "low", cheat));
+    // One that was still on its way, to tables that the removal never saw.
+    assert_false(submit(&self, "low", (submission){0, 1, cheat.time_ms - 8 * 86400000LL}));
+    assert_int_equal(count_tables(c, "low"), 0);
+    assert_int_equal(count_tables(c, "high"), 3);
+    assert_true(submit(&self, "low", (submission){0, 90, clock_wall_ms() + 1}));
+    assert_int_equal(count_tables(c, "low"), 3);
+}
+
+static void a_ban_empties_every_board_and_stops_a_score_on_its_way(cluster *c) {
+    scene self = begin(c);
+    submission cheat = {0, 999, clock_wall_ms()};
+    submit(&self, "high", cheat);
+    submit(&self, "high", (submission){1, 5, cheat.time_ms});
+    assert_contains(operator_must(c, WORDS("ban", self.players[0]->uuid)),
+                    "removed 999 from high\n");
+    assert_false(submit(&self, "low", cheat));
+    assert_int_equal(count_tables(c, "low"), 0);
+    operator_must(c, WORDS("unban", self.players[0]->uuid));
+    assert_false(submit(&self, "high", cheat));
+    assert_matches(look(self.players[1], "high", ""), "{\"total\":1,\"own\":{\"rank\":1}}");
+    assert_int_equal(um_count(cluster_redis(c, "KEYS um:{board:high*}:removed")), 3);
+}
+
+static void a_played_score_reaches_its_periods_and_the_operators_tools(cluster *c) {
+    const char *pack = cluster_copy_pack(c, QUICK_PACK);
+    cluster_write_file(c, "pack/boards.json", "{\"runner\":{" PERIODS "}}");
+    cluster_start(c, (cluster_plan){.content = pack, .workers = WORDS("score", "stage-validator")});
+    gamer *ann = gamer_new(c, 0);
+    assert_success(gamer_call(ann, HANDLER_GAME_START, "{\"game\":\"runner\"}"));
+    assert_success(gamer_call(ann, HANDLER_PICK_UP_ITEM, "{\"itemId\":1}"));
+    assert_success(gamer_call(ann, HANDLER_GAME_END, "{\"score\":10}"));
+    wait_until(count_tables(c, "runner") == 3);
+    assert_contains(operator_must(c, WORDS("audit")), "board rows 3, faults 0");
+    assert_contains(operator_must(c, WORDS("player", "export", ann->uuid)), "runner/weekly/");
+    operator_must(c, WORDS("score", "remove", "runner", ann->uuid));
+    assert_contains(operator_must(c, WORDS("audit")), "board rows 0, faults 0");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cluster_test(boards_match_a_model_across_a_periods_end_and_a_restart),
+        cluster_test(a_period_is_readable_for_as_long_as_it_is_kept),
+        cluster_test(a_changed_order_sets_the_old_rows_aside_and_says_so),
+        cluster_test(a_guest_who_has_played_may_take_a_name),
+        cluster_test(a_removed_score_stays_out_of_every_period),
+        cluster_test(a_ban_empties_every_board_and_stops_a_score_on_its_way),
+        cluster_test(a_played_score_reaches_its_periods_and_the_operators_tools),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
