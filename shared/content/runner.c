@@ -1,6 +1,7 @@
 #include "content/runner.h"
 
 #include "base/memory.h"
+#include "content/course.h"
 #include "game/runner_rules.h"
 
 #include <inttypes.h>
@@ -354,7 +355,7 @@ static const setting settings_table[] = {
 
 static bool put_settings(const content_row *row, um_writer *out, buffer *warnings, problem *why) {
     buffer names = {0};
-    buffer_append_string(&names, "thresholds|rateFactor|");
+    buffer_append_string(&names, "thresholds|rateFactor|course|");
     for (size_t i = 0; i < COUNT_OF(settings_table); i++)
         buffer_printf(&names, "%s|", settings_table[i].name);
     content_warn_unknown(row, buffer_string(&names), warnings);
@@ -389,15 +390,11 @@ static void put_stages(const reader *self, um_writer *out) {
     um_close(out);
 }
 
-static void put_items(const reader *self, um_writer *out) {
-    um_open_array(out, "items");
-    for (size_t i = 0; i < self->item_count; i++) {
-        um_open_map(out, NULL);
-        um_put_int(out, "id", self->items[i].id);
-        um_put_int(out, "points", self->items[i].points);
-        um_close(out);
-    }
-    um_close(out);
+static bool put_course(const reader *self, um_writer *out) {
+    int64_t *ids = arena_alloc(self->memory, self->stage_count, sizeof *ids);
+    for (size_t i = 0; i < self->stage_count; i++)
+        ids[i] = self->stages[i].id;
+    return course_compile(self->settings, ids, self->stage_count, out, self->warnings, self->why);
 }
 
 bool runner_compile(const char *folder, const content_row *settings, const content_row *fields,
@@ -410,10 +407,10 @@ bool runner_compile(const char *folder, const content_row *settings, const conte
                    .why = why};
     um_open_map(out, "runner");
     bool compiled = read_stages(&self) && read_items(&self) && read_unlocks(&self) &&
-                    put_settings(settings, out, warnings, why);
+                    put_settings(settings, out, warnings, why) && put_course(&self, out);
     if (compiled) {
         put_stages(&self, out);
-        put_items(&self, out);
+        runner_items_put(self.items, self.item_count, out);
     }
     um_close(out);
     arena_destroy(&self.memory);

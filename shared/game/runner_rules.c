@@ -8,7 +8,7 @@ static int64_t int_at(const um_value *map, const char *key) {
     return um_int(um_get(map, key), 0);
 }
 
-static void *build(const um_value *content) {
+runner_rules *runner_rules_new(const um_value *content) {
     const um_value *runner = um_get(content, "runner");
     const um_value *stages = um_get(runner, "stages");
     const um_value *items = um_get(runner, "items");
@@ -41,8 +41,7 @@ static void *build(const um_value *content) {
     return self;
 }
 
-static void destroy(void *built) {
-    runner_rules *self = built;
+void runner_rules_free(runner_rules *self) {
     if (!self)
         return;
     free(self->stages);
@@ -50,9 +49,28 @@ static void destroy(void *built) {
     free(self);
 }
 
+static void *build(const um_value *content) {
+    return runner_rules_new(content);
+}
+
+static void destroy(void *built) {
+    runner_rules_free(built);
+}
+
 const runner_rules *runner_rules_of(const um_pack *pack) {
     static const um_view view = {build, destroy};
     return um_pack_view(pack, &view);
+}
+
+void runner_items_put(const runner_item *items, size_t count, um_writer *out) {
+    um_open_array(out, "items");
+    for (size_t i = 0; i < count; i++) {
+        um_open_map(out, NULL);
+        um_put_int(out, "id", items[i].id);
+        um_put_int(out, "points", items[i].points);
+        um_close(out);
+    }
+    um_close(out);
 }
 
 const runner_item *runner_rules_item(const runner_rules *self, int64_t id) {

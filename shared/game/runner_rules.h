@@ -36,6 +36,11 @@ typedef struct {
 
 // NULL when the pack has no runner.
 const runner_rules *runner_rules_of(const um_pack *pack);
+// The same from a compiled pack's map, for a view that builds on these.
+runner_rules *runner_rules_new(const um_value *content);
+void runner_rules_free(runner_rules *self);
+// Adds the key "items" to the open map.
+void runner_items_put(const runner_item *items, size_t count, um_writer *out);
 // NULL when there is no such item.
 const runner_item *runner_rules_item(const runner_rules *self, int64_t id);
 bool runner_stage_unlocks(const runner_stage *self, int64_t item_id);
