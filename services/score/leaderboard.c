@@ -63,6 +63,18 @@ static um_status choose_period(um_call *call, const board_rules *rules, board_pe
     return UM_OK;
 }
 
+um_status leaderboard_choose_table(um_call *call, board_rules *rules, board_table *table) {
+    const um_value *name = um_arg(call, "board");
+    um_text board = name ? um_string(name) : default_board(call);
+    if (!boards_is_name(board))
+        return um_fail(call, CODE_INVALID_PAYLOAD,
+                       "board must be 1 to %d letters, digits, '-', '_' or '.'",
+                       BOARD_NAME_BYTES_MAX);
+    *rules = board_rules_of(content_of(call), board);
+    *table = (board_table){.board = board, .lowest_wins = rules->lowest_wins};
+    return choose_period(call, rules, &table->period);
+}
+
 // --- The reply
 
 static void put_table(um_writer *reply, const board_rules *rules, const board_table *table) {
@@ -92,6 +104,7 @@ static void put_row(um_writer *reply, const char *key, const board_rows *rows, s
     um_put_text(reply, "name", row->name);
     um_put_int(reply, "score", row->score);
     um_put_int(reply, "time", row->time_ms);
+    um_put_bool(reply, "hasReplay", row->has_replay);
     um_close(reply);
 }
 
@@ -103,22 +116,15 @@ static void put_rows(um_writer *reply, const char *key, const board_rows *rows) 
 }
 
 um_status leaderboard_get(um_call *call) {
-    const um_value *name = um_arg(call, "board");
-    um_text board = name ? um_string(name) : default_board(call);
-    if (!boards_is_name(board))
-        return um_fail(call, CODE_INVALID_PAYLOAD,
-                       "board must be 1 to %d letters, digits, '-', '_' or '.'",
-                       BOARD_NAME_BYTES_MAX);
-    board_rules rules = board_rules_of(content_of(call), board);
+    board_rules rules;
     board_query query = {
-        .table = {.board = board, .lowest_wins = rules.lowest_wins},
         .offset = (size_t)um_int(um_arg(call, "offset"), 0),
         .limit = (size_t)um_int(um_arg(call, "limit"), PAGE_ROWS_DEFAULT),
         .uuid = um_player(call),
         .around = (size_t)um_int(um_arg(call, "around"), 0),
     };
     board_view view;
-    if (choose_period(call, &rules, &query.table.period) != UM_OK ||
+    if (leaderboard_choose_table(call, &rules, &query.table) != UM_OK ||
         !boards_read(call, &query, &view))
         return UM_STOP;
 

@@ -11,6 +11,7 @@
 #include "proto/codes/run.h"
 #include "proto/codes/runner.h"
 #include "proto/handlers.h"
+#include "replay.h"
 
 #include <inttypes.h>
 
@@ -128,6 +129,14 @@ static const um_handler handlers[] = {
         .flags = UM_ANONYMOUS,
         .fields = leaderboard_fields,
         .run = leaderboard_get,
+    },
+    {
+        .id = HANDLER_GET_REPLAY,
+        .name = "getReplay",
+        .kind = UM_SHARED,
+        .flags = UM_ANONYMOUS,
+        .fields = replay_fields,
+        .run = replay_get,
     },
     {.id = HANDLER_GREETING, .name = "greeting", .kind = UM_SHARED, .run = greet},
     {

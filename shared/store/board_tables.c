@@ -52,7 +52,7 @@ bool board_table_parse(um_text name, board_table *table) {
 }
 
 store_request board_table_request(const board_table *table, const char *script) {
-    static const char *const parts[BOARD_TABLE_KEYS] = {"ranks", "members", "removed"};
+    static const char *const parts[BOARD_TABLE_KEYS] = {"ranks", "members", "removed", "replays"};
     store_request request = {.script = script, .key_count = BOARD_TABLE_KEYS};
     board_table_name name = board_table_format(table);
     for (size_t i = 0; i < BOARD_TABLE_KEYS; i++) {

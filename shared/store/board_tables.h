@@ -9,7 +9,7 @@
 #include "store/board_periods.h"
 #include "store/store.h"
 
-enum { BOARD_NAME_BYTES_MAX = 64, BOARD_TABLE_KEYS = 3 };
+enum { BOARD_NAME_BYTES_MAX = 64, BOARD_TABLE_KEYS = 4 };
 
 // Letters, digits, '-', '_' and '.', so that a name cannot change a key's hash tag.
 bool boards_is_name(um_text board);
@@ -28,7 +28,7 @@ board_table_name board_table_format(const board_table *table);
 // The table points into the name, which does not say when it expires.
 bool board_table_parse(um_text name, board_table *table) UM_MUST_USE;
 
-// A call of the script on the table's ranks, members and removed, to add arguments to.
+// A call of the script on the table's ranks, members, removed and replays, to add arguments to.
 store_request board_table_request(const board_table *table, const char *script);
 
 #endif

@@ -3,12 +3,14 @@
 #include "base/memory.h"
 #include "proto/codes/core.h"
 #include "store/keys.h"
+#include "store/replays.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { GUEST_NAME_DIGITS = 6 };
 enum { AT_TOTAL, AT_PAGE, AT_OWN_RANK, AT_AROUND_RANK, AT_AROUND };
+enum { ROW_MEMBER, ROW_SCORE, ROW_HAS_REPLAY, ROW_ITEMS };
 
 static const char submit_script[] = {
 #include "boards_submit.lua.inc"
@@ -65,6 +67,8 @@ store_request boards_submit_request(const board_table *table, const board_row *r
     char mark = table->lowest_wins ? BOARD_MARK_LOWEST : BOARD_MARK_HIGHEST;
     store_arguments_add(&request.arguments, (um_text){&mark, 1});
     store_arguments_add_int(&request.arguments, table->period.expires_ms);
+    store_arguments_add(&request.arguments, row->replay.size > 0 ? row->replay : um_text_of(""));
+    store_arguments_add_int(&request.arguments, REPLAY_ROWS_MAX);
     return request;
 }
 
@@ -94,11 +98,12 @@ static bool read_names(um_call *call, board_row *rows, size_t count) {
     return names != NULL;
 }
 
-static bool parse_rows(const um_value *members_and_scores, const board_rows *out) {
+static bool parse_rows(const um_value *items, const board_rows *out) {
     for (size_t i = 0; i < out->count; i++) {
-        if (!boards_parse_row(um_string(um_at(members_and_scores, 2 * i)),
-                              um_string(um_at(members_and_scores, 2 * i + 1)), &out->rows[i]))
+        if (!boards_parse_row(um_string(um_at(items, ROW_ITEMS * i + ROW_MEMBER)),
+                              um_string(um_at(items, ROW_ITEMS * i + ROW_SCORE)), &out->rows[i]))
             return false;
+        out->rows[i].has_replay = um_int(um_at(items, ROW_ITEMS * i + ROW_HAS_REPLAY), 0) == 1;
     }
     return true;
 }
@@ -114,18 +119,20 @@ bool boards_read(um_call *call, const board_query *query, board_view *view) {
     board_table_name name = board_table_format(&query->table);
     store_key ranks = key_of_board(um_text_of(name.string), "ranks");
     store_key members = key_of_board(um_text_of(name.string), "members");
+    store_key replays = key_of_board(um_text_of(name.string), "replays");
     um_text arguments[] = {key_text(&ranks),
                            key_text(&members),
+                           key_text(&replays),
                            text_of_size(call, query->offset),
                            text_of_size(call, query->limit),
                            um_text_of(query->uuid ? query->uuid : ""),
                            text_of_size(call, query->around)};
-    const um_value *reply = um_redis_script(call, read_script, 2, arguments, COUNT_OF(arguments));
+    const um_value *reply = um_redis_script(call, read_script, 3, arguments, COUNT_OF(arguments));
     if (!reply)
         return false;
 
-    size_t paged = um_count(um_at(reply, AT_PAGE)) / 2;
-    size_t count = paged + um_count(um_at(reply, AT_AROUND)) / 2;
+    size_t paged = um_count(um_at(reply, AT_PAGE)) / ROW_ITEMS;
+    size_t count = paged + um_count(um_at(reply, AT_AROUND)) / ROW_ITEMS;
     board_row *rows = um_alloc(call, count + 1, sizeof *rows);
     *view = (board_view){
         .total = (size_t)um_int(um_at(reply, AT_TOTAL), 0),

@@ -2,9 +2,10 @@
 -- Ranks a score unless the player has a better one, or an operator has removed it.
 -- Members start with the time, and where the highest wins scores are stored negated, so that the
 -- set's own ascending order is best first, then earliest first. boards.h describes the mark.
-local ranks, members, removed = KEYS[1], KEYS[2], KEYS[3]
+local ranks, members, removed, replays = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 local uuid, stored_score, time_ms, mark = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 local expires_ms = ARGV[5] -- 0 for never
+local replay, replay_rows = ARGV[6], tonumber(ARGV[7]) -- '' for none; how many rows keep theirs
 local score, time = tonumber(stored_score), tonumber(time_ms)
 
 if time <= (tonumber(redis.call('HGET', removed, uuid)) or -1) then
@@ -27,9 +28,18 @@ local expires = math.max(tonumber(expires_ms), redis.call('PEXPIRETIME', ranks))
 local member = string.format('%015d%s%s', time, mark, uuid)
 if old_member then
   redis.call('ZREM', ranks, old_member)
+  redis.call('HDEL', replays, old_member)
 end
 redis.call('ZADD', ranks, stored_score, member)
 redis.call('HSET', members, uuid, member)
+if replay ~= '' and redis.call('ZRANK', ranks, member) < replay_rows then
+  redis.call('HSET', replays, member, replay)
+end
+-- One row can push only one other out of those that keep a replay.
+local pushed_out = redis.call('ZRANGE', ranks, replay_rows, replay_rows)[1]
+if pushed_out then
+  redis.call('HDEL', replays, pushed_out)
+end
 if expires_ms ~= '0' then
   for _, key in ipairs(KEYS) do
     redis.call('PEXPIREAT', key, string.format('%d', expires))

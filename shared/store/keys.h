@@ -28,6 +28,7 @@
 #define KEY_OUTBOX_PATTERN "um:{[0-9][0-9]}:outbox"
 #define KEY_PLAYER_PATTERN "um:{[0-9][0-9]}:[pjr]:*"
 #define KEY_RECORD_PATTERN "um:{[0-9][0-9]}:p:*"
+#define KEY_REPLAYS_PATTERN KEY_BOARD_PREFIX "*}:replays"
 
 enum { KEY_BUCKETS = 64, KEY_LOGIN_EXTRA = 3 };
 

@@ -5,7 +5,17 @@
 #include "store/keys.h"
 
 enum { SWEPT_PER_BUCKET = 16 };
-enum { AT_KIND, AT_BOARD, AT_PLAYER, AT_SCORE, AT_TIME, AT_BEST_EVENT, AT_LOWEST_WINS, AT_PERIODS };
+enum {
+    AT_KIND,
+    AT_BOARD,
+    AT_PLAYER,
+    AT_SCORE,
+    AT_TIME,
+    AT_BEST_EVENT,
+    AT_LOWEST_WINS,
+    AT_PERIODS,
+    AT_REPLAY
+};
 enum { PERIOD_KIND, PERIOD_FIRST_DAY, PERIOD_EXPIRES };
 
 um_text outbox_encode_score(um_text board, const board_row *row, const char *best_event,
@@ -28,6 +38,8 @@ um_text outbox_encode_score(um_text board, const board_row *row, const char *bes
         um_close(out);
     }
     um_close(out);
+    if (row->replay.size > 0)
+        um_put_bytes(out, NULL, row->replay.data, row->replay.size);
     return writer_finish(out);
 }
 
@@ -64,6 +76,7 @@ static bool decode_score(arena *memory, const outbox_entry *entry, score_effect 
         .row.score = um_int(um_at(items, AT_SCORE), 0),
         .row.time_ms = um_int(um_at(items, AT_TIME), 0),
         .row.lowest_wins = um_bool(um_at(items, AT_LOWEST_WINS), false),
+        .row.replay = um_string(um_at(items, AT_REPLAY)),
     };
     return um_is(um_at(items, AT_KIND), "score") && boards_is_name(out->board) &&
            decode_periods(um_at(items, AT_PERIODS), &out->row.periods) &&

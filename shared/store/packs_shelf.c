@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "store/keys.h"
+#include "store/replays.h"
 #include "store/scan.h"
 
 #include <stdlib.h>
@@ -85,17 +86,20 @@ bool packs_list(store *redis, arena *memory, pack_shelf *out, problem *why) {
     return true;
 }
 
+static void spare(void *shelf, um_text id) {
+    stored_pack *pack = find(shelf, id);
+    if (pack)
+        pack->is_dropped = false;
+}
+
 static bool spare_named_packs(void *shelf, const scanned_player *player, problem *why) {
     if (player->fault) {
         player_uuid uuid = player_id_format(player->id);
         return problem_set(why, "cannot tell which packs player %s needs: %s", uuid.string,
                            player->fault);
     }
-    for (size_t i = 0; i < player->record.document_count; i++) {
-        stored_pack *pack = find(shelf, player->record.documents[i].pack_id);
-        if (pack)
-            pack->is_dropped = false;
-    }
+    for (size_t i = 0; i < player->record.document_count; i++)
+        spare(shelf, player->record.documents[i].pack_id);
     return true;
 }
 
@@ -127,6 +131,7 @@ bool packs_prune(store *redis, arena *memory, pack_retention keep, pack_shelf *o
         pack->is_dropped = !pack->is_current && !is_recent;
         has_candidates |= pack->is_dropped;
     }
-    return !has_candidates || (scan_players(redis, spare_named_packs, out, why) &&
-                               drop_marked(redis, memory, out, why));
+    return !has_candidates ||
+           (scan_players(redis, spare_named_packs, out, why) &&
+            replays_visit_packs(redis, spare, out, why) && drop_marked(redis, memory, out, why));
 }

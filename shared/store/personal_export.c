@@ -8,6 +8,8 @@
 #include "store/personal_places.h"
 #include "store/receipt.h"
 
+#include <fnmatch.h>
+
 bool personal_find_account(store *redis, um_text user_id, player_id *out, problem *why) {
     arena *memory = arena_new();
     um_text login =
@@ -129,7 +131,8 @@ typedef struct {
     bool is_known;
 } export;
 
-static void put_pairs(um_writer *out, const piece *found) {
+static void put_pairs(um_writer *out, arena *memory, const piece *found) {
+    bool holds_replays = fnmatch(KEY_REPLAYS_PATTERN, arena_copy(memory, found->key).data, 0) == 0;
     bool is_account = key_has_prefix(found->key, KEY_ACCOUNT);
     um_open_map(out, "value");
     for (size_t i = 0; i < um_count(found->items); i += 2) {
@@ -137,14 +140,17 @@ static void put_pairs(um_writer *out, const piece *found) {
         if (is_account && um_is(um_at(found->items, i), "password"))
             continue;
         um_put_key(out, um_string(um_at(found->items, i)));
-        put_stored(out, NULL, um_at(found->items, i + 1));
+        if (holds_replays)
+            put_encoded(out, memory, NULL, um_string(um_at(found->items, i + 1)));
+        else
+            put_stored(out, NULL, um_at(found->items, i + 1));
     }
     um_close(out);
 }
 
 static bool put_holding(void *context, arena *memory, holding_kind kind, const piece *found,
                         problem *why) {
-    (void)memory, (void)why;
+    (void)why;
     export *self = context;
     player_id owner;
     self->is_known = true;
@@ -155,7 +161,7 @@ static bool put_holding(void *context, arena *memory, holding_kind kind, const p
     um_open_map(self->out, NULL);
     um_put_text(self->out, "key", found->key);
     if (piece_stride(found) == 2)
-        put_pairs(self->out, found);
+        put_pairs(self->out, memory, found);
     else
         put_stored(self->out, "value",
                    found->type == PIECE_STRING ? um_at(found->items, 0) : found->items);

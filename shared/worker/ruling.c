@@ -151,7 +151,8 @@ static void add_effects(const hearing *self, um_text stamp, commit_item *item) {
                          .score = score->score,
                          .time_ms = job->input.now_ms,
                          .lowest_wins = score->lowest_wins,
-                         .periods = score->periods};
+                         .periods = score->periods,
+                         .replay = score->replay};
         char *id = arena_alloc(memory, stamp.size + 1, 1);
         memcpy(id, stamp.data, stamp.size);
         id[stamp.size] = (char)i;
