@@ -9,6 +9,8 @@
     X(GET_STATE, 6, "getState")                   \
     X(MOVE_STAGE, 11, "moveStage")                \
     X(PICK_UP_ITEM, 12, "pickUpItem")             \
+    X(SEND_JUMPS, 13, "sendJumps")                \
+    X(RESUME_RUN, 14, "resumeRun")                \
     X(INIT_TOWER, 21, "initTower")                \
     X(PURCHASE_TOWER, 22, "purchaseTower")        \
     X(UPGRADE_TOWER, 23, "upgradeTower")          \

@@ -7,4 +7,12 @@
 // Final, unlike rate_limited: the pickup is not to be sent again.
 #define CODE_ITEM_TOO_FAST "item_too_fast"
 
+// Verified runs.
+#define CODE_WRONG_MODE "wrong_mode"
+#define CODE_RUN_MISMATCH "run_mismatch"
+#define CODE_TICK_MISMATCH "tick_mismatch"
+#define CODE_PLAY_TOO_FAST "play_too_fast"
+#define CODE_PLAY_TOO_SLOW "play_too_slow"
+#define CODE_NO_PAUSE_LEFT "no_pause_left"
+
 #endif

@@ -34,6 +34,8 @@ export const handlers = Object.freeze({
   getState: 6,
   moveStage: 11,
   pickUpItem: 12,
+  sendJumps: 13,
+  resumeRun: 14,
   initTower: 21,
   purchaseTower: 22,
   upgradeTower: 23,

@@ -6,12 +6,14 @@
 #include "game/run.h"
 #include "game/runner_dialect.h"
 #include "game/runner_document.h"
+#include "game/verified.h"
 #include "leaderboard.h"
 #include "proto/codes/core.h"
 #include "proto/codes/run.h"
 #include "proto/codes/runner.h"
 #include "proto/handlers.h"
 #include "replay.h"
+#include "services/score/verified.h"
 
 #include <inttypes.h>
 
@@ -43,6 +45,8 @@ static um_status end_runner(um_call *call) {
 }
 
 static um_status game_end(um_call *call) {
+    if (verified_is_running(call))
+        return verified_end(call);
     return run_game(call) == GAME_DEFENSE ? defense_end(call) : end_runner(call);
 }
 
@@ -121,6 +125,26 @@ static const um_handler handlers[] = {
         .kind = UM_CHANGE,
         .documents = UM_DOCUMENTS(RUN_DOCUMENT, REWARDS_DOCUMENT),
         .run = pick_up_item,
+    },
+    {
+        .id = HANDLER_SEND_JUMPS,
+        .name = "sendJumps",
+        .kind = UM_CHANGE,
+        .fields =
+            UM_FIELDS({.name = "seed", .type = UM_FIELD_INT, .required = true, .max = UINT32_MAX},
+                      {.name = "from", .type = UM_FIELD_INT, .required = true, .max = INT32_MAX},
+                      {.name = "to", .type = UM_FIELD_INT, .required = true, .max = INT32_MAX},
+                      {.name = "jumps", .type = UM_FIELD_ARRAY, .max = VERIFIED_PIECE_JUMPS_MAX}),
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT, PROFILE_DOCUMENT, REWARDS_DOCUMENT),
+        .run = verified_send_jumps,
+    },
+    {
+        .id = HANDLER_RESUME_RUN,
+        .name = "resumeRun",
+        .kind = UM_CHANGE,
+        .fields = UM_FIELDS({.name = "seed", .type = UM_FIELD_INT, .max = UINT32_MAX}),
+        .documents = UM_DOCUMENTS(RUN_DOCUMENT),
+        .run = verified_resume,
     },
     {
         .id = HANDLER_GET_LEADERBOARD,

@@ -7,6 +7,7 @@
 #include "game/run.h"
 #include "game/runner_dialect.h"
 #include "game/runner_document.h"
+#include "game/verified.h"
 #include "proto/codes/core.h"
 #include "proto/codes/run.h"
 #include "proto/handlers.h"
@@ -19,7 +20,25 @@ static void reply_with_run(um_call *call, const runner_document *document) {
     um_close(reply);
 }
 
+static um_status start_verified(um_call *call) {
+    verified_run run;
+    if (!verified_start(call, &run))
+        return UM_STOP;
+    verified_write(call, &run);
+    um_writer *reply = um_reply(call);
+    verified_put_view(reply, &run, um_now(call));
+    um_open_map(reply, "run");
+    verified_put_view(reply, &run, um_now(call));
+    um_close(reply);
+    return UM_OK;
+}
+
 static um_status start_runner(um_call *call) {
+    const um_value *mode = um_arg(call, "mode");
+    if (um_is(mode, VERIFIED_MODE))
+        return start_verified(call);
+    if (mode && !um_is(mode, "timed"))
+        return um_fail(call, CODE_INVALID_PAYLOAD, "mode must be \"timed\" or \"verified\"");
     runner_document document;
     if (!runner_document_start(call, &document))
         return UM_STOP;
@@ -71,7 +90,18 @@ static um_status move_stage(um_call *call) {
                                           : move_runner(call, current_id, target_id);
 }
 
+static um_status put_verified(um_call *call, um_writer *out) {
+    verified_run run;
+    if (!verified_read(call, &run))
+        return UM_STOP;
+    verified_put_view(out, &run, um_now(call));
+    course_rules_put(run.rules, out, "rules");
+    return UM_OK;
+}
+
 static um_status put_runner(um_call *call, um_writer *out) {
+    if (verified_is_running(call))
+        return put_verified(call, out);
     runner_document document;
     if (!runner_document_read(call, &document))
         return UM_STOP;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "content/course.h"
+#include "content/pace.h"
 #include "game/runner_rules.h"
 
 #include <inttypes.h>
@@ -355,7 +356,7 @@ static const setting settings_table[] = {
 
 static bool put_settings(const content_row *row, um_writer *out, buffer *warnings, problem *why) {
     buffer names = {0};
-    buffer_append_string(&names, "thresholds|rateFactor|course|");
+    buffer_append_string(&names, "thresholds|rateFactor|course|pace|");
     for (size_t i = 0; i < COUNT_OF(settings_table); i++)
         buffer_printf(&names, "%s|", settings_table[i].name);
     content_warn_unknown(row, buffer_string(&names), warnings);
@@ -407,7 +408,8 @@ bool runner_compile(const char *folder, const content_row *settings, const conte
                    .why = why};
     um_open_map(out, "runner");
     bool compiled = read_stages(&self) && read_items(&self) && read_unlocks(&self) &&
-                    put_settings(settings, out, warnings, why) && put_course(&self, out);
+                    put_settings(settings, out, warnings, why) && put_course(&self, out) &&
+                    pace_compile(settings, out, warnings, why);
     if (compiled) {
         put_stages(&self, out);
         runner_items_put(self.items, self.item_count, out);

@@ -25,6 +25,7 @@ bool profile_parse(um_document stored, profile *out) {
         return false;
     *out = (profile){
         .runner_best = um_int(um_get(stored.value, "runnerBest"), 0),
+        .verified_best = um_int(um_get(stored.value, "verifiedBest"), 0),
         .defense_best = um_int(um_get(stored.value, "defenseBest"), 0),
         .defense_stage = um_int(um_get(stored.value, "defenseStage"), -1),
         .saved_gold = um_int(um_get(stored.value, "savedGold"), 0),
@@ -52,6 +53,7 @@ bool profile_read(um_call *call, profile *out) {
 
 static void put_fields(um_writer *out, const profile *self) {
     um_put_int(out, "runnerBest", self->runner_best);
+    um_put_int(out, "verifiedBest", self->verified_best);
     um_put_int(out, "defenseBest", self->defense_best);
     if (self->defense_stage >= 0)
         um_put_int(out, "defenseStage", self->defense_stage);

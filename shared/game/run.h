@@ -26,6 +26,7 @@ int64_t run_stored_int(const um_value *value, int64_t min, int64_t max, bool *fi
 
 typedef struct {
     int64_t runner_best;
+    int64_t verified_best;
     int64_t defense_best;
     int64_t defense_stage; // the id of the stage last reached, or -1
     int64_t saved_gold;    // earned in finished defence runs; journalled as "savedGold"

@@ -2,8 +2,10 @@
 
 #include "game/rewards.h"
 #include "game/run.h"
+#include "game/verified.h"
 #include "proto/codes/core.h"
 #include "proto/codes/run.h"
+#include "proto/codes/runner.h"
 
 enum { RUNNER_FORMAT = 1 };
 
@@ -70,6 +72,10 @@ static void put_leeway(um_writer *out, const runner_leeway *leeway) {
 bool runner_document_read(um_call *call, runner_document *out) {
     if (run_game(call) != GAME_RUNNER) {
         um_fail(call, REFUSAL_NO_RUN);
+        return false;
+    }
+    if (verified_is_running(call)) {
+        um_fail(call, CODE_WRONG_MODE, "A verified run takes only jumps");
         return false;
     }
     um_document stored = um_read(call, RUN_DOCUMENT);

@@ -7,6 +7,7 @@
 #include "auditor.h"
 
 #include "base/memory.h"
+#include "game/verified.h"
 #include "store/keys.h"
 #include "store/outbox.h"
 
@@ -14,7 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ROWS_PER_STEP = 128, GAMES = 2 };
+enum { ROWS_PER_STEP = 128 };
 enum { ROW_UUID, ROW_MEMBER, ROW_SCORE, ROW_LISTED_MEMBER, ROW_REMOVED_AT };
 
 static const char board_script[] = {
@@ -55,8 +56,18 @@ static double score_in(const um_value *row) {
     return boards_score_of(um_string(um_at(row, ROW_MEMBER)), number_in(row, ROW_SCORE));
 }
 
-static int64_t best_at(const dossier *player, game_kind game) {
-    return game == GAME_RUNNER ? player->profile.runner_best : player->profile.defense_best;
+static const char *const profile_boards[] = {"runner", "defense", VERIFIED_GAME};
+enum { GAMES = COUNT_OF(profile_boards) };
+
+// INT64_MAX for a board of which the profile keeps no best.
+static int64_t best_at(const dossier *player, um_text board) {
+    const profile *kept = &player->profile;
+    const int64_t bests[GAMES] = {kept->runner_best, kept->defense_best, kept->verified_best};
+    for (size_t i = 0; i < GAMES; i++) {
+        if (um_text_equal(board, um_text_of(profile_boards[i])))
+            return bests[i];
+    }
+    return INT64_MAX;
 }
 
 // --- From a profile to the board
@@ -127,9 +138,9 @@ bool auditor_check_bests(auditor *self, arena *memory, const dossier *players, s
     store_request *requests = arena_alloc(memory, count, GAMES * sizeof *requests);
     size_t claim_count = 0;
     for (size_t i = 0; i < count; i++) {
-        for (game_kind game = GAME_RUNNER; game <= GAME_DEFENSE; game++) {
-            best_claim claim = {&players[i], um_text_of(game_name(game)),
-                                best_at(&players[i], game)};
+        for (size_t game = 0; game < GAMES; game++) {
+            um_text board = um_text_of(profile_boards[game]);
+            best_claim claim = {&players[i], board, best_at(&players[i], board)};
             // A test player, whose record expires, is never ranked.
             if (claim.best > 0 && players[i].record.expires_ms == 0) {
                 requests[claim_count] = request_row(&claim);
@@ -185,14 +196,14 @@ static void check_earned(dossier *player, um_text stored, um_text board, const u
         return;
     board_table table;
     ENSURE(board_table_parse(board, &table));
-    game_kind game = game_named(table.board);
+    int64_t best = best_at(player, table.board);
     problem fault;
     if (stored.size == 0)
         problem_describe(&fault, "the player has no record");
     else if (player->record.expires_ms)
         problem_describe(&fault, "a test player is never ranked");
-    else if (game != GAME_NONE && score_in(row) > (double)best_at(player, game))
-        problem_describe(&fault, "the profile's best is %" PRId64, best_at(player, game));
+    else if (best != INT64_MAX && score_in(row) > (double)best)
+        problem_describe(&fault, "the profile's best is %" PRId64, best);
     else if (number_in(row, ROW_MEMBER) > (double)player->record.time_ms)
         problem_describe(&fault, "it is later than the player's last change");
     else
