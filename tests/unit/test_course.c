@@ -1,0 +1,192 @@
+// The simulated runner, and what the compiler accepts as its tuning.
+#include "base/memory.h"
+#include "codec/decode.h"
+#include "codec/writer.h"
+#include "content/course.h"
+#include "support/check.h"
+#include "support/course_bot.h"
+#include "support/course_packs.h"
+
+enum { PACKS = 60, SEEDS = 20, JUMPS_MAX = 512 };
+
+// Searches the ticks around the takeoff for those on which a jump gets past the stretch.
+static int count_good_takeoffs(const course *at_start, const course_rules *rules) {
+    course_stretch here = course_stretch_ahead(at_start, rules, 0);
+    int good = 0;
+    for (int32_t shift = -COURSE_WINDOW_TICKS_MIN; shift <= COURSE_WINDOW_TICKS_MIN; shift++) {
+        course run = *at_start;
+        int32_t jump = run.tick + here.takeoff + shift;
+        course_advance(&run, rules, &jump, 1, run.tick + here.ticks);
+        good += run.status != COURSE_CRASHED;
+    }
+    return good;
+}
+
+static void check_survivable(const course_rules *rules, uint32_t seed, bool takes_items) {
+    course run = course_start(seed);
+    int32_t items_passed = 0, jumps[JUMPS_MAX];
+    while (run.status == COURSE_RUNNING) {
+        course_stretch here = course_stretch_ahead(&run, rules, 0);
+        if (here.item)
+            assert_true(runner_stage_unlocks(&rules->runner->stages[run.laid[0]], here.item->id));
+        else if (course_touches(rules, 0, &here.box))
+            assert_true(count_good_takeoffs(&run, rules) >= COURSE_WINDOW_TICKS_MIN);
+        assert_int_equal(run.items, takes_items ? items_passed : 0);
+        items_passed += here.item != NULL;
+        course_bot_play(&run, rules, takes_items, run.tick + here.ticks, jumps, JUMPS_MAX);
+    }
+    assert_int_equal(run.status, COURSE_FINISHED);
+    assert_int_equal(run.tick, 60 * COURSE_TICKS_PER_SECOND);
+}
+
+static void any_accepted_pack_can_be_survived_with_every_item_or_none(void **state) {
+    (void)state;
+    uint64_t random = 2;
+    for (int i = 0; i < PACKS; i++) {
+        um_pack *pack = course_pack_random(&random);
+        for (uint32_t seed = 0; seed < SEEDS; seed++)
+            check_survivable(course_rules_of(pack), seed, seed % 2);
+        pack_destroy(&pack);
+    }
+}
+
+static void a_run_that_is_stored_between_pieces_ends_the_same(void **state) {
+    const course_rules *rules = course_rules_of(*state);
+    uint64_t random = 3;
+    arena *memory = arena_new();
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        int32_t jumps[JUMPS_MAX];
+        course whole = course_start(seed), cut = whole;
+        size_t count = course_bot_play(&whole, rules, true, INT32_MAX, jumps, JUMPS_MAX);
+        while (cut.status == COURSE_RUNNING) {
+            course_advance(&cut, rules, jumps, count, cut.tick + (int)check_random(&random, 40));
+            um_writer out = {0};
+            course_put(&cut, &out, NULL);
+            assert_true(course_read(decode_own(memory, writer_finish(&out)), rules, &cut));
+            writer_fini(&out);
+        }
+        assert_int_equal(cut.status, COURSE_FINISHED);
+        assert_int_equal(cut.score, whole.score);
+        assert_int_equal(cut.items, whole.items);
+    }
+    arena_destroy(&memory);
+}
+
+static void a_state_that_does_not_fit_the_rules_is_not_read(void **state) {
+    const course unfit[] = {{.stage = 4},  {.laid = {0, 0, 0, 4}}, {.air = 34},  {.tick = 3001},
+                            {.score = -1}, {.stretch_tick = 999},  {.items = 1}, {.stretch = 1}};
+    arena *memory = arena_new();
+    for (size_t i = 0; i < COUNT_OF(unfit); i++) {
+        um_writer out = {0};
+        course read;
+        course_put(&unfit[i], &out, NULL);
+        const um_value *stored = decode_own(memory, writer_finish(&out));
+        assert_false(course_read(stored, course_rules_of(*state), &read));
+        writer_fini(&out);
+    }
+    arena_destroy(&memory);
+}
+
+static void a_runner_who_never_jumps_earns_the_rate_until_it_crashes(void **state) {
+    const course_rules *rules = course_rules_of(*state);
+    course run = course_start(1);
+    course_advance(&run, rules, NULL, 0, 100);
+    assert_int_equal(run.score, 2); // two seconds at 1.337
+    course_advance(&run, rules, NULL, 0, INT32_MAX);
+    assert_int_equal(run.status, COURSE_CRASHED);
+    assert_int_equal(run.items, 0);
+    course later = run;
+    course_advance(&later, rules, &run.tick, 1, INT32_MAX);
+    assert_int_equal(later.tick, run.tick);
+    assert_int_equal(later.score, run.score);
+}
+
+static void jumps_must_be_within_the_piece_and_from_the_ground(void **state) {
+    const course_rules *rules = course_rules_of(*state);
+    course run = course_start(1);
+    course_advance(&run, rules, (int32_t[]){0}, 1, 10);
+    problem why;
+    assert_true(course_check_jumps(&run, rules, (int32_t[]){34, 68}, 2, 69, &why));
+    assert_false(course_check_jumps(&run, rules, (int32_t[]){34, 68}, 2, 68, &why));
+    assert_false(course_check_jumps(&run, rules, (int32_t[]){34, 67}, 2, 69, &why));
+    assert_false(course_check_jumps(&run, rules, (int32_t[]){33}, 1, 69, &why));
+    assert_false(course_check_jumps(&run, rules, (int32_t[]){9}, 1, 69, &why));
+}
+
+#define BOX(fields) "{\"obstacles\":[{\"name\":\"box\"," fields "}]}"
+#define PACE(fields) "{\"itemPercent\":0,\"paces\":[{" fields "}]}"
+
+static void a_tuning_is_refused_just_past_each_bound(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {BOX("\"width\":172,\"height\":1"), BOX("\"width\":173,\"height\":1"), "leaves 80 ms"},
+        {BOX("\"width\":9,\"height\":99,\"altitude\":48"),
+         BOX("\"width\":9,\"height\":99,\"altitude\":47"), "too high to jump"},
+        {BOX("\"width\":9,\"height\":9,\"fromStage\":1"),
+         BOX("\"width\":9,\"height\":9,\"fromStage\":2"), "one for the first stage"},
+        {"{}", BOX("\"width\":9,\"height\":9,\"fromStage\":5"), "no stage 5"},
+        {"{}", "{\"obstacles\":[]}", "at least one row"},
+        {PACE("\"speed\":5000"), PACE("\"speed\":5001"), "\"speed\""},
+        {PACE("\"speed\":300"), PACE("\"speed\":50"), "a player needs 100"},
+        {PACE("\"minGapSeconds\":0.2"), PACE("\"minGapSeconds\":0.199"), "\"minGapSeconds\""},
+        {PACE("\"maxGapSeconds\":10"), PACE("\"maxGapSeconds\":10.001"), "\"maxGapSeconds\""},
+        {PACE("\"minGapSeconds\":1.4"), PACE("\"minGapSeconds\":1.42"), "is over"},
+        {"{\"jumpSeconds\":3}", "{\"jumpSeconds\":3.001}", "\"jumpSeconds\""},
+        {"{\"jumpHeight\":1000}", "{\"jumpHeight\":1001}", "\"jumpHeight\""},
+        {"{\"runnerHeight\":120}", "{\"runnerHeight\":121}", "its own height"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        problem why;
+        um_pack *pack = course_pack_try(cases[i][0], &why);
+        if (!pack)
+            fail_msg("%s: %s", cases[i][0], why.text);
+        pack_destroy(&pack);
+        assert_null(course_pack_try(cases[i][1], &why));
+        assert_contains(um_text_of(why.text), cases[i][2]);
+    }
+}
+
+static void check_row_limit(const char *table, const char *row, int rows_max) {
+    for (int rows = rows_max; rows <= rows_max + 1; rows++) {
+        buffer tuning = {0};
+        buffer_printf(&tuning, "{\"%s\":[", table);
+        for (int i = 1; i <= rows; i++)
+            buffer_printf(&tuning, "%s%s", row, i < rows ? "," : "]}");
+        problem why;
+        um_pack *pack = course_pack_try(buffer_string(&tuning), &why);
+        assert_int_equal(pack != NULL, rows == rows_max);
+        pack_destroy(&pack);
+        buffer_fini(&tuning);
+    }
+}
+
+static void the_tables_are_bounded(void **state) {
+    (void)state;
+    check_row_limit("paces", "{}", COURSE_PACES_MAX);
+    check_row_limit("obstacles", "{\"name\":\"a\",\"width\":9,\"height\":9}", COURSE_OBSTACLES_MAX);
+}
+
+static int set_up(void **state) {
+    problem why;
+    *state = course_pack_try("{}", &why);
+    return *state ? 0 : -1;
+}
+
+static int tear_down(void **state) {
+    um_pack *pack = *state;
+    pack_destroy(&pack);
+    return 0;
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_accepted_pack_can_be_survived_with_every_item_or_none),
+        cmocka_unit_test(a_run_that_is_stored_between_pieces_ends_the_same),
+        cmocka_unit_test(a_state_that_does_not_fit_the_rules_is_not_read),
+        cmocka_unit_test(a_runner_who_never_jumps_earns_the_rate_until_it_crashes),
+        cmocka_unit_test(jumps_must_be_within_the_piece_and_from_the_ground),
+        cmocka_unit_test(a_tuning_is_refused_just_past_each_bound),
+        cmocka_unit_test(the_tables_are_bounded),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}
