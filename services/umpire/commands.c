@@ -23,6 +23,7 @@ static const subcommand subcommands[] = {
     {"load merge", "Make one report from those of several load clients", command_load_merge},
     {"load", "Stream requests at a cluster, and report rate and latency", command_load},
     {"audit", "Check the stored players, journals and leaderboards", command_audit},
+    {"replay", "Recompute a ranked run, and say whether its score agrees", command_replay},
     {"path", "Draw a shortest path on a map, or check a scenario file", command_path},
     {"redis", "Run redis-server, after mending the end of its log", command_redis},
     {"ban", "Shut a player out", command_ban},

@@ -16,6 +16,7 @@ int command_status(int argc, char **argv);
 int command_load(int argc, char **argv);
 int command_load_merge(int argc, char **argv);
 int command_audit(int argc, char **argv);
+int command_replay(int argc, char **argv);
 int command_path(int argc, char **argv);
 int command_redis(int argc, char **argv);
 int command_score_remove(int argc, char **argv);

@@ -1,0 +1,21 @@
+// Plays a replay again: here for the games in shared/game, and otherwise by the game's own program.
+#ifndef UMPIRE_REPLAY_RECOMPUTE_H
+#define UMPIRE_REPLAY_RECOMPUTE_H
+
+#include "base/problem.h"
+
+typedef enum {
+    RECOMPUTE_DONE,
+    RECOMPUTE_ILLEGAL, // the run breaks a rule
+    RECOMPUTE_FAILED,  // it could not be played, so nothing is known
+} recompute_outcome;
+
+// `replay` is as getReplay gives it, and `pack` the one that it names, if any. `program` may be
+// NULL for a built-in game.
+recompute_outcome recompute_replay(const um_value *replay, const um_pack *pack, const char *program,
+                                   int64_t *score, problem *why) UM_MUST_USE;
+recompute_outcome recompute_by_program(const um_value *replay, const um_pack *pack,
+                                       const char *program, int64_t *score,
+                                       problem *why) UM_MUST_USE;
+
+#endif

@@ -1,0 +1,180 @@
+// Replays on real processes: from play to getReplay and `umpire replay`, and what ends them.
+#include "codec/decode.h"
+#include "codec/json.h"
+#include "services/minesweeper/minefield.h"
+#include "store/pieces.h"
+#include "store/record.h"
+#include "store/replays.h"
+#include "support/gamer.h"
+#include "support/operator.h"
+
+static const um_value *await_replay(gamer *player, const char *board) {
+    const um_value *reply;
+    wait_until(client_is_success(
+        reply = gamer_call(player, HANDLER_GET_REPLAY, "{\"board\":\"%s\"}", board)));
+    return reply;
+}
+
+static const char *save(cluster *c, const um_value *replay, const char *from, const char *to) {
+    buffer json = {0};
+    json_print(&json, replay);
+    const char *text = cluster_text(c, "%s", buffer_string(&json)), *at = strstr(text, from);
+    buffer_fini(&json);
+    assert_non_null(at);
+    return cluster_write_file(
+        c, "replay.json",
+        cluster_text(c, "%.*s%s%s", (int)(at - text), text, to, at + strlen(from)));
+}
+
+static gamer *clear_a_stage(cluster *c) {
+    gamer *ann = gamer_new(c, 0);
+    assert_success(gamer_call(ann, HANDLER_GAME_START, "{\"game\":\"defense\"}"));
+    assert_success(gamer_call(ann, HANDLER_INIT_TOWER, "{\"type\":1,\"x\":0,\"y\":0}"));
+    wait_until(um_is(um_get(gamer_run(ann), "state"), "cleared"));
+    assert_refused(gamer_call(ann, HANDLER_GET_REPLAY, "{\"board\":\"defense\"}"),
+                   "replay_not_found");
+    assert_matches(gamer_call(ann, HANDLER_GAME_END, "{}"), "{\"score\":130}");
+    await_replay(ann, "defense");
+    return ann;
+}
+
+static void a_defense_run_is_recomputed_from_the_cluster_and_from_a_file(cluster *c) {
+    cluster_start(c, (cluster_plan){.content = QUICK_PACK});
+    gamer *ann = clear_a_stage(c), *bob = gamer_new(c, 0);
+    assert_matches(gamer_call(bob, HANDLER_GET_LEADERBOARD, "{\"board\":\"defense\"}"),
+                   "{\"entries\":[{\"uuid\":\"%s\",\"hasReplay\":true}]}", ann->uuid);
+    const um_value *replay =
+        gamer_call(bob, HANDLER_GET_REPLAY, "{\"board\":\"defense\",\"uuid\":\"%s\"}", ann->uuid);
+    assert_matches(replay, "{\"game\":\"defense\",\"score\":130,\"run\":{\"map\":\"lane\"}}");
+    assert_refused(gamer_call(bob, HANDLER_GET_REPLAY, "{\"uuid\":\"ann\"}"), "invalid_payload");
+    assert_contains(operator_must(c, WORDS("replay", "defense", ann->uuid)),
+                    "agrees: ranked 130, recomputed 130");
+    operator_cannot(c, WORDS("replay", "defense", bob->uuid), "no row");
+
+    const char *file = save(c, replay, "", "");
+    const char *const *offline =
+        WORDS(PROGRAM("umpire"), "replay", "--file", file, "--pack", QUICK_PACK);
+    assert_contains(cluster_must_run(c, WAIT_PATIENCE_MS, offline), "agrees: ranked 130");
+    operator_cannot(c, WORDS("replay", "--file", file, "--pack", BENCH_PACK), "was played with");
+    save(c, replay, "\"score\":130", "\"score\":131");
+    assert_int_equal(cluster_run(c, WAIT_PATIENCE_MS, offline)->status, 3);
+    save(c, replay, "\"game\":\"defense\"", "\"game\":\"chess\"");
+    operator_cannot(c, WORDS("replay", "--file", file), "--program");
+    operator_cannot(c, WORDS("replay", "--file", file, "--program", "true"), "gave no score");
+    operator_cannot(c, WORDS("replay", "--file", file, "--program", "./none"), "cannot run");
+    save(c, replay, "\"run\"", "\"ran\"");
+    operator_cannot(c, WORDS("replay", "--file", file), "no successful reply");
+}
+
+static void a_replay_holds_its_pack_until_it_is_removed(cluster *c) {
+    cluster_start(c, (cluster_plan){.content = QUICK_PACK});
+    gamer *ann = clear_a_stage(c), *bob = clear_a_stage(c);
+    const char *const *prune =
+        WORDS("content", "prune", "--keep-packs", "1", "--keep-seconds", "0");
+    operator_must(c, WORDS("content", "push", BENCH_PACK));
+    assert_contains(operator_must(c, prune), "0 dropped");
+    assert_contains(operator_must(c, WORDS("replay", "defense", ann->uuid)), "agrees: ranked");
+    assert_contains(operator_must(c, WORDS("player", "export", ann->uuid)), "\"endedMs\"");
+
+    operator_must(c, WORDS("score", "remove", "defense", ann->uuid));
+    assert_refused(gamer_call(ann, HANDLER_GET_REPLAY, "{\"board\":\"defense\"}"),
+                   "replay_not_found");
+    assert_contains(operator_must(c, prune), "0 dropped");
+    operator_must(c, WORDS("player", "erase", bob->uuid));
+    assert_int_equal(um_count(cluster_redis(c, "KEYS " KEY_REPLAYS_PATTERN)), 0);
+    assert_contains(operator_must(c, prune), "1 dropped");
+}
+
+static void a_verified_run_is_recomputed(cluster *c) {
+    cluster_start(c, (cluster_plan){.content = QUICK_PACK});
+    gamer *ann = gamer_new(c, 0);
+    long long seed = gamer_int(
+        gamer_call(ann, HANDLER_GAME_START, "{\"game\":\"runner\",\"mode\":\"verified\"}"), "seed");
+    wait_until(client_is_success(gamer_call(
+        ann, HANDLER_SEND_JUMPS, "{\"seed\":%lld,\"from\":0,\"to\":60,\"jumps\":[3]}", seed)));
+    assert_success(gamer_call(ann, HANDLER_GAME_END, "{}"));
+    const um_value *replay = await_replay(ann, "runner-verified");
+    assert_matches(replay, "{\"run\":{\"seed\":%lld,\"ticks\":60,\"jumps\":[3]}}", seed);
+    assert_contains(operator_must(c, WORDS("replay", "runner-verified", ann->uuid)),
+                    "agrees: ranked");
+    const char *file = save(c, replay, "\"ticks\":", "\"ticks\":99999999,\"was\":");
+    assert_int_equal(operator_run(c, WORDS("replay", "--file", file))->status, 3);
+}
+
+// The mines follow from the seed, which the test reads from Redis.
+static void minesweeper_is_recomputed_by_its_own_program(cluster *c) {
+    cluster_start(c, (cluster_plan){0});
+    gamer *ann = gamer_new(c, 0);
+    assert_success(gamer_call(ann, HANDLER_NEW_BOARD, "{\"difficulty\":\"beginner\"}"));
+    const um_value *reply = gamer_call(ann, HANDLER_OPEN_CELL, "{\"x\":0,\"y\":0}");
+    player_id id;
+    record stored;
+    problem why;
+    assert_true(player_id_parse(um_text_of(ann->uuid), &id));
+    const um_value *bytes = cluster_redis(c, "GET %s", key_of_player(KEY_RECORD, id).data);
+    assert_true(record_decode(c->memory, um_string(bytes), &stored, &why));
+    um_text body = record_find(&stored, um_text_of("minesweeper"))->body;
+    minefield *twin = arena_alloc(c->memory, 1, sizeof *twin);
+    minefield_init(twin, (minefield_size){8, 8, 10},
+                   (const uint8_t *)um_string(um_get(decode_own(c->memory, body), "seed")).data);
+    minefield_play(twin, (minefield_move){0}, arena_alloc(c->memory, 1, sizeof(minefield_changes)));
+    for (int cell = 1; um_is(um_get(reply, "state"), "playing"); cell++) {
+        if (!twin->is_mine[cell])
+            reply = gamer_call(ann, HANDLER_OPEN_CELL, "{\"x\":%d,\"y\":%d}", cell % 8, cell / 8);
+    }
+    const um_value *replay = await_replay(ann, "minesweeper-beginner");
+    assert_int_equal(gamer_int(replay, "score"), gamer_int(reply, "elapsedMs"));
+    assert_contains(operator_must(c, WORDS("replay", "minesweeper-beginner", ann->uuid)),
+                    "agrees: ranked");
+    const char *file = save(c, replay, "\"moves\"", "\"was\"");
+    assert_int_equal(operator_run(c, WORDS("replay", "--file", file))->status, 3);
+}
+
+// --- The cap
+
+static void submit(cluster *c, store *redis, const board_table *table, int player, int64_t score,
+                   const char *replay) {
+    board_row row = {.player.bytes = {(uint8_t)player, (uint8_t)(player >> 8)},
+                     .score = score,
+                     .time_ms = score,
+                     .replay = um_text_of(replay)};
+    store_request request = boards_submit_request(table, &row);
+    problem why;
+    assert_true(pieces_run(redis, c->memory, &request, 1, &why));
+}
+
+static void only_the_best_rows_keep_a_replay(cluster *c) {
+    cluster_start_redis(c);
+    cluster_redis(c, "CONFIG SET appendfsync no");
+    problem why;
+    store *redis = store_new(c->redis_url, &why);
+    int64_t expires_ms = clock_wall_ms() + 3600000;
+    board_table table = {um_text_of("b"), false, {BOARD_DAILY, 0, expires_ms}};
+    const char *key = "um:{board:b/daily/1970-01-01}:replays";
+    for (int player = 0; player < REPLAY_ROWS_MAX; player++)
+        submit(c, redis, &table, player, 10 + player, player == 0 ? "last" : "other");
+    assert_int_equal(um_int(cluster_redis(c, "HLEN %s", key), 0), REPLAY_ROWS_MAX);
+    assert_int_equal(um_int(cluster_redis(c, "PEXPIRETIME %s", key), 0), expires_ms);
+
+    submit(c, redis, &table, 2000, 5, "too low");
+    submit(c, redis, &table, 2001, 5000, "other"); // pushes out the last
+    submit(c, redis, &table, 5, 1, "no better");
+    submit(c, redis, &table, 6, 6000, "other");
+    submit(c, redis, &table, 7, 7000, ""); // a better run, with none
+    store_destroy(&redis);
+    const um_value *kept = cluster_redis(c, "HVALS %s", key);
+    assert_int_equal(um_count(kept), REPLAY_ROWS_MAX - 1);
+    for (size_t i = 0; i < um_count(kept); i++)
+        assert_contains(um_string(um_at(kept, i)), "other");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cluster_test(a_defense_run_is_recomputed_from_the_cluster_and_from_a_file),
+        cluster_test(a_replay_holds_its_pack_until_it_is_removed),
+        cluster_test(a_verified_run_is_recomputed),
+        cluster_test(minesweeper_is_recomputed_by_its_own_program),
+        cluster_test(only_the_best_rows_keep_a_replay),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
