@@ -116,7 +116,7 @@ static void put_rows(um_writer *reply, const char *key, const board_rows *rows) 
 }
 
 um_status leaderboard_get(um_call *call) {
-    board_rules rules;
+    board_rules rules = {0};
     board_query query = {
         .offset = (size_t)um_int(um_arg(call, "offset"), 0),
         .limit = (size_t)um_int(um_arg(call, "limit"), PAGE_ROWS_DEFAULT),

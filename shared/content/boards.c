@@ -3,10 +3,10 @@
 #include "content/table.h"
 #include "content/zones.h"
 #include "game/run.h"
+#include "game/verified.h"
 #include "store/board_tables.h"
 
 #define BOARDS_FILE "boards.json"
-#define VERIFIED_BOARD "runner-verified"
 
 static const char *const orders[] = {"highest", "lowest", NULL};
 static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
@@ -119,7 +119,7 @@ static bool put_board(compiler *self, const content_row *file, size_t index) {
     if (!content_choice(&board, "order", orders, &order, why))
         return false;
     if (order != 0 &&
-        (game_named(name) != GAME_NONE || um_text_equal(name, um_text_of(VERIFIED_BOARD))))
+        (game_named(name) != GAME_NONE || um_text_equal(name, um_text_of(VERIFIED_GAME))))
         return content_fail(&board, why, "the highest score always wins this game");
     content_warn_unknown(&board, "order|periods|timeZone|weekStart|keepDays|keepWeeks",
                          self->warnings);

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "codec/decode.h"
 #include "store/outbox.h"
+#include "store/personal.h"
+#include "support/fleet.h"
 #include "support/gamer.h"
 #include "support/operator.h"
 
@@ -297,19 +299,54 @@ static void a_ban_empties_every_board_and_stops_a_score_on_its_way(cluster *c) {
     assert_int_equal(um_count(cluster_redis(c, "KEYS um:{board:high*}:removed")), 3);
 }
 
-static void a_played_score_reaches_its_periods_and_the_operators_tools(cluster *c) {
+static gamer *play_a_run(cluster *c) {
+    gamer *player = gamer_new(c, 0);
+    assert_success(gamer_call(player, HANDLER_GAME_START, "{\"game\":\"runner\"}"));
+    assert_success(gamer_call(player, HANDLER_PICK_UP_ITEM, "{\"itemId\":1}"));
+    assert_success(gamer_call(player, HANDLER_GAME_END, "{\"score\":10}"));
+    assert_success(set_name(player, "Ann"));
+    wait_until(um_get(look(player, "runner", ""), "own"));
+    return player;
+}
+
+// The audit must be clean.
+static int64_t count_audited_rows(cluster *c) {
+    return gamer_int(cluster_parse(c, operator_must(c, WORDS("audit", "--json"))), "boardRows");
+}
+
+// With the least ACL, and through a backup into one server.
+static void played_scores_and_the_operators_tools_work_on_a_redis_cluster(cluster *c) {
     const char *pack = cluster_copy_pack(c, QUICK_PACK);
     cluster_write_file(c, "pack/boards.json", "{\"runner\":{" PERIODS "}}");
-    cluster_start(c, (cluster_plan){.content = pack, .workers = WORDS("score", "stage-validator")});
-    gamer *ann = gamer_new(c, 0);
-    assert_success(gamer_call(ann, HANDLER_GAME_START, "{\"game\":\"runner\"}"));
-    assert_success(gamer_call(ann, HANDLER_PICK_UP_ITEM, "{\"itemId\":1}"));
-    assert_success(gamer_call(ann, HANDLER_GAME_END, "{\"score\":10}"));
-    wait_until(count_tables(c, "runner") == 3);
-    assert_contains(operator_must(c, WORDS("audit")), "board rows 3, faults 0");
+    fleet_start_umpire(c,
+                       cluster_text(c, "redis+cluster://umpire:first@127.0.0.1:%d",
+                                    fleet_add_cluster(c, 3, 0)[0]->port),
+                       (cluster_plan){.content = pack});
+    gamer *ann = play_a_run(c), *bob = play_a_run(c);
+    assert_matches(look(bob, "runner", ""), "{\"own\":{\"rank\":2,\"name\":\"Ann\"}}");
+    wait_until(count_audited_rows(c) == 6);
     assert_contains(operator_must(c, WORDS("player", "export", ann->uuid)), "runner/weekly/");
+    operator_must(c, WORDS("backup", "saved"));
     operator_must(c, WORDS("score", "remove", "runner", ann->uuid));
-    assert_contains(operator_must(c, WORDS("audit")), "board rows 0, faults 0");
+    assert_int_equal(count_audited_rows(c), 3);
+    operator_must(c, WORDS("ban", bob->uuid));
+    assert_int_equal(count_audited_rows(c), 0);
+
+    fleet_server *single = fleet_add(c, NULL);
+    c->redis_url = cluster_text(c, "redis://umpire:first@127.0.0.1:%d", single->port);
+    operator_must(c, WORDS("restore", "saved"));
+    assert_int_equal(count_audited_rows(c), 6);
+    um_text daily = um_string(um_at(fleet_ask(single, "KEYS *runner/daily/*:ranks"), 0));
+    assert_true(um_int(fleet_ask(single, "PTTL %b", daily.data, daily.size), 0) > 0);
+
+    player_id erased;
+    problem why;
+    assert_true(player_id_parse(um_text_of(ann->uuid), &erased));
+    store *redis = fleet_store(c->redis_url);
+    assert_true(personal_erase(redis, erased, &(erasure_tally){0}, &why));
+    store_destroy(&redis);
+    operator_cannot(c, WORDS("player", "export", ann->uuid), "nothing is stored");
+    assert_int_equal(count_audited_rows(c), 3);
 }
 
 int main(void) {
@@ -320,7 +357,7 @@ int main(void) {
         cluster_test(a_guest_who_has_played_may_take_a_name),
         cluster_test(a_removed_score_stays_out_of_every_period),
         cluster_test(a_ban_empties_every_board_and_stops_a_score_on_its_way),
-        cluster_test(a_played_score_reaches_its_periods_and_the_operators_tools),
+        cluster_test(played_scores_and_the_operators_tools_work_on_a_redis_cluster),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
