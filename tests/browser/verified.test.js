@@ -1,12 +1,12 @@
 // Verified runs played by the JavaScript helper on a real cluster, over a network that fails.
 import assert from 'node:assert/strict';
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, writeFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
 import WebSocket from 'ws';
 import { botJumps } from '../../proto/js/course.js';
 import { Umpire, handlers } from '../../proto/js/umpire.js';
 import { VerifiedRun } from '../../proto/js/verified.js';
-import { QUICK_PACK, useCluster } from './support/cluster.js';
+import { QUICK_PACK, UMPIRE, run as runProgram, useCluster } from './support/cluster.js';
 import { openRelay } from './support/relay.js';
 import { until } from './support/wait.js';
 
@@ -17,9 +17,8 @@ const STRETCHES_TO_CLEAR = 2;
 function withPace(pace) {
   return (folder) => {
     cpSync(QUICK_PACK, `${folder}/pack`, { recursive: true });
-    const settings = JSON.parse(readFileSync(`${QUICK_PACK}/pack.json`, 'utf8'));
     const pauses = { pauses: 100, pausedSeconds: 3600, countdownSeconds: 1 };
-    settings.runner = { ...settings.runner, pace: { ...pauses, ...pace } };
+    const settings = { runner: { pace: { ...pauses, ...pace } } };
     writeFileSync(`${folder}/pack/pack.json`, JSON.stringify(settings));
     return ['--content', `${folder}/pack`];
   };
@@ -59,7 +58,7 @@ async function assertRanked(client, score) {
 }
 
 describe('verified runs', { concurrency: true }, () => {
-  const roomy = useCluster(withPace({ behindSeconds: 60 }));
+  const roomy = useCluster(withPace({ behindSeconds: 60, aheadSeconds: 0 }));
   const strict = useCluster(withPace({ behindSeconds: 2 }));
 
   it('ranks an honest bot with jitter and a reconnect', async (t) => {
@@ -75,6 +74,7 @@ describe('verified runs', { concurrency: true }, () => {
     assert.deepEqual([state, tick, score], ['crashed', run.state.tick, run.state.score]);
     assert.deepEqual(states, ['connected', 'reconnecting', 'connected']);
     await assertRanked(client, score);
+    await runProgram(UMPIRE, 'audit', '--redis', roomy.redisUrl);
   });
 
   it('resumes after a reload that outlasts the allowance', async (t) => {
@@ -119,6 +119,21 @@ describe('verified runs', { concurrency: true }, () => {
     assert.deepEqual([run.phase, run.state.tick], ['waiting', 0]);
     await playUntil(run, () => run.state.tick > 25);
     assert.equal((await run.end()).score, run.state.score);
+  });
+
+  it("holds still when it is ahead of the server's clock", async (t) => {
+    const client = open(t, roomy);
+    const refusals = [];
+    const note = (error) => (refusals.push(error.code), Promise.reject(error));
+    const run = await VerifiedRun.start({ call: (...words) => client.call(...words).catch(note) });
+    // Each sets the server's clock back, which the run cannot tell from its own running fast.
+    await playUntil(run, async () => {
+      await client.call('resumeRun');
+      return refusals.includes('play_too_fast');
+    });
+    await playUntil(run, () => run.state.tick > 50);
+    const { tick } = await run.end();
+    assert.equal(tick, run.state.tick);
   });
 
   it('leaves alone a run that another tab has started', async (t) => {

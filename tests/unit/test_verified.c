@@ -1,6 +1,7 @@
 // Verified runs through their handlers, on the rig's clock. A player keeps a simulation of their
 // own, as a page does, and the server must agree with it or refuse.
 #include "base/memory.h"
+#include "codec/json.h"
 #include "game/verified.h"
 #include "services/score/service.h"
 #include "services/stage-validator/service.h"
@@ -454,6 +455,29 @@ static void a_malformed_piece_is_refused_with_its_cause(void **state) {
     assert_refused(send_after(self, 0), "play_too_fast");
 }
 
+static void a_replay_that_could_not_be_played_is_refused(void **state) {
+    static const char *const cases[][2] = {
+        {"2,\"seed\":1,\"ticks\":9,\"jumps\":[]", "version"},
+        {"1,\"seed\":4294967296,\"ticks\":9,\"jumps\":[]", "seed"},
+        {"1,\"seed\":1,\"ticks\":180001,\"jumps\":[]", "ticks"},
+        {"1,\"seed\":1,\"ticks\":9", "jumps"},
+        {"1,\"seed\":1,\"ticks\":9,\"jumps\":[1,2]", "landing"},
+        {"1,\"seed\":1,\"ticks\":180000,\"jumps\":[]", "crashes"},
+    };
+    player *self = *state;
+    arena *memory = arena_new();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        buffer_clear(&self->piece);
+        buffer_printf(&self->piece, "{\"version\":%s}", cases[i][0]);
+        problem why;
+        course again;
+        const um_value *replay = json_parse(memory, buffer_text(&self->piece), &why);
+        assert_false(verified_recompute(replay, self->rules, &again, &why));
+        assert_contains(um_text_of(why.text), cases[i][1]);
+    }
+    arena_destroy(&memory);
+}
+
 static void a_packs_pace_is_checked(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -500,6 +524,7 @@ int main(void) {
         TEST(pauses_are_counted_and_charged_all_the_time_lost),
         TEST(the_modes_do_not_mix),
         TEST(a_malformed_piece_is_refused_with_its_cause),
+        TEST(a_replay_that_could_not_be_played_is_refused),
         cmocka_unit_test(a_packs_pace_is_checked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -51,6 +51,8 @@ const um_value *games_step(fuzz_run *run, um_rig *rig, um_text line) {
 static const char TOUR[] =
     "gameStart {\"game\":\"runner\"}\nwait 2600\npickUpItem {\"itemId\":1}\n"
     "moveStage {\"currentStage\":1000,\"targetStage\":1001}\ngetState\ngameEnd {\"score\":1}\n"
+    "gameStart {\"game\":\"runner\",\"mode\":\"verified\"}\nwait "
+    "5000\nresumeRun\ngetState\ngameEnd\n"
     "gameStart {\"game\":\"defense\"}\ninitTower {\"type\":1,\"x\":0,\"y\":0}\n"
     "purchaseTower {\"type\":1,\"x\":1,\"y\":1}\nupgradeTower {\"towerId\":1}\ngetWave\nwait 3000\n"
     "killMonster {\"index\":0}\nsellTower {\"towerId\":2}\n"
