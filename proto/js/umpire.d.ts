@@ -46,6 +46,7 @@ export const handlers: Readonly<{
     getMap: 46;
     listMaps: 47;
     getLeaderboard: 51;
+    getReplay: 52;
     setName: 53;
     guestLogin: 60;
     register: 61;

@@ -159,8 +159,8 @@ int command_content_prune(int argc, char **argv) {
     };
     options_parse_or_exit(
         &(command_line){"umpire content prune [OPTIONS]",
-                        "Drops the old packs that no player's run or other document names.",
-                        options, NULL},
+                        "Drops the old packs that no player's document or replay names.", options,
+                        NULL},
         argc, argv);
     return run_on_redis(&target, prune, &keep);
 }

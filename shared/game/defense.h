@@ -41,7 +41,7 @@ typedef struct {
     const defense_rules *rules;
     const defense_map *map;
     const defense_stage *stage;
-    uint64_t seed; // never shown to a client
+    uint64_t seed; // shown only in the replay
     int64_t started_at_ms, entered_at_ms;
     int64_t gold;
     int64_t earned_gold;    // all the rewards paid in this run

@@ -5,8 +5,11 @@
 #include "store/pieces.h"
 #include "store/record.h"
 #include "store/replays.h"
+#include "support/fleet.h"
 #include "support/gamer.h"
 #include "support/operator.h"
+
+enum { PRIMARIES = 3 };
 
 static const um_value *await_replay(gamer *player, const char *board) {
     const um_value *reply;
@@ -66,8 +69,12 @@ static void a_defense_run_is_recomputed_from_the_cluster_and_from_a_file(cluster
     operator_cannot(c, WORDS("replay", "--file", file), "no successful reply");
 }
 
+// On a Redis Cluster, as the user with the least ACL.
 static void a_replay_holds_its_pack_until_it_is_removed(cluster *c) {
-    cluster_start(c, (cluster_plan){.content = QUICK_PACK});
+    fleet_server **nodes = fleet_add_cluster(c, PRIMARIES, 0);
+    fleet_start_umpire(c,
+                       cluster_text(c, "redis+cluster://umpire:first@127.0.0.1:%d", nodes[0]->port),
+                       (cluster_plan){.content = QUICK_PACK});
     gamer *ann = clear_a_stage(c), *bob = clear_a_stage(c);
     const char *const *prune =
         WORDS("content", "prune", "--keep-packs", "1", "--keep-seconds", "0");
@@ -81,7 +88,8 @@ static void a_replay_holds_its_pack_until_it_is_removed(cluster *c) {
                    "replay_not_found");
     assert_contains(operator_must(c, prune), "0 dropped");
     operator_must(c, WORDS("player", "erase", bob->uuid));
-    assert_int_equal(um_count(cluster_redis(c, "KEYS " KEY_REPLAYS_PATTERN)), 0);
+    for (size_t i = 0; i < PRIMARIES; i++)
+        assert_int_equal(um_count(fleet_ask(nodes[i], "KEYS " KEY_REPLAYS_PATTERN)), 0);
     assert_contains(operator_must(c, prune), "1 dropped");
 }
 
