@@ -1,5 +1,5 @@
 /**
- * A player who clears every obstacle, for tests and demonstrations: `course.step(botJumps(course))`.
+ * A player who clears every obstacle, for tests and demos: `course.step(botJumps(course))`.
  * @param {Course} course
  * @param {boolean} [takesItems]
  */

@@ -320,7 +320,7 @@ export class Course {
 }
 
 /**
- * A player who clears every obstacle, for tests and demonstrations: `course.step(botJumps(course))`.
+ * A player who clears every obstacle, for tests and demos: `course.step(botJumps(course))`.
  * @param {Course} course
  * @param {boolean} [takesItems]
  */
