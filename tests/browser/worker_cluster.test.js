@@ -42,8 +42,17 @@ describe('a JavaScript worker', () => {
       return reply;
     }
     const ranks = async (board) => (await callBuiltIn('getLeaderboard', { board })).entries ?? [];
-    return { uuid, inbox, call, ranks };
+    return { uuid, inbox, call, callBuiltIn, ranks };
   }
+
+  test('keeps a replay with a score', async (t) => {
+    const ann = await newPlayer(t);
+    const replay = { game: 'quest', run: { seed: 'ab', moves: [1, 2] } };
+    assertHas(await ann.call('everything', { board: 'replayed', replay }), { status: 'success' });
+    await until(async () => (await ann.ranks('replayed'))[0]?.hasReplay);
+    const kept = await ann.callBuiltIn('getReplay', { board: 'replayed' });
+    assert.deepEqual([kept.score, kept.game, kept.format, kept.run], [10, 'quest', 1, replay.run]);
+  });
 
   test('commits every effect together, and once', async (t) => {
     const [ann, bob] = [await newPlayer(t), await newPlayer(t)];

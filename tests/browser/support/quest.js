@@ -20,7 +20,7 @@ export default serve('quest', {
     id: 1001,
     ...player,
     run(call) {
-      const { board = 'quest', price = 30, ending } = call.payload;
+      const { board = 'quest', price = 30, ending, replay } = call.payload;
       const done = (call.read('quest')?.done ?? 0) + 1;
       call.write('quest', { done }, { format: 2 });
       call.erase('draft');
@@ -28,7 +28,7 @@ export default serve('quest', {
       call.grantItem('key', 3, 'chest');
       call.spendItem('key');
       call.journal({ currency: 'fame', change: 1, balance: done, reason: 'quest' });
-      call.submitScore(board, 10 * done, { bestEvent: 'questRecord' });
+      call.submitScore(board, 10 * done, { bestEvent: 'questRecord', replay });
       call.push('loot', ['key']);
       call.push('later', { done }, { delayMs: 1 });
       call.broadcast('questDone', { board });
