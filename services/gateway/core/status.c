@@ -51,6 +51,7 @@ static void put_tally(const service_tally *tally, um_writer *out) {
     um_put_int(out, "failures", tally->failures);
     um_put_int(out, "faults", tally->faults);
     um_put_int(out, "resends", tally->resends);
+    um_put_int(out, "workersLost", tally->workers_lost);
     um_put_int(out, "batches", tally->batch_sizes.count);
     um_put_int(out, "jobs", tally->batch_sizes.sum);
     um_put_int(out, "waitedMs", tally->waited_ms);
