@@ -1,6 +1,7 @@
-# The packs, the client and the manual as they are installed, and the .deb. See layout.cmake.
+# The packs, the pages, the client and the manual as they are installed, and the .deb. See layout.cmake.
 umpire_install_data(content content)
 umpire_install_data(templates templates)
+umpire_install_data(web ../services/web PATTERN tsconfig.json EXCLUDE)
 umpire_install_data(js ../proto/js PATTERN tsconfig.json EXCLUDE PATTERN node_modules EXCLUDE)
 umpire_install_data(js-worker ../proto/js-worker PATTERN tsconfig.json EXCLUDE
                     PATTERN node_modules EXCLUDE)

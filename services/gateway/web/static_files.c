@@ -93,9 +93,8 @@ static void send_file(http_connection *connection, const http_request *request, 
     }
 }
 
-void static_files_serve(const char *folder, http_connection *connection,
+void static_files_serve(const char *folder, const char *asked, http_connection *connection,
                         const http_request *request) {
-    const char *asked = request->path;
     if (request->method != HTTP_GET && request->method != HTTP_HEAD) {
         http_respond_text(connection, 404, "Not found");
         return;

@@ -4,14 +4,15 @@
 #include "api.h"
 #include "credentials.h"
 #include "origins.h"
+#include "pages.h"
 #include "plain_socket.h"
 #include "socket_io.h"
-#include "static_files.h"
 
 #include <stdlib.h>
 
 struct web_port {
     web_site site;
+    page_folders pages;
     engine_io *engine;
     http_server *http;
 };
@@ -82,10 +83,8 @@ static void serve_page(web_port *self, http_connection *connection, const http_r
         answer_readiness(self->site.core, connection);
     } else if (strcmp(path, "/ws") == 0) {
         http_respond_text(connection, 400, "This path takes a WebSocket");
-    } else if (self->site.settings->folder) {
-        static_files_serve(self->site.settings->folder, connection, request);
     } else {
-        http_respond_text(connection, 404, "Not found. Umpire serves pages when given --web DIR.");
+        pages_serve(&self->pages, connection, request);
     }
 }
 
@@ -134,7 +133,8 @@ web_port *web_new(uv_loop_t *loop, gateway *core, const web_settings *settings, 
         .read_clock = read_clock,
         .proxies = &settings->options.proxies,
     };
-    self->http = http_server_new(loop, &http, why);
+    if (pages_init(&self->pages, settings->options.folder, why))
+        self->http = http_server_new(loop, &http, why);
     if (!self->http)
         web_destroy(&self);
     return self;

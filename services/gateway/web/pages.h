@@ -1,0 +1,19 @@
+// Which folder a path is served from: the user's --web, or the pages and the JavaScript client that
+// are installed with the gateway.
+#ifndef GATEWAY_WEB_PAGES_H
+#define GATEWAY_WEB_PAGES_H
+
+#include "../http/http.h"
+#include "base/paths.h"
+
+typedef struct {
+    const char *own; // --web, or NULL
+    file_path built_in, client;
+} page_folders;
+
+// `own` is borrowed.
+bool pages_init(page_folders *self, const char *own, problem *why) UM_MUST_USE;
+void pages_serve(const page_folders *self, http_connection *connection,
+                 const http_request *request);
+
+#endif

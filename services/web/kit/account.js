@@ -1,0 +1,113 @@
+// The button that says who is playing, and its dialog: sign in, register, rename and sign out.
+import { UmpireError } from '/umpire/umpire.js';
+import { el } from './dom.js';
+import { notify } from './notices.js';
+
+/** @typedef {import('/umpire/umpire.js').Umpire} Umpire */
+
+const renames = new EventTarget();
+
+/** @param {() => void} listener Called when the name on the player's scores may have changed. */
+export const onRename = (listener) => renames.addEventListener('rename', listener);
+
+/** @type {(label: string, properties: Record<string, any>) => HTMLElement} */
+const field = (label, properties) =>
+  el('label', { className: 'field' }, label, el('input', { required: true, ...properties }));
+
+/** @type {(value: string, text: string, className?: string) => HTMLElement} */
+const submit = (value, text, className = '') => el('button', { value, className }, text);
+
+/**
+ * A form that closes its dialog if `act` succeeds, and otherwise shows the refusal.
+ * @param {(fields: any, button: string) => Promise<string>} act Resolves with a notice.
+ * @param {...Node} children
+ */
+function form(act, ...children) {
+  const problem = el('p', { className: 'problem', role: 'alert' });
+  const fieldset = el('fieldset', {}, ...children, problem);
+  const element = el('form', {}, fieldset);
+  element.onsubmit = async (event) => {
+    event.preventDefault();
+    const fields = Object.fromEntries(new FormData(element));
+    fieldset.disabled = true;
+    try {
+      notify(await act(fields, event.submitter?.getAttribute('value') ?? ''), 'good');
+      renames.dispatchEvent(new Event('rename'));
+      element.closest('dialog')?.close();
+    } catch (error) {
+      if (!(error instanceof UmpireError)) throw error;
+      problem.textContent = error.message;
+    } finally {
+      fieldset.disabled = false;
+    }
+  };
+  return element;
+}
+
+/** @param {Umpire} umpire */
+function signInForm(umpire) {
+  return form(
+    async (credentials, button) => {
+      await (button === 'register' ? umpire.register(credentials) : umpire.login(credentials));
+      return `Signed in as ${credentials.userId}`;
+    },
+    el('p', { className: 'muted' }, 'You are a guest. Register, and your progress comes along.'),
+    field('User id', { name: 'userId', autocomplete: 'username', autocapitalize: 'none' }),
+    field('Password', { name: 'password', type: 'password', autocomplete: 'current-password' }),
+    el(
+      'div',
+      { className: 'row' },
+      submit('login', 'Sign in', 'primary'),
+      submit('register', 'Register'),
+    ),
+  );
+}
+
+/** @param {Umpire} umpire */
+function nameForm(umpire) {
+  return form(
+    async ({ name }) => {
+      await umpire.call('setName', { name });
+      return `Your scores now show as ${name}`;
+    },
+    field('Name on leaderboards', { name: 'name', autocomplete: 'nickname' }),
+    el('div', { className: 'row' }, submit('rename', 'Save name')),
+  );
+}
+
+/** @param {Umpire} umpire */
+function signOutForm(umpire) {
+  return form(
+    async () => {
+      await umpire.logout();
+      return 'Signed out';
+    },
+    el('p', { className: 'muted' }, 'Signed in as ', el('b', {}, umpire.session?.userId)),
+    el('div', { className: 'row' }, submit('logout', 'Sign out everywhere', 'danger')),
+  );
+}
+
+/** @param {Umpire} umpire */
+function openDialog(umpire) {
+  const onclick = () => dialog.close();
+  const close = el('button', { className: 'small close', 'aria-label': 'Close', onclick }, '×');
+  const forms = umpire.session?.userId
+    ? [nameForm(umpire), signOutForm(umpire)]
+    : [signInForm(umpire), nameForm(umpire)];
+  const dialog = el('dialog', { id: 'account', 'aria-label': 'Your account' });
+  dialog.append(el('h2', {}, 'Your account'), ...forms, close);
+  dialog.onclose = () => dialog.remove();
+  // What is typed here is not meant for the game behind it.
+  dialog.onkeydown = dialog.onkeyup = (event) => event.stopPropagation();
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+/** @param {Umpire} umpire */
+export function accountButton(umpire) {
+  const button = el('button', { id: 'account-button', onclick: () => openDialog(umpire) });
+  const show = () => (button.textContent = umpire.session?.userId ?? 'Sign in');
+  show();
+  umpire.onSession(show);
+  return button;
+}

@@ -1,0 +1,19 @@
+// What the games' pages share. A page needs little more than this:
+//
+//   import { byId, cheatPanel, leaderboardPanel, messagesPanel, openPage } from '../kit/kit.js';
+//
+//   const umpire = openPage();
+//   const scores = leaderboardPanel(umpire, { board: 'runner' });
+//   const cheat = cheatPanel({ label: 'Claim a million', about: '…', attempt: claimAMillion });
+//   byId('side').append(scores.element, cheat, messagesPanel());
+//   onPlayer(umpire, resumeGame);
+//
+// The client itself is at /umpire/umpire.js, and kit.css lists the classes and colours.
+export { crispCanvas, cssColor, everyFrame, prefersStillness } from './canvas.js';
+export { cheatPanel } from './cheat.js';
+export { byId, el, formatNumber, panel, segmented } from './dom.js';
+export { leaderboardPanel } from './leaderboard.js';
+export { messagesPanel } from './messages.js';
+export { notify, notifyError } from './notices.js';
+export { onPlayer, openPage } from './page.js';
+export { walletPanel } from './wallet.js';

@@ -1,0 +1,89 @@
+// A board's best, and the player's own place, in each of its periods.
+import { onRename } from './account.js';
+import { el, formatNumber, panel, segmented } from './dom.js';
+import { notifyError } from './notices.js';
+import { onPlayer } from './page.js';
+
+/**
+ * @typedef {{rank: number, uuid: string, name: string, score: number, hasReplay: boolean}} Entry
+ *
+ * @typedef {object} Options
+ * @property {string} board
+ * @property {string} [title]
+ * @property {(score: number) => string} [format]
+ * @property {(entry: Entry, where: {board: string, period: string}) => void} [onWatch] Gives each
+ *   row that has a replay a Watch button.
+ */
+
+const ROWS = 5;
+const SECOND_LOOK_MS = 1000;
+/** @type {Record<string, string>} */
+const PERIODS = { allTime: 'All time', weekly: 'This week', daily: 'Today' };
+
+/** @type {(entry: Entry, reply: Record<string, any>, options: Options) => HTMLElement} */
+function rowOf(entry, { board, period, own }, { format = formatNumber, onWatch }) {
+  const onclick = () => onWatch?.(entry, { board, period });
+  const watch = { className: 'small', 'aria-label': `Watch ${entry.name}`, onclick };
+  return el(
+    'li',
+    { className: entry.uuid === own?.uuid ? 'own' : '' },
+    el('span', { className: 'rank' }, String(entry.rank)),
+    el('bdi', { className: 'name', title: entry.name }, entry.name),
+    el('span', { className: 'score' }, format(entry.score)),
+    onWatch && entry.hasReplay && el('button', watch, 'Watch'),
+  );
+}
+
+/**
+ * Call `refresh` when a game ends, and `setBoard` to show another board.
+ * @param {import('/umpire/umpire.js').Umpire} umpire
+ * @param {Options} options
+ */
+export function leaderboardPanel(umpire, options) {
+  let asked = { board: options.board, period: 'allTime', limit: ROWS };
+  const tabs = el('div');
+  const list = el('ol', { className: 'ranks' });
+
+  /** @param {Record<string, any>} reply */
+  function show(reply) {
+    const { entries, own, periods } = reply;
+    const rows = own?.rank > entries.length ? [...entries, own] : entries;
+    list.replaceChildren(...rows.map((/** @type {Entry} */ row) => rowOf(row, reply, options)));
+    if (rows.length === 0) list.append(el('li', { className: 'empty' }, 'No scores yet.'));
+    const offered = Object.entries(PERIODS).filter(([period]) => periods.includes(period));
+    if (tabs.hasChildNodes() || offered.length < 2) return;
+    tabs.append(segmented('Period', Object.fromEntries(offered), asked.period, setPeriod));
+  }
+
+  async function load() {
+    const mine = asked;
+    const reply = await umpire.call('getLeaderboard', mine).catch(notifyError);
+    if (reply && mine === asked) show(reply);
+  }
+
+  /** @param {string} period */
+  function setPeriod(period) {
+    asked = { ...asked, period };
+    load();
+  }
+
+  /** @param {string} board */
+  function setBoard(board) {
+    if (board === asked.board) return;
+    asked = { ...asked, board };
+    tabs.replaceChildren();
+    setPeriod('allTime');
+  }
+
+  // A score reaches its board just after the reply that ended the game, so this looks twice.
+  function refresh() {
+    setTimeout(load, SECOND_LOOK_MS);
+    return load();
+  }
+
+  onPlayer(umpire, load);
+  onRename(refresh);
+  umpire.on('newHighScore', load);
+  const element = panel('leaderboard', options.title ?? 'Leaderboard', tabs, list);
+  return { element, refresh, setBoard };
+}

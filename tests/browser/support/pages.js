@@ -1,0 +1,94 @@
+// The built-in pages in real Chromium. A test fails if a page that it visited logged an error,
+// threw, opened an alert or broke its Content-Security-Policy.
+//
+//   describe('race', () => {
+//     const cluster = useCluster();
+//     const visit = useBrowser();
+//     it('runs', { skip }, async (t) => {
+//       const page = await visit(t, `${cluster.url}/race/`, PHONE);
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { after } from 'node:test';
+import { chromium } from 'playwright-core';
+import { until } from './wait.js';
+
+const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
+  .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
+  .find((path) => existsSync(path));
+
+export const skip = !executablePath && 'needs chromium on PATH';
+export const DESKTOP = { viewport: { width: 1280, height: 800 } };
+export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
+export const HOSTILE_NAME = '<img src=x onerror=alert(1)>';
+
+export const launch = () =>
+  chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+
+/** Chromium logs a breach of the policy as an error. */
+function collectErrors(page, expected) {
+  const errors = [];
+  page.on('pageerror', (error) => errors.push(error.stack));
+  page.on('console', (message) => {
+    if (message.type() !== 'error' || expected?.test(message.text())) return;
+    errors.push(`${message.text()} (${message.location().url})`);
+  });
+  page.on('dialog', (dialog) => {
+    errors.push(`a dialog opened: ${dialog.message()}`);
+    return dialog.dismiss();
+  });
+  return errors;
+}
+
+/**
+ * A browser for the enclosing `describe`. Each visit is a new player, in a Playwright page. Its
+ * options are Playwright's, and `expectedErrors`, a pattern for errors that the test provokes.
+ */
+export function useBrowser() {
+  let browser;
+  after(async () => (await browser)?.close());
+  return async function visit(t, url, { expectedErrors, ...options } = {}) {
+    const page = await (await (browser ??= launch())).newPage({ ...DESKTOP, ...options });
+    const errors = collectErrors(page, expectedErrors);
+    t.after(async () => {
+      const seen = [...errors];
+      await page.close();
+      assert.deepEqual(seen, []);
+    });
+    await page.goto(url);
+    return page;
+  };
+}
+
+/** Waits for the text of the selector's first element to be, or match, `expected`. */
+export async function untilText(page, selector, expected) {
+  let text;
+  const matches = () => (expected instanceof RegExp ? expected.test(text) : text === expected);
+  await until(async () => {
+    [text] = await page.locator(selector).allTextContents();
+    return text !== undefined && matches();
+  }).catch(() => assert.fail(`${selector} says '${text}', not ${expected}`));
+  return text;
+}
+
+export const untilConnected = (page) => page.waitForSelector('#connection[data-state=connected]');
+
+/** Resolves with the code of the refusal. */
+export async function pressCheat(page) {
+  await page.click('#cheat-button');
+  await untilText(page, '#cheat-result', /^Refused/);
+  return page.textContent('#cheat-result code');
+}
+
+/** Fills in the account dialog, and presses `register`, `login`, `rename` or `logout`. */
+export async function useAccount(page, button, fields = {}) {
+  await page.click('#account-button');
+  for (const [name, value] of Object.entries(fields)) {
+    await page.fill(`#account [name=${name}]`, value);
+  }
+  await page.click(`#account button[value=${button}]`);
+  await page.waitForSelector('#account', { state: 'detached' });
+}
+
+export const register = (page, userId) =>
+  useAccount(page, 'register', { userId, password: 'correct horse' });
