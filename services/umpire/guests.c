@@ -1,6 +1,6 @@
 #include "guests.h"
 
-#include "paths.h"
+#include "base/paths.h"
 
 #include <ctype.h>
 #include <stdio.h>

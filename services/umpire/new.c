@@ -3,8 +3,8 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/options.h"
+#include "base/paths.h"
 #include "commands.h"
-#include "paths.h"
 
 #include <dirent.h>
 #include <errno.h>

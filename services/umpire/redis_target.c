@@ -1,6 +1,6 @@
 #include "redis_target.h"
 
-#include "paths.h"
+#include "base/paths.h"
 
 #include <errno.h>
 #include <stdio.h>

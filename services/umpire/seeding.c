@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/paths.h"
 #include "board_changes.h"
 #include "commands.h"
 #include "content/compile.h"
-#include "paths.h"
 #include "store/fitness.h"
 #include "store/packs.h"
 

@@ -1,6 +1,6 @@
 #include "torn_log.h"
 
-#include "paths.h"
+#include "base/paths.h"
 
 #include <ctype.h>
 #include <errno.h>

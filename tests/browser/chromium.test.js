@@ -1,18 +1,12 @@
 // Real pages in Chromium, served by the gateway.
 import assert from 'node:assert/strict';
-import { cpSync, existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { cpSync } from 'node:fs';
 import { after, describe, it } from 'node:test';
-import { chromium } from 'playwright-core';
 import { SOURCE_DIR, useCluster } from './support/cluster.js';
+import { launch, skip } from './support/pages.js';
 import { openRelay } from './support/relay.js';
 import { until } from './support/wait.js';
 import { post, request } from './support/wire.js';
-
-const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
-  .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
-  .find((path) => existsSync(path));
-const skip = !executablePath && 'needs chromium on PATH';
 
 function writeSite(folder) {
   const stock = 'tests/browser/node_modules/socket.io-client-3/dist/socket.io.js';
@@ -29,7 +23,7 @@ describe('chromium', { concurrency: true }, () => {
 
   /** A page with cookies of its own. */
   async function visit(url) {
-    browser ??= chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+    browser ??= launch();
     const page = await (await browser).newPage();
     const errors = [];
     page.on('pageerror', (error) => errors.push(error));

@@ -42,6 +42,7 @@ struct gateway_peer {
     // nothing.
     char client_version[LIMIT_CLIENT_VERSION_BYTES + 2];
     char address[INET6_ADDRSTRLEN];
+    bool wants_served_by;
     list carried; // the players whose latest request with a token came this way, latest first
 };
 

@@ -15,7 +15,8 @@ void dispatch_resend(dispatcher *self, gateway_request *request);
 // Moves waiting requests to the services that now have their handlers.
 void dispatch_follow_routes(dispatcher *self);
 // Acts on one result from a worker.
-void dispatch_take_result(dispatcher *self, gateway_request *request, const um_value *result);
+void dispatch_take_result(dispatcher *self, const roster_worker *worker, gateway_request *request,
+                          const um_value *result);
 void dispatch_expire_requests(dispatcher *self);
 
 #endif

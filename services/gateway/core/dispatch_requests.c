@@ -241,32 +241,35 @@ static void ask(dispatcher *self, gateway_request *asker, const um_value *result
 }
 
 // Transports copy and convert the fields without looking, so they are checked here.
-static verdict verdict_of_fields(um_text fields) {
+static verdict verdict_of_fields(const roster_worker *worker, um_text fields) {
     problem why;
     scan_header header;
     if (scan_check(fields, &why) && scan_read_header(fields, &header) && header.is_map)
-        return (verdict){.fields = fields};
+        return (verdict){.fields = fields, .worker = worker};
     return verdict_failure(CODE_INTERNAL_ERROR, "The worker's reply is not a msgpack map");
 }
 
-void dispatch_take_result(dispatcher *self, gateway_request *request, const um_value *result) {
+void dispatch_take_result(dispatcher *self, const roster_worker *worker, gateway_request *request,
+                          const um_value *result) {
     um_text first = um_string(um_at(result, 2)), second = um_string(um_at(result, 3));
     switch (um_int(um_at(result, 1), OUTCOME_UNSURE)) {
     case OUTCOME_RETURNED:
         dispatch_requeue(request);
         break;
     case OUTCOME_SUCCESS:
-        conclude(self, request, verdict_of_fields(first));
+        conclude(self, request, verdict_of_fields(worker, first));
         break;
     case OUTCOME_REFUSED:
         conclude(self, request,
                  (verdict){.code = first.size ? first : um_text_of(CODE_INTERNAL_ERROR),
-                           .message = second});
+                           .message = second,
+                           .worker = worker});
         break;
     case OUTCOME_TRANSIENT:
         give_up(self, request,
                 (verdict){.code = first.size ? first : um_text_of(CODE_UNAVAILABLE),
-                          .message = second});
+                          .message = second,
+                          .worker = worker});
         break;
     case OUTCOME_ASK:
         ask(self, request, result);

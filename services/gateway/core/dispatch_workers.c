@@ -116,7 +116,7 @@ static void hear_results(dispatcher *self, roster_worker *worker, const um_value
         // A result with no request is for one that has timed out meanwhile.
         gateway_request *request = request_queue_last(&worker->batch);
         if (request->sequence == um_int(um_at(um_at(results, i), 0), 0))
-            dispatch_take_result(self, request, um_at(results, i));
+            dispatch_take_result(self, worker, request, um_at(results, i));
     }
     while (worker->batch.count > 0)
         dispatch_resend(self, request_queue_last(&worker->batch));

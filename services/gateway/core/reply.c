@@ -2,6 +2,14 @@
 
 #include <stdlib.h>
 
+// Anyone may ask, so a worker goes by its number here, and not by its host or pid.
+static void put_served_by(um_writer *out, const roster_worker *worker) {
+    um_open_map(out, "servedBy");
+    um_put_string(out, "service", worker->service->name);
+    um_put_int(out, "worker", (int64_t)worker->id);
+    um_close(out);
+}
+
 void reply_send(gateway *self, const reply_address *to, const player_id *player,
                 const verdict *outcome) {
     gateway_peer *peer = audience_find_peer(&self->audience, to->peer_id);
@@ -19,6 +27,8 @@ void reply_send(gateway *self, const reply_address *to, const player_id *player,
         player_uuid uuid = player_id_format(*player);
         um_put_string(out, "player", uuid.string);
     }
+    if (peer->wants_served_by && outcome->worker)
+        put_served_by(out, outcome->worker);
     if (outcome->code.size > 0) {
         um_put_text(out, "code", outcome->code);
         um_put_text(out, "message", gateway_wording(self, outcome));

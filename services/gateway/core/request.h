@@ -21,7 +21,8 @@ typedef struct {
 // How a request ended. A success has no code, and a failure no fields.
 typedef struct {
     um_text code, message;
-    um_text fields; // an encoded map
+    um_text fields;                     // an encoded map
+    const struct roster_worker *worker; // that gave it, or NULL if the gateway did
 } verdict;
 
 verdict verdict_failure(const char *code, const char *message);

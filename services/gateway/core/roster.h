@@ -33,7 +33,7 @@ typedef struct route {
     handler_tally tally;
 } route;
 
-typedef struct {
+typedef struct roster_worker {
     uint64_t id;
     table_link link; // by its address on the worker port
     list in_service;

@@ -67,6 +67,7 @@ void site_add_peer(web_site *self, gateway_peer *peer, const peer_transport *tra
     audience_add_peer(&self->core->audience, peer, transport);
     snprintf(peer->client_version, sizeof peer->client_version, "%s",
              http_argument(request, "clientVersion"));
+    peer->wants_served_by = strcmp(http_argument(request, "servedBy"), "1") == 0;
     if (IN6_IS_ADDR_V4MAPPED(&request->address))
         inet_ntop(AF_INET, &request->address.s6_addr[12], peer->address, sizeof peer->address);
     else

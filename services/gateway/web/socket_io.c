@@ -80,7 +80,8 @@ static void turn_away(socket_io_client *self, const verdict *refusal, bool expec
 
 static void finish_resuming(socket_io_client *self, um_text encoded_reply) {
     const um_value *reply = site_decode(self->site, encoded_reply);
-    verdict refusal = {um_string(um_get(reply, "code")), um_string(um_get(reply, "message")), {0}};
+    verdict refusal = {.code = um_string(um_get(reply, "code")),
+                       .message = um_string(um_get(reply, "message"))};
     token_claims claims;
     if (self->state != STATE_RESUMING)
         return;

@@ -1,7 +1,7 @@
 #include "recompute.h"
 
-#include "../paths.h"
 #include "base/memory.h"
+#include "base/paths.h"
 #include "game/defense_replay.h"
 #include "game/verified.h"
 

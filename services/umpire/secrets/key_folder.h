@@ -2,8 +2,8 @@
 #ifndef UMPIRE_SECRETS_KEY_FOLDER_H
 #define UMPIRE_SECRETS_KEY_FOLDER_H
 
-#include "../paths.h"
 #include "auth/curve.h"
+#include "base/paths.h"
 
 #define KEY_FOLDER_DEFAULT "keys"
 

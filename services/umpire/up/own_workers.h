@@ -2,7 +2,7 @@
 #ifndef UMPIRE_UP_OWN_WORKERS_H
 #define UMPIRE_UP_OWN_WORKERS_H
 
-#include "../paths.h"
+#include "base/paths.h"
 #include "children.h"
 #include "settings.h"
 

@@ -2,8 +2,8 @@
 #ifndef UMPIRE_UP_PRIVATE_REDIS_H
 #define UMPIRE_UP_PRIVATE_REDIS_H
 
-#include "../paths.h"
 #include "base/buffer.h"
+#include "base/paths.h"
 #include "children.h"
 #include "ports.h"
 

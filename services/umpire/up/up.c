@@ -295,6 +295,7 @@ static void say_ready(const local_cluster *self) {
     }
     printf("\n");
     fflush(stdout);
+    log_info("open http://%s/ in a browser", self->gateways->http.dial_address);
 }
 
 static void supervise(local_cluster *self) {

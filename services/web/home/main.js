@@ -1,18 +1,17 @@
 // The home page, and the shortest example of the kit.
-import {
-  byId,
-  cheatPanel,
-  leaderboardPanel,
-  messagesPanel,
-  openPage,
-  walletPanel,
-} from '../kit/kit.js';
+import { byId, cheatPanel, crispCanvas, messagesPanel, openPage, walletPanel } from '../kit/kit.js';
+import { ART, ART_SIZE } from './art.js';
+import { Pen } from './pen.js';
 
 const umpire = openPage();
-const scores = leaderboardPanel(umpire, { board: 'runner-verified', title: 'Best runners' });
 const cheat = cheatPanel({
-  label: 'Buy a crown for nothing',
-  about: 'Asks the shop for a crown, at a price of our own.',
-  attempt: () => umpire.call('buyItem', { offerId: 'crown', price: { coins: 0 } }),
+  label: 'Buy a crown for one coin',
+  about: 'Asks the shop for its dearest item, at a price of our own.',
+  attempt: () => umpire.call('buyItem', { offerId: 'crown', price: { coins: 1 } }),
 });
-byId('side').append(scores.element, walletPanel(umpire).element, cheat, messagesPanel());
+byId('side').append(walletPanel(umpire).element, cheat, messagesPanel());
+
+for (const [name, drawArt] of Object.entries(ART)) {
+  const draw = () => drawArt(new Pen(context));
+  const { context } = crispCanvas(byId(`${name}-art`, HTMLCanvasElement), { ...ART_SIZE, draw });
+}

@@ -36,7 +36,7 @@ function newRow(name, tone, outcome) {
 function showReply(row, { servedBy, ...reply }) {
   row.item.className = reply.status === 'success' ? 'good' : 'bad';
   row.outcome.textContent = reply.code ?? 'ok';
-  row.worker.textContent = servedBy ? `${servedBy.service} ${servedBy.worker}` : 'gateway';
+  row.worker.textContent = servedBy ? `${servedBy.service} #${servedBy.worker}` : 'gateway';
   row.time.textContent = `${Math.round(performance.now() - row.startedMs)} ms`;
   row.body.append(`\n← ${print(reply)}`);
 }
