@@ -1,0 +1,58 @@
+// The race: one request, whose reply holds every round. The server keeps no race, so it is this
+// tab that remembers one over a reload.
+import { UmpireError } from '/umpire/umpire.js';
+import { byId, cheatPanel, messagesPanel, openPage } from '../kit/kit.js';
+import { Playback } from './playback.js';
+
+const STORAGE_KEY = 'umpire.race';
+
+const umpire = openPage();
+const form = byId('entry', HTMLFormElement);
+const inputs = [...form.querySelectorAll('input')];
+/** @type {Record<string, string | number>} The payload of the race on the track. */
+let entry = {};
+const playback = new Playback((race, round) => {
+  sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ entry, race, round }));
+});
+
+/** An empty field is left out, so that the server's default holds. */
+function readForm() {
+  const filled = inputs.filter(({ value }) => value !== '');
+  return Object.fromEntries(
+    filled.map(({ name, type, value }) => [name, type === 'number' ? Number(value) : value]),
+  );
+}
+
+async function startRace() {
+  const payload = readForm();
+  byId('problem').textContent = '';
+  try {
+    const { names, rounds, winners } = await umpire.call('race', payload);
+    entry = payload;
+    playback.start({ names, rounds, winners }, 0);
+  } catch (error) {
+    if (!(error instanceof UmpireError)) throw error;
+    byId('problem').textContent = error.message;
+  }
+}
+
+function resume() {
+  const saved = JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? 'null');
+  if (!saved) return;
+  entry = saved.entry;
+  for (const input of inputs) input.value = String(entry[input.name] ?? '');
+  playback.start(saved.race, saved.round);
+}
+
+const cheat = cheatPanel({
+  label: 'Enter a car twice',
+  about: 'Puts Ada in two lanes, to double her chances.',
+  attempt: () => umpire.call('race', { names: 'Ada, Linus, Ada', rounds: 12 }),
+});
+
+byId('side').append(cheat, messagesPanel());
+form.addEventListener('submit', (event) => {
+  event.preventDefault();
+  startRace();
+});
+resume();
