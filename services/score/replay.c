@@ -2,6 +2,7 @@
 #include "replay.h"
 
 #include "base/memory.h"
+#include "game/verified.h"
 #include "leaderboard.h"
 #include "proto/codes/boards.h"
 #include "proto/codes/core.h"
@@ -13,8 +14,22 @@ const um_field replay_fields[] = {
     {.name = "date", .type = UM_FIELD_STRING},
     {.name = "ago", .type = UM_FIELD_INT, .max = INT16_MAX},
     {.name = "uuid", .type = UM_FIELD_STRING},
+    {.name = "withRules", .type = UM_FIELD_BOOL},
     {0},
 };
+
+// A viewer needs the tuning of the run's own pack, which may no longer be the current one.
+static um_status put_rules(um_call *call, const um_value *replay) {
+    if (!um_is(um_get(replay, "game"), VERIFIED_GAME))
+        return UM_OK;
+    const um_pack *pack = um_pack_named(call, um_string(um_get(replay, "pack")));
+    if (!pack)
+        return UM_STOP;
+    const course_rules *rules = course_rules_of(pack);
+    if (rules)
+        course_rules_put(rules, um_reply(call), "rules");
+    return UM_OK;
+}
 
 um_status replay_get(um_call *call) {
     const um_value *named = um_arg(call, "uuid");
@@ -36,5 +51,10 @@ um_status replay_get(um_call *call) {
     problem why;
     if (!replays_put(um_reply(call), table.board, found, &why))
         return um_fail(call, CODE_REPLAY_NOT_FOUND, "%s", why.text);
-    return UM_OK;
+    if (!um_bool(um_arg(call, "withRules"), false))
+        return UM_OK;
+    arena *memory = arena_new();
+    um_status status = put_rules(call, replays_decode(memory, found));
+    arena_destroy(&memory);
+    return status;
 }

@@ -48,6 +48,11 @@ bool replays_put(um_writer *open_map, um_text board, const um_value *reply, prob
     return true;
 }
 
+const um_value *replays_decode(arena *memory, const um_value *reply) {
+    problem unused;
+    return decode(memory, um_string(um_at(reply, AT_REPLAY)), &unused);
+}
+
 // --- The packs that replays need
 
 typedef struct {

@@ -23,6 +23,8 @@ void replays_prepare_lookup(replay_lookup *self, const board_table *table, playe
 // False, with the reason, if there is no replay.
 bool replays_put(um_writer *open_map, um_text board, const um_value *reply,
                  problem *why) UM_MUST_USE;
+// The replay in that call's reply, as a map of game, format, pack and run. NULL if it has none.
+const um_value *replays_decode(arena *memory, const um_value *reply);
 
 // Visits the pack of each replay that is stored or on its way, perhaps more than once. Call it
 // after looking at the players, since that is the way a run travels.

@@ -107,6 +107,17 @@ static void a_verified_run_is_recomputed(cluster *c) {
                     "agrees: ranked");
     const char *file = save(c, replay, "\"ticks\":", "\"ticks\":99999999,\"was\":");
     assert_int_equal(operator_run(c, WORDS("replay", "--file", file))->status, 3);
+
+    // The rules are the run's own, whatever has been pushed since.
+    assert_null(um_get(replay, "rules"));
+    operator_must(c, WORDS("content", "push", BENCH_PACK));
+    gamer *bob = gamer_new(c, 0);
+    const um_value *watched =
+        gamer_call(bob, HANDLER_GET_REPLAY,
+                   "{\"board\":\"runner-verified\",\"uuid\":\"%s\",\"withRules\":true}", ann->uuid);
+    const um_value *stages = um_get(um_get(watched, "rules"), "stages");
+    assert_int_equal(um_count(stages), 3);
+    assert_int_equal(gamer_int(um_at(stages, 1), "threshold"), 250);
 }
 
 // The mines follow from the seed, which the test reads from Redis.
