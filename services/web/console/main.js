@@ -1,0 +1,87 @@
+// The console: a lock, and behind it the view that the address names.
+import { byId, el } from '../kit/dom.js';
+import { mountFrame } from '../kit/frame.js';
+import { key } from './api.js';
+import { clusterView } from './cluster.js';
+import { contentView } from './content.js';
+import { logView } from './log.js';
+import { maintenanceView } from './maintenance.js';
+import { button } from './parts.js';
+import { playerView } from './player.js';
+import { searchView } from './search.js';
+import { Watch } from './watch.js';
+
+/** @type {Map<string, (watch: Watch, subject?: string) => Node>} */
+const VIEWS = new Map();
+VIEWS.set('cluster', clusterView);
+VIEWS.set('players', (_, uuid) => (uuid ? playerView(uuid) : searchView()));
+VIEWS.set('content', contentView);
+VIEWS.set('maintenance', maintenanceView);
+VIEWS.set('log', logView);
+
+const keyInput = byId('key', HTMLInputElement);
+const connection = el('span', { id: 'connection', role: 'status' });
+const lockButton = button('Lock', 'small', () => lock(''));
+/** @type {Watch | null} Null while the console is locked. */
+let watch = null;
+
+function place() {
+  const [name, subject] = location.hash.slice(1).split('/');
+  return { name: VIEWS.has(name) ? name : 'cluster', subject };
+}
+
+function show() {
+  const { name, subject } = place();
+  for (const tab of byId('tabs').querySelectorAll('a')) {
+    tab.setAttribute('aria-current', tab.hash === `#${name}` ? 'page' : 'false');
+  }
+  byId('view').replaceChildren((watch && VIEWS.get(name)?.(watch, subject)) ?? '');
+  byId('lock').hidden = watch !== null;
+  byId('desk').hidden = connection.hidden = lockButton.hidden = watch === null;
+}
+
+/** @param {import('./api.js').ConsoleError | null} error */
+function onLook(error) {
+  if (error?.code === 'unauthorized') return lock('That key is no longer accepted');
+  const state = error ? 'reconnecting' : 'connected';
+  if (connection.dataset.state !== state) connection.textContent = error ? 'Reconnecting…' : 'Live';
+  connection.dataset.state = byId('view').dataset.state = state;
+  if (place().name === 'cluster') show();
+}
+
+/** @param {string} why */
+function lock(why) {
+  watch?.stop();
+  watch = null;
+  key.forget();
+  document.querySelector('dialog')?.close();
+  byId('lock-problem').textContent = why;
+  show();
+  keyInput.focus();
+}
+
+async function unlock() {
+  const fresh = new Watch();
+  const error = await fresh.look();
+  if (error) return lock(error.message);
+  watch?.stop();
+  watch = fresh;
+  keyInput.value = '';
+  show();
+  onLook(null);
+  fresh.run(onLook);
+}
+
+byId('lock').addEventListener('submit', (event) => {
+  event.preventDefault();
+  const typed = keyInput.value.trim();
+  // Other characters cannot be sent in a header.
+  if (!/^[!-~]+$/.test(typed)) return lock('That is not a console key');
+  key.set(typed);
+  unlock();
+});
+addEventListener('hashchange', show);
+connection.hidden = lockButton.hidden = true;
+mountFrame(connection, lockButton);
+if (key.get()) unlock();
+else lock('');

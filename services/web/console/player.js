@@ -1,0 +1,90 @@
+// One player: wallet, scores, state, journal, refused requests, and what operators have done.
+import { el, formatNumber, panel } from '../kit/dom.js';
+import { actionButton } from './action.js';
+import { ask } from './api.js';
+import { signed, when } from './format.js';
+import { actionTable } from './log.js';
+import { badge, box, button, empty, folded, loaded, muted, stats, table } from './parts.js';
+import { ban, grant, nameOf, refund, removeScore, resetName, unban } from './player_actions.js';
+
+/** @typedef {import('./api.js').Reply} Reply */
+/** @typedef {(player: Reply, reload: () => void) => HTMLElement} Section */
+
+/** @type {Section} */
+function heading(player, reload) {
+  const actions = [grant, ...(player.name ? [resetName] : []), player.banned ? unban : ban];
+  return el('div', { id: 'player', className: 'row apart' },
+    box('identity',
+      box('row', el('h2', {}, nameOf(player)), player.banned && badge('banned', 'bad')),
+      box('row muted', el('code', {}, player.uuid), player.userId && `User id ${player.userId}`)),
+    box('row', button('Refresh', '', reload),
+      ...actions.map((action) => actionButton(action(player), reload, ''))));
+}
+
+/** @param {Reply} player */
+function wallet({ wallet: { balances, items } }) {
+  const held = [...Object.entries(balances), ...Object.entries(items)];
+  const figures = stats(held.map(([name, amount]) => [name, formatNumber(amount)]));
+  return panel('wallet', 'Wallet', held.length > 0 ? figures : empty('Nothing in it.'));
+}
+
+/** @param {Reply} player */
+function state({ documents }) {
+  const each = Object.entries(documents).map(([name, { value }]) => folded(name, value));
+  return panel('state', 'State', ...(each.length > 0 ? each : [empty('No documents.')]));
+}
+
+/** @type {Section} This walks all of Redis, so the rest does not wait for it. */
+const scores = (player, reload) =>
+  panel('scores', 'Scores', loaded(async () => {
+    const rows = (await ask('scores', { uuid: player.uuid })).scores.map(
+      (/** @type {Reply} */ row) => [
+        row.board, row.table, formatNumber(row.rank), formatNumber(row.score),
+        actionButton(removeScore(player, row.board), reload),
+      ]);
+    return [table(['Board', 'Period', 'Rank', 'Score', ''], rows, 'Not on any board.')];
+  }));
+
+/** @param {Reply} entry */
+const linesOf = ({ lines }) =>
+  box('lines', ...lines.map((/** @type {any[]} */ [currency, change, balance, reason]) =>
+    box('', badge(signed(change), change < 0 ? 'warn' : 'good'), ` ${currency} `,
+      muted(`→ ${formatNumber(balance)} · ${reason}`))));
+
+/** @param {Reply} entry */
+const handlerOf = ({ handler, handlerId }) => handler ?? `Handler ${handlerId}`;
+
+/** @type {Section} */
+function journal(player, reload) {
+  const rows = player.journal.map((/** @type {Reply} */ entry) => [
+    when(entry.time),
+    folded(handlerOf(entry), entry.reply),
+    entry.lines.length > 0 && linesOf(entry),
+    entry.refunded ? badge('refunded', 'info')
+      : entry.refundable && actionButton(refund(player, entry, linesOf(entry)), reload),
+  ]);
+  return panel('journal', 'Journal', table(['Time', 'Request', 'Changes', ''], rows, 'Empty.'));
+}
+
+/** @param {Reply} player */
+function refusals(player) {
+  const rows = player.refusals
+    .filter((/** @type {Reply} */ entry) => entry.code)
+    .map((/** @type {Reply} */ entry) =>
+      [when(entry.time), handlerOf(entry), badge(entry.code, 'bad'), entry.message]);
+  return panel('refusals', 'Refused requests',
+    table(['Time', 'Request', 'Code', 'Message'], rows, 'None on record.'));
+}
+
+/** @param {string} uuid */
+export const playerView = (uuid) =>
+  loaded(async (reload) => {
+    const player = await ask('player', { uuid });
+    return [
+      heading(player, reload),
+      box('halves', box('stack', wallet(player), state(player)), scores(player, reload)),
+      journal(player, reload),
+      refusals(player),
+      panel('actions', 'Actions by operators', actionTable({ uuid })),
+    ];
+  });
