@@ -63,6 +63,17 @@ static size_t count_spawned(const battle *fought) {
     return count;
 }
 
+// A finished wave keeps the route that it walked, whatever has been built or sold since.
+static um_status put_next_route(um_call *call, defense_run run, const battle *whole) {
+    bool is_over = um_now(call) >= wave_time_of(&whole->wave, whole->end_tick);
+    if (!run.map->is_open || whole->state != BATTLE_CLEARED || !is_over)
+        return UM_OK;
+    if (defense_route_find(call, &run, &run.route))
+        return UM_STOP;
+    defense_route_put(um_reply(call), "nextRoute", &run);
+    return UM_OK;
+}
+
 static um_status get_wave(um_call *call) {
     defense_run run;
     if (defense_read(call, &run))
@@ -83,7 +94,7 @@ static um_status get_wave(um_call *call) {
     um_put_int(out, "endsAt", wave_time_of(&whole.wave, whole.end_tick));
     um_put_string(out, "outcome", whole.state == BATTLE_LOST ? "lost" : "cleared");
     um_put_int(out, "baseHpAtEnd", whole.base_hp);
-    return UM_OK;
+    return um_bool(um_arg(call, "nextRoute"), false) ? put_next_route(call, run, &whole) : UM_OK;
 }
 
 // --- killMonster
@@ -133,6 +144,7 @@ static const um_handler handlers[] = {
     {.id = HANDLER_GET_WAVE,
      .name = "getWave",
      .kind = UM_READ,
+     .fields = UM_FIELDS({.name = "nextRoute", .type = UM_FIELD_BOOL}),
      .documents = UM_DOCUMENTS(RUN_DOCUMENT),
      .run = get_wave},
     {.id = HANDLER_KILL_MONSTER,

@@ -128,6 +128,24 @@ static void the_route_bends_round_towers_until_the_first_spawn(void **state) {
     defender_fini(&player);
 }
 
+static size_t next_route_cells(defender *player) {
+    return um_count(um_get(defender_call(player, "getWave", "{\"nextRoute\":true}"), "nextRoute"));
+}
+
+static void the_next_route_is_told_on_request_once_the_wave_is_cleared(void **state) {
+    (void)state;
+    defender player = started_on("yard");
+    assert_int_equal(next_route_cells(&player), 0);
+    defender_wait_out(&player);
+    assert_int_equal(next_route_cells(&player), 5);
+    assert_success(buy(&player, 1, 2, 0));
+    assert_int_equal(next_route_cells(&player), 7);
+    const um_value *wave = defender_call(&player, "getWave", "{\"nextRoute\":true}");
+    assert_int_equal(um_count(um_get(wave, "route")), 5);
+    assert_null(um_get(defender_call(&player, "getWave", "{}"), "nextRoute"));
+    defender_fini(&player);
+}
+
 static void no_tower_may_seal_the_way_before_or_after_a_wave(void **state) {
     (void)state;
     defender player = started_on("yard");
@@ -316,6 +334,7 @@ int main(void) {
         cmocka_unit_test(prices_come_from_the_pack_and_refunds_from_what_was_paid),
         cmocka_unit_test(a_tower_needs_a_free_cell_off_the_road),
         cmocka_unit_test(the_route_bends_round_towers_until_the_first_spawn),
+        cmocka_unit_test(the_next_route_is_told_on_request_once_the_wave_is_cleared),
         cmocka_unit_test(no_tower_may_seal_the_way_before_or_after_a_wave),
         cmocka_unit_test(a_kill_pays_once_and_not_before_its_time),
         cmocka_unit_test(a_tower_acts_from_its_first_cooldown_until_it_is_sold),

@@ -1,0 +1,144 @@
+// Tower defence. game.js talks to the server, field.js draws, and this file joins them to the page.
+import {
+  byId,
+  cheatPanel,
+  everyFrame,
+  formatNumber,
+  leaderboardPanel,
+  messagesPanel,
+  notify,
+  notifyError,
+  onPlayer,
+  openPage,
+} from '../kit/kit.js';
+import { mountField, towerAt } from './field.js';
+import { Game } from './game.js';
+import { showMenu, showReadouts } from './readouts.js';
+import { mountShop } from './shop.js';
+
+const LAST_LOOK_MS = 900; // at the end of a battle, before the result covers it
+const CLOSE_CALL_MS = 1000;
+const WELCOME = {
+  title: 'Hold the castle',
+  text: 'In the meadow, towers are walls: make the monsters take the long way round.',
+};
+/** @type {Record<string, string | undefined>} */
+const SHORTCUTS = { u: 'upgrade', s: 'sell', n: 'next' };
+
+const umpire = openPage();
+const game = new Game(umpire);
+const shop = mountShop(game);
+const field = mountField(game, build);
+const scores = leaderboardPanel(umpire, { board: 'defense' });
+let menu = WELCOME;
+let hasLoaded = false;
+let endingTried = 0;
+
+/** @param {Promise<unknown>} change After a refusal the page may be out of date, so it asks. */
+function attempt(change) {
+  return change.catch((error) => {
+    notifyError(error);
+    return game.refresh().catch(notifyError);
+  });
+}
+
+// For buttons that are about to be hidden or disabled, which would leave the keys with no target.
+const focusField = () => field.canvas.focus({ preventScroll: true });
+
+/** @param {import('./types.js').Point} cell */
+function build(cell) {
+  const towerType = shop.chosen();
+  if (towerType && !towerAt(game.run, cell)) attempt(game.build(towerType, cell));
+}
+
+/** @param {'upgrade' | 'sell'} trade */
+function tradeSelected(trade) {
+  const tower = towerAt(game.run, field.cursor.selected);
+  if (tower) attempt(game[trade](tower.towerId));
+  focusField();
+}
+
+function moveOn() {
+  attempt(game.moveOn());
+  focusField();
+}
+
+/** @param {string} map */
+async function start(map) {
+  field.cursor.selected = null;
+  // A pack of your own need not have the default pack's maps.
+  const orFirstMap = (/** @type {{code?: string}} */ error) =>
+    error.code === 'map_not_found' ? game.start() : Promise.reject(error);
+  focusField();
+  await attempt(game.start(map).catch(orFirstMap));
+}
+
+async function end() {
+  const hasFallen = game.phase === 'lost';
+  const { won, score, best, stage } = await game.end();
+  menu = {
+    title: won ? 'The castle stands!' : hasFallen ? 'The castle has fallen' : 'Run ended',
+    text: `You scored ${formatNumber(score)} by wave ${stage}. Your best is ${formatNumber(best)}.`,
+  };
+  scores.refresh();
+}
+
+function endIfDecided() {
+  const { run, wave, phase, now } = game;
+  if (!run || !wave || (phase !== 'won' && phase !== 'lost')) return;
+  if (now < wave.endsAt + LAST_LOOK_MS || endingTried === run.startedAt) return;
+  endingTried = run.startedAt;
+  attempt(end());
+}
+
+async function claimTheLiving() {
+  const { wave, now } = game;
+  if (!wave) return 'Start a run first.';
+  // A claim close to the moment of a real kill could turn out to be honest.
+  const safeKills = wave.kills.filter(({ at }) => Math.abs(at - now) > CLOSE_CALL_MS);
+  const monster = wave.leaks.at(-1) ?? safeKills.at(-1);
+  if (!monster) return 'Try again in a moment.';
+  return umpire.call('killMonster', { spawnId: monster.spawnId });
+}
+
+/** @param {KeyboardEvent} event */
+function onShortcut({ key, altKey, ctrlKey, metaKey, repeat }) {
+  if (altKey || ctrlKey || metaKey || repeat) return;
+  const id = SHORTCUTS[key.toLowerCase()];
+  if (id) byId(id).click();
+  else if (/^[1-9]$/.test(key)) shop.choose(Number(key) - 1);
+}
+
+byId('start-meadow').onclick = () => start('meadow');
+byId('start-road').onclick = () => start('road');
+byId('upgrade').onclick = () => tradeSelected('upgrade');
+byId('sell').onclick = () => tradeSelected('sell');
+byId('next').onclick = moveOn;
+byId('end').onclick = () => attempt(end());
+byId('game').onkeydown = onShortcut;
+
+const cheat = cheatPanel({
+  label: 'Claim a kill',
+  about: 'Asks for the gold of a monster that is not dead, or was paid for already.',
+  attempt: claimTheLiving,
+});
+byId('side').append(scores.element, cheat, messagesPanel());
+
+onPlayer(umpire, async () => {
+  menu = WELCOME;
+  await game.refresh().catch(notifyError);
+  if (game.run && !hasLoaded) notify('Your run went on while you were away.');
+  hasLoaded = true;
+});
+
+// A request may have been given up on while the connection was down.
+umpire.onState((state) => state === 'connected' && hasLoaded && game.refresh().catch(notifyError));
+
+everyFrame(() => {
+  game.catchUp().catch(notifyError);
+  endIfDecided();
+  field.draw(shop.chosen());
+  shop.update();
+  showReadouts(game, field.cursor.selected);
+  showMenu(hasLoaded && !game.run ? menu : null);
+});

@@ -1,0 +1,50 @@
+// What the server sends. docs/defense.md describes each field.
+
+/**
+ * @typedef {{x: number, y: number}} Point In cells from the top left.
+ * @typedef {[number, number]} Cell
+ * @typedef {{cost: number, damage: number, range: number, cooldownMs: number}} Level
+ * @typedef {{type: number, name: string, starter: boolean, levels: Level[]}} TowerType
+ * @typedef {Point & {towerId: number, type: number, level: number, refund: number}} Tower
+ *
+ * @typedef {object} Layout
+ * @property {'road' | 'open'} kind
+ * @property {number} width
+ * @property {number} height
+ * @property {Cell} start
+ * @property {Cell} goal
+ * @property {string[]} rows
+ *
+ * @typedef {object} Run
+ * @property {number} startedAt
+ * @property {number} stage
+ * @property {number} [nextStage]
+ * @property {number} gold
+ * @property {number} baseHp
+ * @property {number} score
+ * @property {number} freeTowers
+ * @property {Tower[]} towers
+ * @property {TowerType[]} towerTypes
+ * @property {string} map
+ * @property {Layout} layout
+ *
+ * @typedef {{id: number, name: string, hp: number, moveSpeed: number}} Monster
+ * @typedef {{at: number, spawnId: number, monster: Monster}} Spawn
+ * @typedef {{at: number, spawnId: number, towerId: number, hp: number}} Shot
+ *
+ * @typedef {object} Wave
+ * @property {number} stage
+ * @property {number} serverTime
+ * @property {number} startsAt
+ * @property {number} endsAt
+ * @property {'cleared' | 'lost'} outcome
+ * @property {number} baseHpAtEnd
+ * @property {Cell[]} route
+ * @property {Cell[]} [nextRoute]
+ * @property {Spawn[]} spawns
+ * @property {Shot[]} shots
+ * @property {{at: number, spawnId: number, gold: number}[]} kills
+ * @property {{at: number, spawnId: number, damage: number}[]} leaks
+ * @property {number[]} claimed
+ */
+export {};

@@ -1,0 +1,137 @@
+// The tower-defence page, played in Chromium by mouse, keys and touch.
+import assert from 'node:assert/strict';
+import { cpSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, it } from 'node:test';
+import { monstersAt, phaseAt } from '../../services/web/defense/timeline.js';
+import { QUICK_PACK, useCluster } from './support/cluster.js';
+import { PHONE, pressCheat, skip, untilText, useBrowser } from './support/pages.js';
+import { until } from './support/wait.js';
+
+const [WIDTH, HEIGHT] = [8, 3];
+const FIELD = `${'.'.repeat(WIDTH)}\n`.repeat(HEIGHT);
+const stage = (id, monster) => ({
+  id,
+  delaySeconds: 0.2,
+  spawnIntervalSeconds: 0.1,
+  score: 100,
+  monsters: [{ id: monster, count: 2 }],
+});
+
+// The first wave runs through at once, and the game then waits, so no step races the clock. The
+// second is slow, and fells the base unless there is a tower.
+const DEFENSE = {
+  'stage.json': [stage(1, 1), stage(2, 2)],
+  'monster.json': [
+    { id: 1, hp: 10, speed: 20, gold: 1 },
+    { id: 2, hp: 10, speed: 6, attack: 9, gold: 7, score: 10 },
+  ],
+  'rules.json': {
+    startingGold: 1000,
+    baseHp: 10,
+    freeTowers: 1,
+    refundPercent: 50,
+    maps: [{ name: 'meadow', kind: 'open', start: [0, 1], goal: [WIDTH - 1, 1] }],
+  },
+};
+
+function writePack(folder) {
+  const pack = join(folder, 'pack');
+  cpSync(QUICK_PACK, pack, { recursive: true });
+  writeFileSync(join(pack, 'maps/meadow.txt'), FIELD);
+  for (const [name, content] of Object.entries(DEFENSE)) {
+    writeFileSync(join(pack, 'defense', name), JSON.stringify(content));
+  }
+  return ['--content', pack];
+}
+
+/** @param {'click' | 'tap'} how */
+async function press(page, how, x, y) {
+  const { width, height } = await page.locator('#field').boundingBox();
+  const position = { x: ((x + 0.5) * width) / WIDTH, y: ((y + 0.5) * height) / HEIGHT };
+  await page[how]('#field', { position });
+}
+
+/** The road is brown and the grass is green. */
+function showsRoad(page, x, y) {
+  const isBrown = (canvas, [across, down]) => {
+    const pen = canvas.getContext('2d');
+    const [red, green] = pen.getImageData(across * canvas.width, down * canvas.height, 1, 1).data;
+    return red > green;
+  };
+  return page.$eval('#field', isBrown, [(x + 0.5) / WIDTH, (y + 0.5) / HEIGHT]);
+}
+
+describe('the defence page', () => {
+  const cluster = useCluster(writePack);
+  const visit = useBrowser();
+
+  it('is won by mouse and keys, across a reload', { skip }, async (t) => {
+    const page = await visit(t, `${cluster.url}/defense/`);
+    await page.click('#start-meadow');
+    await untilText(page, '#base', '8');
+    await untilText(page, '#status', /^Wave cleared/);
+
+    await press(page, 'click', 3, 0);
+    await untilText(page, '#shop .price', '100 gold');
+    assert.equal(await showsRoad(page, 3, 2), false);
+    await page.keyboard.press('ArrowDown');
+    await page.keyboard.press('Enter');
+    await untilText(page, '#gold', '900');
+    await page.keyboard.press('u');
+    await untilText(page, '#cursor', 'Cell 3, 1: Tower 1, level 2');
+    await untilText(page, '#gold', '840');
+    await press(page, 'click', 3, 2);
+    await untilText(page, '.notice', /seal the way/);
+
+    await page.reload();
+    await untilText(page, '#gold', '840');
+    await until(() => showsRoad(page, 3, 2));
+    assert.equal(await pressCheat(page), 'monster_not_dead');
+    await press(page, 'click', 3, 1);
+    await untilText(page, '#sell', 'Sell for 80');
+    await page.click('#sell');
+    await untilText(page, '#gold', '920');
+
+    await page.click('#next');
+    await untilText(page, '#menu-title', 'The castle stands!');
+    await untilText(page, '#menu-text', /^You scored 220 by wave 2/);
+    await untilText(page, '#leaderboard .own .score', '220');
+    assert.match(await page.textContent('#messages'), /getGold/);
+  });
+
+  it('is lost by touch, on a pack without the map asked for', { skip }, async (t) => {
+    const page = await visit(t, `${cluster.url}/defense/`, PHONE);
+    await page.tap('#start-road');
+    await untilText(page, '#status', /^Wave cleared/);
+    await press(page, 'tap', 2, 0);
+    await press(page, 'tap', 5, 2);
+    await press(page, 'tap', 5, 2);
+    await untilText(page, '#cursor', 'Cell 5, 2: Tower 1, level 1');
+    await untilText(page, '#gold', '1,000'); // the free one: the lone tap built nothing
+    await page.tap('#sell');
+    await untilText(page, '#cursor', 'Cell 5, 2');
+    await page.tap('#next');
+    await untilText(page, '#menu-title', 'The castle has fallen');
+  });
+});
+
+describe("a wave's timeline", () => {
+  const wave = {
+    startsAt: 1000,
+    endsAt: 2750,
+    outcome: 'cleared',
+    route: [[1, 0], [1, 1], [0, 1]],
+    spawns: [{ at: 1000, spawnId: 1, monster: { id: 3, hp: 40, moveSpeed: 1 } }],
+    shots: [{ at: 2000, spawnId: 1, hp: 10 }, { at: 2750, spawnId: 1, hp: 0 }],
+    kills: [{ at: 2750, spawnId: 1 }],
+    leaks: [],
+  };
+
+  it('shows a monster from its spawn to its kill, round corners and with its wounds', () => {
+    const seen = (now) => monstersAt(wave, now).map(({ x, y, health }) => [x, y, health]);
+    assert.deepEqual([999, 1500, 2500, 2750].map(seen), [[], [[1, 0.5, 1]], [[0.5, 1, 0.25]], []]);
+    const phases = [999, 1000, 2750].map((now) => phaseAt(wave, now));
+    assert.deepEqual(phases, ['preparing', 'fighting', 'cleared']);
+  });
+});
