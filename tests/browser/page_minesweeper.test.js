@@ -61,6 +61,7 @@ describe('the minesweeper page', () => {
     const mines = await findMines(cluster, page);
     await cell(page, mines[0]).click({ button: 'right' });
     await untilText(page, '#mines-left', '9');
+    await untilText(page, '.messages [data-name=markCell] .worker', /^minesweeper /);
     assert.equal(await pressCheat(page), 'invalid_payload');
 
     const before = await faces(page);

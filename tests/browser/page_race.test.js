@@ -45,6 +45,7 @@ describe('the race page', () => {
     const race = await runRace(page, { names: 'pobi, 자동차, 🚗', rounds: '3', fuel: '2' });
     await assertShows(page, race, 3);
     assert.equal(await page.locator('.lane[data-outcome=NO_GAS]').count(), 3);
+    await untilText(page, '.messages [data-name=race] .worker', /^race /);
     assert.equal(await pressCheat(page), 'invalid_name');
 
     await enter(page, { names: HOSTILE_NAME });

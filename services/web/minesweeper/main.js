@@ -16,7 +16,7 @@ const clock = new Clock(byId('clock'));
 const showSize = mountSizes(newBoard);
 const times = leaderboardPanel(umpire, {
   board: 'minesweeper-beginner',
-  title: 'Best times',
+  title: 'Best times: Beginner',
   format: formatSeconds,
 });
 let isPlaying = false;

@@ -36,9 +36,8 @@ async function startRace() {
   }
 }
 
-function resume() {
-  const saved = JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? 'null');
-  if (!saved) return;
+/** @param {Record<string, any>} saved */
+function resume(saved) {
   entry = saved.entry;
   for (const input of inputs) input.value = String(entry[input.name] ?? '');
   playback.start(saved.race, saved.round);
@@ -55,4 +54,6 @@ form.addEventListener('submit', (event) => {
   event.preventDefault();
   startRace();
 });
-resume();
+const stored = sessionStorage.getItem(STORAGE_KEY);
+if (stored) resume(JSON.parse(stored));
+else playback.preview(inputs[0].defaultValue.split(', '));

@@ -28,12 +28,16 @@ export class Playback {
     };
   }
 
+  /** @param {string[]} names Cars to show until there is a race. */
+  preview(names) {
+    this.#track.lineUp(names);
+  }
+
   /** @type {(race: Race, round: number) => void} Plays on from that round. */
   start(race, round) {
     this.#race = race;
     this.#seek.max = String(race.rounds.length);
     this.#track.lineUp(race.names);
-    byId('invitation').hidden = true;
     byId('playback', HTMLFieldSetElement).disabled = false;
     this.#show(round);
     if (!this.#isOver) this.#play();
