@@ -206,6 +206,10 @@ services:
     <<: *worker
     command: [umpire-wallet]
 
+  console:
+    <<: *worker
+    command: [umpire-console]
+
   account:
     <<: *worker
     command: [umpire-account]

@@ -72,10 +72,19 @@ enum {
     // {refreshToken}, answered with {token}. It rotates nothing.
     HANDLER_RESUME = 961,
 
+    // Sent by the gateway for an operator: {name, body}. A reply with `adjustment`, which is
+    // {uuid, requestId, payload}, is followed by that request to ADJUST on the player's behalf, and
+    // then by SETTLE with {requestId, reply}.
+    HANDLER_CONSOLE = 971,
+    HANDLER_CONSOLE_ADJUST = 972,
+    HANDLER_CONSOLE_SETTLE = 973,
+
     HANDLER_USERS_FIRST = 1000,
 };
 
 // Clients cannot call these.
 #define handler_is_internal(id) ((id) >= 900 && (id) < HANDLER_USERS_FIRST)
+// Nor can a pack's alias lead to these.
+#define handler_is_operators(id) ((id) >= HANDLER_CONSOLE && (id) <= HANDLER_CONSOLE_SETTLE)
 
 #endif

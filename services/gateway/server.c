@@ -6,6 +6,7 @@
 #include "ports/client_port.h"
 #include "ports/gatekeeper.h"
 #include "ports/metrics_port.h"
+#include "ports/survey.h"
 #include "ports/trust_feed.h"
 #include "proto/wire.h"
 
@@ -24,6 +25,7 @@ typedef struct {
 
     gateway core;
     trust_feed *trust;
+    survey *survey;
     gatekeeper *keeper;
     zmq_router *workers;
     client_port *clients;
@@ -113,8 +115,10 @@ static bool open_ports(server *self, problem *why) {
         self->web = web_new(&self->loop, &self->core, &settings->web, why);
     if (self->web)
         self->trust = trust_feed_new(&self->loop, &self->core, settings->redis_url, why);
-    if (!self->trust || settings->monitor.metrics_port == 0)
-        return self->trust != NULL;
+    if (self->trust)
+        self->survey = survey_new(&self->loop, &self->core, settings->redis_url, why);
+    if (!self->survey || settings->monitor.metrics_port == 0)
+        return self->survey != NULL;
     self->metrics = metrics_port_new(&self->loop, &self->core, &settings->monitor, why);
     return self->metrics != NULL;
 }
@@ -133,6 +137,7 @@ static void start_watchers(server *self) {
 
 static void close_all(server *self) {
     metrics_port_destroy(&self->metrics);
+    survey_destroy(&self->survey);
     trust_feed_destroy(&self->trust);
     web_close(self->web);
     client_port_destroy(&self->clients);

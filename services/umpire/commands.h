@@ -24,6 +24,7 @@ int command_ban(int argc, char **argv);
 int command_keygen(int argc, char **argv);
 int command_rotate(int argc, char **argv);
 int command_retire(int argc, char **argv);
+int command_console_key(int argc, char **argv);
 int command_operator_key(int argc, char **argv);
 int command_unban(int argc, char **argv);
 int command_player_export(int argc, char **argv);

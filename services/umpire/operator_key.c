@@ -1,4 +1,4 @@
-// `umpire operator-key`.
+// `umpire operator-key` and `umpire console-key`.
 #include "auth/keyring.h"
 #include "base/options.h"
 #include "commands.h"
@@ -6,15 +6,11 @@
 
 #include <stdio.h>
 
-int command_operator_key(int argc, char **argv) {
+static int print_key(bool is_console, const char *usage, const char *summary, int argc,
+                     char **argv) {
     redis_target target = REDIS_TARGET_DEFAULTS;
     const option options[] = {REDIS_TARGET_OPTIONS(&target), {0}};
-    options_parse_or_exit(
-        &(command_line){"umpire operator-key [OPTIONS]",
-                        "Prints the cluster's operator key, with which a load test's players are "
-                        "test players.",
-                        options, NULL},
-        argc, argv);
+    options_parse_or_exit(&(command_line){usage, summary, options, NULL}, argc, argv);
     problem why;
     keyring keys;
     arena *memory = arena_new();
@@ -24,6 +20,18 @@ int command_operator_key(int argc, char **argv) {
     arena_destroy(&memory);
     if (!is_loaded)
         return command_end(COMMAND_FAILED, &why);
-    puts(keys.operator_key);
+    puts(is_console ? keys.console_keys.in_use : keys.operator_keys.in_use);
     return COMMAND_SUCCEEDED;
+}
+
+int command_operator_key(int argc, char **argv) {
+    return print_key(false, "umpire operator-key [OPTIONS]",
+                     "Prints the cluster's operator key, with which a load test's players are "
+                     "test players.",
+                     argc, argv);
+}
+
+int command_console_key(int argc, char **argv) {
+    return print_key(true, "umpire console-key [OPTIONS]",
+                     "Prints the key that opens the operator's console, at /console/.", argc, argv);
 }

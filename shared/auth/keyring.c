@@ -5,16 +5,16 @@
 
 #include <sodium.h>
 
-#define READ_SECRETS "HMGET " KEY_SECRETS " signing random operator"
+#define READ_SECRETS "HMGET " KEY_SECRETS " signing random operator console"
 
-static bool parse_operator_keys(const um_value *stored, keyring *out) {
-    char *const keys[KEYRING_OPERATOR_KEYS_MAX] = {out->operator_key, out->other_operator_key};
+static bool parse_shown_keys(const um_value *stored, shown_keys *out) {
+    char *const keys[KEYRING_OPERATOR_KEYS_MAX] = {out->in_use, out->other};
     um_text bytes = um_string(stored);
     size_t count = bytes.size / KEYRING_KEY_BYTES;
     if (count == 0 || count > KEYRING_OPERATOR_KEYS_MAX || bytes.size % KEYRING_KEY_BYTES != 0)
         return false;
     for (size_t i = 0; i < count; i++)
-        sodium_bin2hex(keys[i], sizeof out->operator_key,
+        sodium_bin2hex(keys[i], sizeof out->in_use,
                        (const uint8_t *)bytes.data + i * KEYRING_KEY_BYTES, KEYRING_KEY_BYTES);
     return true;
 }
@@ -23,7 +23,9 @@ static bool parse(const um_value *reply, keyring *out) {
     um_text signing = um_string(um_at(reply, 0)), random = um_string(um_at(reply, 1));
     *out = (keyring){.key_count = signing.size / KEYRING_STORED_KEY_BYTES};
     if (out->key_count == 0 || out->key_count > KEYRING_KEYS_MAX ||
-        random.size != sizeof out->random_secret || !parse_operator_keys(um_at(reply, 2), out))
+        random.size != sizeof out->random_secret ||
+        !parse_shown_keys(um_at(reply, 2), &out->operator_keys) ||
+        !parse_shown_keys(um_at(reply, 3), &out->console_keys))
         return false;
     memcpy(out->random_secret, random.data, random.size);
     for (size_t i = 0; i < out->key_count; i++) {
@@ -46,7 +48,8 @@ bool keyring_load(store *redis, arena *memory, keyring *out, problem *why) {
     if (reply && !parse(reply, out)) {
         bool created = create(redis, memory, "signing", KEYRING_STORED_KEY_BYTES) &&
                        create(redis, memory, "random", KEYRING_KEY_BYTES) &&
-                       create(redis, memory, "operator", KEYRING_KEY_BYTES);
+                       create(redis, memory, "operator", KEYRING_KEY_BYTES) &&
+                       create(redis, memory, "console", KEYRING_KEY_BYTES);
         reply = created ? store_command(redis, memory, READ_SECRETS) : NULL;
     }
     if (!reply)
@@ -66,5 +69,9 @@ static bool matches(const char *known, um_text key) {
 }
 
 bool keyring_is_operator_key(const keyring *self, um_text key) {
-    return matches(self->operator_key, key) || matches(self->other_operator_key, key);
+    return matches(self->operator_keys.in_use, key) || matches(self->operator_keys.other, key);
+}
+
+bool keyring_is_console_key(const keyring *self, um_text key) {
+    return matches(self->console_keys.in_use, key) || matches(self->console_keys.other, key);
 }

@@ -13,13 +13,18 @@ typedef struct {
     uint8_t bytes[KEYRING_KEY_BYTES];
 } signing_key;
 
+// In hex. The other is accepted too, and is empty except during a rotation.
+typedef struct {
+    char in_use[2 * KEYRING_KEY_BYTES + 1], other[2 * KEYRING_KEY_BYTES + 1];
+} shown_keys;
+
 typedef struct {
     // The first signs. The others still verify, so that a key can be replaced without an outage.
     signing_key keys[KEYRING_KEYS_MAX];
     size_t key_count;
     uint8_t random_secret[KEYRING_KEY_BYTES];
-    // In hex. The other is accepted too, and is empty except during a rotation.
-    char operator_key[2 * KEYRING_KEY_BYTES + 1], other_operator_key[2 * KEYRING_KEY_BYTES + 1];
+    // Apart, since load clients hold the first.
+    shown_keys operator_keys, console_keys;
 } keyring;
 
 bool keyring_load(store *redis, arena *memory, keyring *out, problem *why) UM_MUST_USE;
@@ -27,5 +32,6 @@ bool keyring_load(store *redis, arena *memory, keyring *out, problem *why) UM_MU
 bool keyring_load_in(um_call *call, keyring *out) UM_MUST_USE;
 // In constant time.
 bool keyring_is_operator_key(const keyring *self, um_text key);
+bool keyring_is_console_key(const keyring *self, um_text key);
 
 #endif

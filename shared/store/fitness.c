@@ -68,6 +68,10 @@ static word field_of(um_text info, const char *name) {
     return (word){""};
 }
 
+int64_t fitness_info_number(um_text info, const char *name) {
+    return strtoll(field_of(info, name).string, NULL, 10);
+}
+
 static bool is(word value, const char *string) {
     return strcmp(value.string, string) == 0;
 }

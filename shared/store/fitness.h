@@ -32,6 +32,9 @@ typedef struct {
     int64_t asked_ms, answered_ms; // by our own clock
 } fitness_facts;
 
+// A figure in the text of INFO, or 0.
+int64_t fitness_info_number(um_text info, const char *name);
+
 void fitness_judge(const fitness_facts *facts, fitness *out);
 // Asks and judges each primary, in four small commands. False, leaving `out` alone, while any of
 // them cannot answer.

@@ -20,6 +20,9 @@ bool personal_find_account(store *redis, um_text user_id, player_id *out, proble
 bool personal_export(store *redis, player_id player, um_writer *out, const char *key,
                      bool *is_known, problem *why) UM_MUST_USE;
 
+// Adds only `documents`, `journal` and `refusals` to the open map. It is one read, with no walk.
+bool personal_put_record(store *redis, player_id player, um_writer *out, problem *why) UM_MUST_USE;
+
 // Zeroed before the first call.
 typedef struct {
     int64_t erased; // keys, and elements of shared keys

@@ -111,7 +111,7 @@ static void put_receipts(um_writer *out, arena *memory, const char *key, const u
     um_close(out);
 }
 
-static bool put_player(store *redis, player_id player, um_writer *out, problem *why) {
+bool personal_put_record(store *redis, player_id player, um_writer *out, problem *why) {
     arena *memory = arena_new();
     store_request request = pieces_of_player(player);
     bool is_read = pieces_run(redis, memory, &request, 1, why);
@@ -174,7 +174,7 @@ bool personal_export(store *redis, player_id player, um_writer *out, const char 
     um_open_map(out, key);
     um_put_string(out, "uuid", player_id_format(player).string);
     um_put_int(out, "exportedAt", clock_wall_ms());
-    if (!put_player(redis, player, out, why))
+    if (!personal_put_record(redis, player, out, why))
         return false;
     export self = {.out = out};
     um_open_array(&self.mentions, NULL);

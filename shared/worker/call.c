@@ -29,6 +29,10 @@ void call_destroy(um_call **self) {
     *self = NULL;
 }
 
+const call_host *call_host_of(const um_call *self) {
+    return self->host;
+}
+
 bool call_stop(um_call *self, call_outcome outcome) {
     if (self->has_stopped)
         return false;

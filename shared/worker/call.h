@@ -105,6 +105,7 @@ um_call *call_new(const call_host *host);
 void call_destroy(um_call **self);
 void call_run(um_call *self, const call_input *input, call_result *result);
 
+const call_host *call_host_of(const um_call *self);
 const um_handler *call_handler(const um_call *self);
 // Leaves the call to the host's runner, and returns UM_STOP.
 um_status call_defer(um_call *self, void *ticket);

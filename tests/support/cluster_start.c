@@ -6,9 +6,8 @@
 enum { STATUS_ATTEMPT_MS = 1000 };
 
 const char *const cluster_services[] = {
-    "stage-validator", "score",   "monster-spawner", "tower-economy",
-    "pathfinder",      "account", "minesweeper",     "race",
-    "wallet",          NULL};
+    "stage-validator", "score", "monster-spawner", "tower-economy", "pathfinder", "account",
+    "minesweeper",     "race",  "wallet",          "console",       NULL};
 
 cluster_gateway *cluster_reserve_gateway(cluster *self) {
     assert_true(self->gateway_count < CLUSTER_GATEWAYS_MAX);

@@ -22,7 +22,7 @@ struct client_address {
     struct in6_addr network;
     table_link link;
     size_t holds[HOLD_KINDS];
-    rate_bucket work, waste, guests;
+    rate_bucket work, waste, guests, guesses;
     list in_idle;
     int64_t idle_since_ms;
 };
@@ -175,4 +175,18 @@ bool addresses_take_guest(address_book *self) {
     client_address *sender = self->in_hand.sender;
     return !sender || rate_take(&sender->guests, self->guests_per_second, self->guests_burst,
                                 self->now->steady_ms);
+}
+
+static bool take_guess(const address_book *book, rate_bucket *guesses) {
+    return rate_take(guesses, 1, ADDRESS_WRONG_GUESSES, book->now->steady_ms);
+}
+
+bool addresses_may_guess(const address_book *self) {
+    const client_address *sender = self->in_hand.sender;
+    return !sender || take_guess(self, &(rate_bucket){sender->guesses.full_at_us});
+}
+
+void addresses_count_wrong_guess(address_book *self) {
+    if (self->in_hand.sender)
+        take_guess(self, &self->in_hand.sender->guesses);
 }

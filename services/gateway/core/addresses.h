@@ -19,6 +19,8 @@ enum {
     // Accepted past the limit, to be told why they are refused or to show a test player's token.
     ADDRESS_SPARE_CONNECTIONS = 64,
     ADDRESS_BURST_SECONDS = 2,
+    // Wrong console keys at once. After those, one a second.
+    ADDRESS_WRONG_GUESSES = 10,
     ADDRESS_UNIT_BYTES_IN = 1024,
     ADDRESS_UNIT_BYTES_OF_REPLY = 4096,
 };
@@ -73,5 +75,8 @@ bool addresses_end_message(address_book *self);
 void addresses_pardon(address_book *self);
 // Whether the sender of the message in hand may have another guest.
 bool addresses_take_guest(address_book *self) UM_MUST_USE;
+// Whether they may try a key, and noting that it was wrong.
+bool addresses_may_guess(const address_book *self);
+void addresses_count_wrong_guess(address_book *self);
 
 #endif

@@ -47,13 +47,7 @@ static bool is_request_id(const um_value *id) {
                              um_string(id).size <= LIMIT_REQUEST_ID_BYTES);
 }
 
-// First, so that even a refusal of the rest can be matched to its request.
-static void read_reply_address(applicant *self) {
-    reply_address *to = &self->draft.reply_to;
-    const um_value *handler_id = um_get(self->message, "handlerId");
-    const um_value *request_id = um_get(self->message, "requestId");
-    to->has_handler_id = um_is_int(handler_id);
-    to->handler_id = um_int(handler_id, 0);
+static void keep_request_id(applicant *self, const um_value *request_id) {
     if (!is_request_id(request_id))
         return;
     um_writer *out = &self->gateway->scratch;
@@ -62,7 +56,16 @@ static void read_reply_address(applicant *self) {
         um_put_int(out, NULL, um_int(request_id, 0));
     else
         um_put_text(out, NULL, um_string(request_id));
-    to->request_id = arena_copy(self->gateway->memory, writer_finish(out));
+    self->draft.reply_to.request_id = arena_copy(self->gateway->memory, writer_finish(out));
+}
+
+// First, so that even a refusal of the rest can be matched to its request.
+static void read_reply_address(applicant *self) {
+    reply_address *to = &self->draft.reply_to;
+    const um_value *handler_id = um_get(self->message, "handlerId");
+    to->has_handler_id = um_is_int(handler_id);
+    to->handler_id = um_int(handler_id, 0);
+    keep_request_id(self, um_get(self->message, "requestId"));
 }
 
 static bool check_type(applicant *self, const char *field, um_type type, const char *type_name) {
@@ -163,7 +166,9 @@ static bool follow_alias(applicant *self) {
     if (!self->draft.route)
         return refuse(self, CODE_UNAVAILABLE, "No worker is serving %.*s",
                       UM_PRINT(self->alias->name));
-    return self->draft.route->kind != UM_QUESTION || refuse(self, REFUSAL_HANDLER_NOT_FOUND);
+    return (self->draft.route->kind != UM_QUESTION &&
+            !handler_is_operators(self->draft.route->id)) ||
+           refuse(self, REFUSAL_HANDLER_NOT_FOUND);
 }
 
 static bool find_route(applicant *self) {
@@ -309,13 +314,17 @@ static bool decide_for_transport(applicant *self) {
     return check_token(self) && check_address(self) && check_rate(self) && route_or_answer(self);
 }
 
-static void consider(applicant *self) {
-    if (self->is_own ? decide_for_transport(self) : decide_for_client(self))
-        return;
+static void send_outcome(applicant *self) {
     if (!self->is_status)
         outcomes_note(self->gateway, &self->draft, &self->outcome);
     reply_send_or_hold(self->gateway, &self->draft.reply_to,
                        self->draft.player ? &self->draft.player->id : NULL, &self->outcome);
+}
+
+static void consider(applicant *self) {
+    if (self->is_own ? decide_for_transport(self) : decide_for_client(self))
+        return;
+    send_outcome(self);
 }
 
 void admission_consider(gateway *self, gateway_peer *peer, uint64_t tag, const um_value *message) {
@@ -337,4 +346,24 @@ void admission_consider_own(gateway *self, gateway_peer *peer, uint64_t tag, uin
         .is_own = true,
         .draft.reply_to = {peer->id, tag, .has_handler_id = true, .handler_id = handler_id},
     });
+}
+
+void admission_consider_order(gateway *self, gateway_peer *peer, uint64_t tag,
+                              const operator_order *order) {
+    gateway_read_clock(self);
+    applicant made = {
+        .gateway = self,
+        .peer = peer,
+        .payload = order->payload,
+        .is_own = true,
+        .draft.reply_to = {peer->id, tag, .has_handler_id = true, .handler_id = order->handler_id},
+    };
+    keep_request_id(&made, order->request_id);
+    if (order->player) {
+        made.claims.player = *order->player;
+        made.draft.player =
+            audience_see_player(&self->audience, NULL, &made.claims, self->now.steady_ms);
+    }
+    if (!route_or_answer(&made))
+        send_outcome(&made);
 }

@@ -10,4 +10,16 @@ void admission_consider(gateway *self, gateway_peer *peer, uint64_t tag, const u
 void admission_consider_own(gateway *self, gateway_peer *peer, uint64_t tag, uint32_t handler_id,
                             const um_value *payload);
 
+// A request of an operator's, whose key has been checked. No ban or rate limit applies to it.
+typedef struct {
+    uint32_t handler_id;
+    const um_value *payload;
+    const player_id *player;    // on whose behalf, or NULL
+    const um_value *request_id; // or NULL
+} operator_order;
+
+// It may be called from inside a reply.
+void admission_consider_order(gateway *self, gateway_peer *peer, uint64_t tag,
+                              const operator_order *order);
+
 #endif

@@ -57,6 +57,7 @@ void gateway_fini(gateway *self) {
     verified_fini(&self->verified);
     revoked_fini(&self->revoked);
     arena_destroy(&self->memory);
+    buffer_fini(&self->survey);
     writer_fini(&self->reply);
     writer_fini(&self->scratch);
 }

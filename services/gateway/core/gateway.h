@@ -30,7 +30,9 @@ typedef struct {
     verified_tokens verified;
     revoked_players revoked;
     maintenance maintenance;
-    fitness redis; // as it was last seen
+    fitness redis;   // as it was last seen
+    bool is_watched; // a console has asked for the overview since the survey last looked
+    buffer survey;   // what that has found
 
     address_book addresses;
     audience audience;

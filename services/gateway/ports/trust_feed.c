@@ -54,8 +54,8 @@ static void hand_over(trust_feed *self, const keyring *keys, const maintenance *
                       um_text revocations) {
     if (maintenance_equal(switches, &self->maintenance) && revocations.size == 0 &&
         memcmp(keys->keys, self->keys.keys, sizeof keys->keys) == 0 &&
-        strcmp(keys->operator_key, self->keys.operator_key) == 0 &&
-        strcmp(keys->other_operator_key, self->keys.other_operator_key) == 0)
+        memcmp(&keys->operator_keys, &self->keys.operator_keys, sizeof(shown_keys)) == 0 &&
+        memcmp(&keys->console_keys, &self->keys.console_keys, sizeof(shown_keys)) == 0)
         return;
     uv_mutex_lock(&self->lock);
     self->keys = *keys;

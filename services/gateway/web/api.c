@@ -30,8 +30,7 @@ typedef struct {
     const api_route *route;
 } api_call;
 
-// A game's own refusal is a request served, as far as HTTP is concerned.
-static int status_of(const api_route *served, const um_value *code) {
+int api_status_of(const um_value *code, int otherwise) {
     static const struct {
         const char *code;
         int status;
@@ -56,7 +55,12 @@ static int status_of(const api_route *served, const um_value *code) {
         if (um_is(code, statuses[i].code))
             return statuses[i].status;
     }
-    return code && served->handler_id ? 400 : served->success_status;
+    return otherwise;
+}
+
+// A game's own refusal is a request served, as far as HTTP is concerned.
+static int status_of(const api_route *served, const um_value *code) {
+    return api_status_of(code, code && served->handler_id ? 400 : served->success_status);
 }
 
 // Adds the names that existing sign-in forms read to the object just printed.

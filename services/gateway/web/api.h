@@ -7,5 +7,7 @@
 // False if the path is not one of ours.
 bool api_serve(web_site *site, http_connection *connection, const http_request *request);
 bool api_has_path(const char *path);
+// The HTTP status for a refusal with this code, which may be NULL.
+int api_status_of(const um_value *code, int otherwise);
 
 #endif

@@ -19,10 +19,19 @@ static bool is_localhost(const char *host_and_port) {
     return false;
 }
 
-bool origins_allow(const option_list *allowed, const char *origin, const char *host) {
+static const char *host_of(const char *origin) {
     const char *separator = strstr(origin, SEPARATOR);
-    const char *origin_host = separator ? separator + strlen(SEPARATOR) : NULL;
-    if (!*origin || (origin_host && *host && strcasecmp(origin_host, host) == 0))
+    return separator ? separator + strlen(SEPARATOR) : NULL;
+}
+
+bool origins_is_own(const char *origin, const char *host) {
+    const char *origin_host = host_of(origin);
+    return !*origin || (origin_host && *host && strcasecmp(origin_host, host) == 0);
+}
+
+bool origins_allow(const option_list *allowed, const char *origin, const char *host) {
+    const char *origin_host = host_of(origin);
+    if (origins_is_own(origin, host))
         return true;
     for (size_t i = 0; i < allowed->count; i++) {
         um_text each = allowed->values[i];

@@ -2,6 +2,7 @@
 
 #include "../core/identity.h"
 #include "api.h"
+#include "console.h"
 #include "credentials.h"
 #include "origins.h"
 #include "pages.h"
@@ -91,7 +92,9 @@ static void serve_page(web_port *self, http_connection *connection, const http_r
 static void on_request(void *port, http_connection *connection, const http_request *request) {
     web_port *self = port;
     gateway_read_clock(self->site.core);
-    if (!check_origin(self, connection, request) || answer_cors(connection, request) ||
+    // Ahead of CORS, which must not open the console to the pages that may play.
+    if (console_serve(&self->site, connection, request) ||
+        !check_origin(self, connection, request) || answer_cors(connection, request) ||
         !check_address(self, connection, request, false))
         return;
     if (is_socket_io(request->path))

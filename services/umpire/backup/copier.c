@@ -84,7 +84,7 @@ static bool save_accounts(void *context, arena *memory, const piece *logins, pro
            archive_add(&self->out, logins, why) && copier_save(self, requests, count, why);
 }
 
-// The marks of running requests and the maintenance switches belong to the cluster, not its data.
+// Marks of running requests, maintenance switches and reports belong to the cluster, not its data.
 static bool is_due(copier *self, um_text key) {
     um_text board;
     player_id owner;
@@ -94,7 +94,8 @@ static bool is_due(copier *self, um_text key) {
     }
     return !key_parse_any_player(key, &owner) && !key_has_prefix(key, KEY_ACCOUNT) &&
            !key_has_prefix(key, KEY_SESSIONS) && !key_has_prefix(key, KEY_RUNNING) &&
-           !key_has_prefix(key, KEY_MAINTENANCE) && name_set_add(&self->copied, key);
+           !key_has_prefix(key, KEY_MAINTENANCE) && !key_has_prefix(key, KEY_REPORTS) &&
+           name_set_add(&self->copied, key);
 }
 
 static bool copy_others(void *context, arena *memory, const um_value *keys, problem *why) {

@@ -8,8 +8,9 @@
 
 #include <stdio.h>
 
-#define SECRET_NAMES \
-    "gateway-key, worker-key, client-key, redis-password, signing-key or operator-key"
+#define SECRET_NAMES                                                                     \
+    "gateway-key, worker-key, client-key, redis-password, signing-key, operator-key or " \
+    "console-key"
 
 // Gateways read their folders and Redis every second.
 enum { DEFAULT_WAIT_MS = 5000, WAIT_MS_MAX = 3600 * 1000 };
@@ -28,6 +29,7 @@ static const known_secret secrets[] = {
     {"redis-password", redis_password_rotate, redis_password_retire, .kind = 0},
     {"signing-key", stored_key_rotate, stored_key_retire, STORED_SIGNING_KEY, .needs_keep = true},
     {"operator-key", stored_key_rotate, stored_key_retire, .kind = STORED_OPERATOR_KEY},
+    {"console-key", stored_key_rotate, stored_key_retire, .kind = STORED_CONSOLE_KEY},
 };
 
 // clang-format off

@@ -22,7 +22,7 @@ typedef bool rotation_step(const rotation_plan *plan, int kind, problem *why);
 // The kind is a curve_role.
 rotation_step curve_key_rotate, curve_key_retire;
 
-enum { STORED_SIGNING_KEY, STORED_OPERATOR_KEY };
+enum { STORED_SIGNING_KEY, STORED_OPERATOR_KEY, STORED_CONSOLE_KEY };
 rotation_step stored_key_rotate, stored_key_retire;
 
 rotation_step redis_password_rotate, redis_password_retire;

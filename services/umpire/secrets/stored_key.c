@@ -19,6 +19,7 @@ static const struct ring_shape {
 } shapes[] = {
     [STORED_SIGNING_KEY] = {"signing", KEYRING_STORED_KEY_BYTES, KEYRING_KEYS_MAX},
     [STORED_OPERATOR_KEY] = {"operator", KEYRING_KEY_BYTES, KEYRING_OPERATOR_KEYS_MAX},
+    [STORED_CONSOLE_KEY] = {"console", KEYRING_KEY_BYTES, KEYRING_OPERATOR_KEYS_MAX},
 };
 
 typedef struct {

@@ -13,7 +13,7 @@ enum { DEFAULT_HTTP_PORT = 3000, DEFAULT_RATE_LIMIT = 200, RATE_LIMIT_MAX = 1000
 
 static const char *const worker_names[] = {
     "stage-validator", "score", "monster-spawner", "tower-economy", "pathfinder", "account",
-    "minesweeper",     "race",  "wallet",
+    "minesweeper",     "race",  "wallet",          "console",
 };
 
 _Static_assert(COUNT_OF(worker_names) + UP_OWN_WORKERS_MAX <= UP_SERVICES_MAX,

@@ -1,0 +1,170 @@
+#include "holdings.h"
+
+#include "adjustment.h"
+#include "profile.h"
+#include "proto/codes/console.h"
+#include "proto/codes/core.h"
+#include "proto/handlers.h"
+#include "store/personal.h"
+#include "store/wallet.h"
+
+// {documents, journal, refusals}, as in an export. NULL after refusing the task.
+static const um_value *read_stored(task *self) {
+    um_writer out = {0};
+    problem why;
+    um_open_map(&out, NULL);
+    bool is_read = personal_put_record(self->redis, self->player, &out, &why);
+    const um_value *stored = task_keep(self, &out);
+    if (!is_read)
+        task_fail(self, &why);
+    else if (!stored)
+        task_refuse(self, CODE_TOO_LARGE, "The player's data is nested too deeply to show");
+    return is_read ? stored : NULL;
+}
+
+static const um_value *document_in(const um_value *stored, const char *name) {
+    return um_get(um_get(um_get(stored, "documents"), name), "value");
+}
+
+// What a journal line did to the wallet: 0 if it is about something else, such as a run's gold.
+static int64_t wallet_change(const um_value *line) {
+    wallet_pocket pocket;
+    um_text name;
+    return wallet_account_parse(um_string(um_at(line, 0)), &pocket, &name)
+               ? um_int(um_at(line, 1), 0)
+               : 0;
+}
+
+static bool has_spending(const um_value *entry) {
+    const um_value *lines = um_get(entry, "lines");
+    for (size_t i = 0; i < um_count(lines); i++) {
+        if (wallet_change(um_at(lines, i)) < 0)
+            return um_int(um_get(entry, "handlerId"), 0) != HANDLER_CONSOLE_ADJUST;
+    }
+    return false;
+}
+
+// --- Showing
+
+static void put_handler_name(int64_t id, um_writer *out) {
+    switch (id) {
+#define X(symbol, number, name)              \
+    case number:                             \
+        um_put_string(out, "handler", name); \
+        break;
+        CONTRACT_HANDLERS(X)
+        X(CONSOLE_ADJUST, HANDLER_CONSOLE_ADJUST, "console")
+#undef X
+    default:
+        um_put_nil(out, "handler");
+    }
+}
+
+static void put_entries(const um_value *stored, const char *list, um_writer *out) {
+    const um_value *entries = um_get(stored, list);
+    um_open_array(out, list);
+    for (size_t i = um_count(entries); i-- > 0;) {
+        const um_value *entry = um_at(entries, i);
+        value_tag tag = task_tag_of(entry);
+        bool is_refunded = adjustment_has_refunded(document_in(stored, ADJUSTMENT_DOCUMENT),
+                                                   um_text_of(tag.string));
+        um_open_map(out, NULL);
+        um_put_string(out, "entry", tag.string);
+        put_handler_name(um_int(um_get(entry, "handlerId"), 0), out);
+        for (size_t field = 0; um_type_of(entry) == UM_MAP && field < um_count(entry); field++) {
+            um_put_key(out, um_key_at(entry, field));
+            um_put_value(out, NULL, um_at(entry, field));
+        }
+        um_put_bool(out, "refundable", has_spending(entry) && !is_refunded);
+        um_put_bool(out, "refunded", is_refunded);
+        um_close(out);
+    }
+    um_close(out);
+}
+
+bool holdings_show(task *self) {
+    profile who;
+    const um_value *stored = profile_require(self, &who) ? read_stored(self) : NULL;
+    if (!stored)
+        return false;
+    profile_put(&who, self->out);
+    // A damaged wallet shows as empty here, and as it is among the documents.
+    wallet held;
+    if (!wallet_parse(self->memory,
+                      (um_document){document_in(stored, WALLET_DOCUMENT), WALLET_FORMAT, {0}},
+                      &held))
+        held = (wallet){0};
+    um_open_map(self->out, "wallet");
+    wallet_put(&held, self->out);
+    um_close(self->out);
+    um_put_value(self->out, "documents", um_get(stored, "documents"));
+    put_entries(stored, "journal", self->out);
+    put_entries(stored, "refusals", self->out);
+    return true;
+}
+
+// --- Planning
+
+static void put_line(um_writer *out, um_text account, int64_t change) {
+    um_open_array(out, NULL);
+    um_put_text(out, NULL, account);
+    um_put_int(out, NULL, change);
+    um_close(out);
+}
+
+bool holdings_check_grant(task *self) {
+    const um_value *currency = um_get(self->body, "currency"), *item = um_get(self->body, "item");
+    if (!currency == !item)
+        return task_refuse(self, CODE_INVALID_PAYLOAD, "Give either 'currency' or 'item'");
+    if (!wallet_is_name(um_string(item ? item : currency)))
+        return task_refuse(self, CODE_INVALID_PAYLOAD, "A name is " WALLET_NAME_RULE);
+    return um_int(um_get(self->body, "amount"), 0) != 0 ||
+           task_refuse(self, CODE_INVALID_PAYLOAD, "'amount' must not be 0");
+}
+
+bool holdings_plan_grant(task *self) {
+    profile who;
+    if (!profile_require(self, &who))
+        return false;
+    wallet_account account =
+        um_get(self->body, "item")
+            ? wallet_account_of(WALLET_ITEMS, task_text(self, "item"))
+            : wallet_account_of(WALLET_CURRENCIES, task_text(self, "currency"));
+    um_open_array(self->out, "lines");
+    put_line(self->out, um_text_of(account.string), um_int(um_get(self->body, "amount"), 0));
+    um_close(self->out);
+    return true;
+}
+
+static const um_value *find_entry(const um_value *journal, um_text tag) {
+    for (size_t i = 0; i < um_count(journal); i++) {
+        if (um_text_equal(um_text_of(task_tag_of(um_at(journal, i)).string), tag))
+            return um_at(journal, i);
+    }
+    return NULL;
+}
+
+// Whether it was refunded before is for the commit to say.
+bool holdings_plan_refund(task *self) {
+    profile who;
+    const um_value *stored = profile_require(self, &who) ? read_stored(self) : NULL;
+    if (!stored)
+        return false;
+    const um_value *entry = find_entry(um_get(stored, "journal"), task_text(self, "entry"));
+    if (!entry)
+        return task_refuse(self, CODE_NO_SUCH_ENTRY, "That entry is not in the player's journal");
+    if (!has_spending(entry))
+        return task_refuse(self, CODE_NOT_REFUNDABLE,
+                           "The player spent nothing from their wallet in that entry");
+    bool keeps_goods = um_bool(um_get(self->body, "keepGoods"), false);
+    const um_value *lines = um_get(entry, "lines");
+    um_put_text(self->out, "refunds", task_text(self, "entry"));
+    um_open_array(self->out, "lines");
+    for (size_t i = um_count(lines); i-- > 0;) {
+        int64_t change = wallet_change(um_at(lines, i));
+        if (change < 0 || (change > 0 && !keeps_goods))
+            put_line(self->out, um_string(um_at(um_at(lines, i), 0)), -change);
+    }
+    um_close(self->out);
+    return true;
+}

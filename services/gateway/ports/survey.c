@@ -1,0 +1,213 @@
+#include "survey.h"
+
+#include "../core/overview.h"
+#include "base/clock.h"
+#include "base/ticker.h"
+#include "store/keys.h"
+
+#include <stdlib.h>
+
+enum {
+    ROUND_MS = 1000,
+    // How long the loop is given to write a report. One that comes later waits for the next round.
+    REPORT_WAIT_MS = 50,
+    // Gateways go on reporting for this long after a console last asked.
+    WATCH_MS = 10000,
+    // The reports go soon after the last is left, or the next console would find all gateways late.
+    REPORTS_LIFE_MS = 3000,
+};
+
+static const char swap_script[] = {
+#include "survey.lua.inc"
+};
+
+static const char watch_script[] = "#!lua flags=allow-oom\n"
+                                   "return redis.call('SET', KEYS[1], 1, 'PX', ARGV[1])";
+
+struct survey {
+    gateway *core;
+    uv_async_t turn;
+    ticker *thread;
+    int64_t gateway_id;
+
+    // The thread's own.
+    store *redis;
+    arena *memory;
+    bool has_asked_for_report;
+    int64_t watched_until_ms; // at this gateway
+    buffer others;            // the last reports read, as an encoded array
+
+    uv_mutex_t lock;
+    bool wants_report, was_watched;
+    buffer report, findings;
+};
+
+static void replace(buffer *self, um_text text) {
+    buffer_clear(self);
+    buffer_append(self, text.data, text.size);
+}
+
+static void on_turn(uv_async_t *turn) {
+    survey *self = CONTAINER_OF(turn, survey, turn);
+    gateway *core = self->core;
+    uv_mutex_lock(&self->lock);
+    self->was_watched |= core->is_watched;
+    if (self->wants_report || core->is_watched) {
+        um_writer report = {0};
+        gateway_read_clock(core);
+        um_open_map(&report, NULL);
+        overview_put_report(core, &report);
+        replace(&self->report, writer_finish(&report));
+        writer_fini(&report);
+    }
+    core->is_watched = self->wants_report = false;
+    replace(&core->survey, buffer_text(&self->findings));
+    uv_mutex_unlock(&self->lock);
+}
+
+// --- The thread
+
+static bool put_primary(survey *self, store_primary primary, um_writer *out) {
+    static const char *const figures[][2] = {
+        {"usedBytes", "used_memory"},
+        {"maxBytes", "maxmemory"},
+        {"clients", "connected_clients"},
+        {"commandsPerSecond", "instantaneous_ops_per_sec"},
+    };
+    int64_t asked_us = clock_steady_us();
+    bool has_answered = store_ask_primary(self->redis, self->memory, primary, "TIME") != NULL;
+    int64_t ping_us = clock_steady_us() - asked_us;
+    // A Redis that forbids these has answered all the same.
+    if (!has_answered && store_last_failure(self->redis) != STORE_REFUSED)
+        return false;
+    const um_value *info = store_ask_primary(self->redis, self->memory, primary, "INFO");
+    um_open_map(out, NULL);
+    um_put_string(out, "name", primary.name);
+    um_put_int(out, "pingUs", ping_us);
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        um_put_int(out, figures[i][0], fitness_info_number(um_string(info), figures[i][1]));
+    um_close(out);
+    return true;
+}
+
+static void put_redis(survey *self, um_writer *out) {
+    store_primaries primaries = {0};
+    bool is_reachable = store_list_primaries(self->redis, self->memory, &primaries);
+    um_open_array(out, "primaries");
+    for (size_t i = 0; i < primaries.count; i++)
+        is_reachable &= put_primary(self, primaries.each[i], out);
+    um_close(out);
+    um_put_bool(out, "reachable", is_reachable);
+}
+
+// NULL if Redis failed.
+static const um_value *swap_reports(survey *self, um_text report) {
+    store_arguments arguments = {0};
+    store_arguments_add(&arguments, um_text_of(KEY_REPORTS));
+    store_arguments_add_int(&arguments, self->gateway_id);
+    store_arguments_add(&arguments, report);
+    store_arguments_add_int(&arguments, OVERVIEW_SILENT_MS_MAX);
+    store_arguments_add_int(&arguments, REPORTS_LIFE_MS);
+    const um_value *others = store_eval(self->redis, self->memory, swap_script, 1, &arguments);
+    store_arguments_fini(&arguments);
+    return others;
+}
+
+static bool announce_watch(survey *self) {
+    store_arguments arguments = {0};
+    store_arguments_add(&arguments, um_text_of(KEY_REPORTS_WANTED));
+    store_arguments_add_int(&arguments, WATCH_MS);
+    bool is_done = store_eval(self->redis, self->memory, watch_script, 1, &arguments) != NULL;
+    store_arguments_fini(&arguments);
+    return is_done;
+}
+
+// While Redis is away the others' last reports stay, and age.
+static void put_findings(survey *self, const um_value *others, um_writer *out) {
+    if (others) {
+        um_put_value(out, NULL, others);
+        replace(&self->others, writer_finish(out));
+        writer_clear(out);
+    }
+    um_open_map(out, NULL);
+    if (self->others.size > 0)
+        writer_put_encoded(out, "reports", buffer_text(&self->others));
+    put_redis(self, out);
+}
+
+static void go_round(survey *self) {
+    uv_mutex_lock(&self->lock);
+    bool was_watched = self->was_watched;
+    um_text report = arena_copy(self->memory, buffer_text(&self->report));
+    self->was_watched = false;
+    buffer_fini(&self->report);
+    uv_mutex_unlock(&self->lock);
+
+    if (was_watched)
+        self->watched_until_ms = clock_steady_ms() + WATCH_MS;
+    bool may_swap = was_watched ? announce_watch(self) : report.size > 0;
+    const um_value *others = may_swap ? swap_reports(self, report) : NULL;
+    um_writer findings = {0};
+    if (clock_steady_ms() < self->watched_until_ms)
+        put_findings(self, others, &findings);
+    else
+        buffer_fini(&self->others);
+
+    uv_mutex_lock(&self->lock);
+    replace(&self->findings, writer_finish(&findings));
+    uv_mutex_unlock(&self->lock);
+    writer_fini(&findings);
+}
+
+static void ask_for_report(survey *self) {
+    const um_value *wanted = store_command(self->redis, self->memory, "EXISTS " KEY_REPORTS_WANTED);
+    uv_mutex_lock(&self->lock);
+    self->wants_report = um_int(wanted, 0) == 1;
+    uv_mutex_unlock(&self->lock);
+}
+
+// Each round has two ticks, with a turn of the loop after each.
+static int64_t tick(void *context) {
+    survey *self = context;
+    if (self->has_asked_for_report)
+        go_round(self);
+    else
+        ask_for_report(self);
+    self->has_asked_for_report = !self->has_asked_for_report;
+    arena_clear(self->memory);
+    uv_async_send(&self->turn);
+    return self->has_asked_for_report ? REPORT_WAIT_MS : ROUND_MS - REPORT_WAIT_MS;
+}
+
+survey *survey_new(uv_loop_t *loop, gateway *core, const char *redis_url, problem *why) {
+    store *redis = store_new(redis_url, why);
+    if (!redis)
+        return NULL;
+    survey *self = memory_new(1, sizeof *self);
+    self->core = core;
+    self->gateway_id = core->dispatch.boot;
+    self->redis = redis;
+    self->memory = arena_new();
+    ENSURE(uv_mutex_init(&self->lock) == 0 && uv_async_init(loop, &self->turn, on_turn) == 0);
+    self->thread = ticker_start(tick, self);
+    return self;
+}
+
+static void on_closed(uv_handle_t *turn) {
+    free(CONTAINER_OF(turn, survey, turn));
+}
+
+void survey_destroy(survey **self) {
+    survey *ending = *self;
+    if (!ending)
+        return;
+    ticker_stop(&ending->thread);
+    store_destroy(&ending->redis);
+    arena_destroy(&ending->memory);
+    buffer_fini(&ending->others);
+    buffer_fini(&ending->report);
+    buffer_fini(&ending->findings);
+    uv_mutex_destroy(&ending->lock);
+    uv_close((uv_handle_t *)&ending->turn, on_closed);
+    *self = NULL;
+}
