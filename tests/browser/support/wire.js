@@ -57,9 +57,9 @@ export async function openPolling(cluster, headers) {
 }
 
 /** A connection to /ws that ends with the test. */
-export function openWs(t, cluster, { token, binary = false, headers } = {}) {
-  const query = token ? `?token=${encodeURIComponent(token)}` : '';
-  const socket = new WebSocket(`ws://127.0.0.1:${cluster.port}/ws${query}`, { headers });
+export function openWs(t, cluster, { token, binary = false, headers, query } = {}) {
+  const search = new URLSearchParams({ ...query, ...(token && { token }) });
+  const socket = new WebSocket(`ws://127.0.0.1:${cluster.port}/ws?${search}`, { headers });
   t.after(() => socket.terminate());
   const inbox = new Inbox();
   socket.on('error', (error) => inbox.put({ event: 'error', data: error.message }));

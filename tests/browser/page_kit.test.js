@@ -1,0 +1,145 @@
+// What all the pages share, in Chromium: accounts, names, the panels, and faults.
+import assert from 'node:assert/strict';
+import { cpSync, rmSync } from 'node:fs';
+import { describe, it } from 'node:test';
+import { QUICK_PACK, useCluster } from './support/cluster.js';
+import {
+  HOSTILE_NAME,
+  PHONE,
+  pressCheat,
+  register,
+  skip,
+  untilConnected,
+  untilText,
+  useAccount,
+  useBrowser,
+} from './support/pages.js';
+import { playDefense } from './support/play.js';
+import { openRelay } from './support/relay.js';
+import { until } from './support/wait.js';
+import { openWs } from './support/wire.js';
+
+const sessionOf = (page) => page.evaluate('JSON.parse(Object.values(localStorage)[0] ?? "null")');
+
+/** The quick pack, but with the default boards, which have periods. */
+function writePack(folder) {
+  cpSync(QUICK_PACK, `${folder}/pack`, { recursive: true });
+  rmSync(`${folder}/pack/boards.json`);
+  return ['--content', `${folder}/pack`];
+}
+
+describe('the kit', () => {
+  const cluster = useCluster(writePack);
+  const visit = useBrowser();
+
+  it('a name made of markup is plain text', { skip }, async (t) => {
+    const page = await visit(t, cluster.url);
+    await register(page, HOSTILE_NAME);
+    await untilText(page, '#account-button', HOSTILE_NAME);
+    await untilText(page, '.notice', `Signed in as ${HOSTILE_NAME}`);
+    assert.doesNotMatch(await page.textContent('#messages'), /correct horse/);
+
+    const { uuid, token, refreshToken } = await sessionOf(page);
+    const player = openWs(t, cluster, { token });
+    await player.inbox.push('connection');
+    await playDefense(player, uuid);
+    await page.click('#leaderboard button[value=daily]');
+    await untilText(page, '#leaderboard .own .name', HOSTILE_NAME);
+    await useAccount(page, 'rename', { name: '<b>ann</b>' });
+    await untilText(page, '#leaderboard .own .name', '<b>ann</b>');
+
+    const messages = await page.textContent('#messages');
+    assert.ok(messages.includes(HOSTILE_NAME));
+    assert.ok(!messages.includes(token) && !messages.includes(refreshToken));
+    assert.equal(await page.locator('img[src=x]').count(), 0);
+  });
+
+  it('the policy stops HTML that is made from a string', { skip }, async (t) => {
+    const page = await visit(t, cluster.url, { expectedErrors: /TrustedHTML/ });
+    const insert = `document.body.innerHTML = ${JSON.stringify(HOSTILE_NAME)}`;
+    await assert.rejects(page.evaluate(insert), /TrustedHTML/);
+  });
+
+  it('a guest registers, signs out and signs in again, on a phone', { skip }, async (t) => {
+    const page = await visit(t, cluster.url, PHONE);
+    const { uuid } = await until(() => sessionOf(page));
+    await register(page, 'bob');
+    await page.reload();
+    await untilText(page, '#account-button', 'bob');
+    assert.equal(await page.evaluate('document.documentElement.scrollWidth'), PHONE.viewport.width);
+
+    await useAccount(page, 'logout');
+    await untilText(page, '#account-button', 'Sign in');
+    assert.notEqual((await until(() => sessionOf(page))).uuid, uuid);
+
+    await page.click('#account-button');
+    await page.fill('#account [name=userId]', 'bob');
+    await page.fill('#account [name=password]', 'wrong horse');
+    await page.keyboard.press('Enter');
+    await untilText(page, '#account .problem', 'Wrong userId or password');
+    await page.keyboard.press('Escape');
+    await page.waitForSelector('#account', { state: 'detached' });
+    await useAccount(page, 'login', { userId: 'bob', password: 'correct horse' });
+    assert.equal((await sessionOf(page)).uuid, uuid);
+  });
+
+  it('the panel keeps the last 40 messages, and three notices show', { skip }, async (t) => {
+    const page = await visit(t, cluster.url);
+    await page.waitForSelector('#wallet dd');
+    await page.waitForSelector('#leaderboard li');
+    const shown = await page.evaluate(async () => {
+      const { messagesPanel, notify, openPage } = await import('/kit/kit.js');
+      const umpire = openPage();
+      await umpire.call('ping');
+      const panel = messagesPanel();
+      await umpire.call('getWallet', { padding: 'x'.repeat(3000) });
+      const [request] = panel.querySelector('[data-name=getWallet] pre').textContent.split('\n');
+      await Promise.all(Array.from({ length: 40 }, () => umpire.call('getShop')));
+      for (const text of 'abcd') notify(text);
+      const names = [...panel.querySelectorAll('li')].map((row) => row.dataset.name);
+      return { request, names, notices: globalThis.notices.textContent };
+    });
+    assert.equal(shown.request.length, '→ '.length + 2000 + '…'.length);
+    assert.deepEqual(shown.names, Array(40).fill('getShop'));
+    assert.equal(shown.notices, 'bcd');
+  });
+
+  // Marks go round from flag to question, so a request that ran twice would show.
+  it('a worker that is killed in the middle of a move goes unnoticed', { skip }, async (t) => {
+    const page = await visit(t, `${cluster.url}/minesweeper/`);
+    const mark = (index) => page.locator('.cell').nth(index).click({ button: 'right' });
+    const worker = async () =>
+      (await cluster.status()).services.find(({ name }) => name === 'minesweeper').workers[0];
+    await mark(0);
+    await untilText(page, '#mines-left', '9');
+
+    const { id, pid } = await worker();
+    process.kill(pid, 'SIGSTOP');
+    await mark(1).finally(() => process.kill(pid, 'SIGKILL'));
+    await untilText(page, '#mines-left', '8');
+
+    const answered = await page.locator('[data-name=markCell] .worker').allTextContents();
+    assert.deepEqual(answered, [`minesweeper #${(await worker()).id}`, `minesweeper #${id}`]);
+    assert.equal(await page.locator('.notice').count(), 0);
+    assert.equal(await page.locator('#messages [data-name=connection]').count(), 1);
+  });
+
+  it('a lost connection shows, and mends itself', { skip }, async (t) => {
+    const relay = await openRelay(t, cluster);
+    const page = await visit(t, relay.url, { expectedErrors: /^WebSocket connection to/ });
+    assert.equal(await pressCheat(page), 'price_changed');
+    await untilText(page, '#messages [data-name=buyItem] .worker', /^wallet #\d+$/);
+    const { uuid } = await sessionOf(page);
+
+    relay.isDown = true;
+    relay.cut();
+    await untilText(page, '#connection', 'Reconnecting…');
+    await page.click('#cheat-button');
+    await untilText(page, '#cheat-result', '');
+    relay.isDown = false;
+
+    await untilConnected(page);
+    await untilText(page, '#cheat-result code', 'price_changed');
+    assert.equal((await sessionOf(page)).uuid, uuid);
+  });
+});
