@@ -65,6 +65,16 @@ function streetsNear([startX, startY]) {
   return STREETS.filter((cell) => away(cell) >= 2).sort((a, b) => away(a) - away(b));
 }
 
+/** Searches as the page's player, through a client of its own, which is quicker than tapping. */
+async function searchElsewhere(page, start, goals) {
+  await page.evaluate(async (trips) => {
+    const { Umpire } = await import('/umpire/umpire.js');
+    const umpire = new Umpire(globalThis.origin, { storage: globalThis.localStorage });
+    for (const trip of trips) await umpire.call('findPath', trip);
+    umpire.close();
+  }, goals.map((goal) => ({ start, goal })));
+}
+
 describe('the Routes page', () => {
   const cluster = useCluster(writePack);
   const visit = useBrowser();
@@ -149,12 +159,10 @@ describe('the Routes page', () => {
     assert.equal(await page.textContent('#to'), `0,${row}`, 'a tap just inside a building');
 
     const goals = near.slice(0, 11);
-    for (const goal of goals) {
-      await page.tap('#map', await placeOf(page, goal));
-      await page.tap('#find');
-      await untilText(page, '#history button', `${goal}`);
-      await untilIdle(page);
-    }
+    await searchElsewhere(page, zones.start, goals.slice(0, 10));
+    await page.tap('#map', await placeOf(page, goals[10]));
+    await page.tap('#find');
+    await untilText(page, '#history button', `${goals[10]}`);
     assert.deepEqual(await history(page), goals.slice(1).reverse().map(String));
 
     const today = await roll(page);
