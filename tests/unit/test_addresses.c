@@ -109,6 +109,23 @@ static void new_guests_have_a_burst_and_then_a_rate(void **state) {
     assert_int_equal(count_guests(self, self->home), GUEST_BURST);
 }
 
+static int count_guesses(scene *self, client_address *sender) {
+    int count = 0;
+    assert_true(addresses_begin_message(self->book, sender, 0));
+    for (; count < BURST && addresses_may_guess(self->book); count++)
+        addresses_count_wrong_guess(self->book);
+    addresses_end_message(self->book);
+    return count;
+}
+
+static void wrong_console_keys_have_a_burst_and_then_a_rate(void **state) {
+    scene *self = *state;
+    assert_int_equal(count_guesses(self, self->school), 10);
+    fake_gateway_run_for(self->front, 1000);
+    assert_int_equal(count_guesses(self, self->school), 1);
+    assert_int_equal(count_guesses(self, self->home), 10);
+}
+
 static void a_pardoned_message_costs_nothing(void **state) {
     scene *self = *state;
     assert_true(addresses_begin_message(self->book, self->school, 100000));
@@ -268,6 +285,7 @@ int main(void) {
         scene_test(an_address_that_is_refused_as_much_again_is_not_heard),
         scene_test(the_dearest_reply_silences_an_address_for_a_second),
         scene_test(new_guests_have_a_burst_and_then_a_rate),
+        scene_test(wrong_console_keys_have_a_burst_and_then_a_rate),
         scene_test(a_pardoned_message_costs_nothing),
         scene_test(an_ipv6_network_is_one_address),
         scene_test(only_so_many_idle_addresses_are_remembered_and_not_for_long),

@@ -15,7 +15,7 @@
 
 #define CONSOLE_PATH "/api/console/"
 
-enum { BODY_BYTES_MAX = 4096, HTTP_OK = 200 };
+enum { CONSOLE_BODY_BYTES_MAX = 4096, HTTP_OK = 200 };
 
 // A request on its way through the console's worker. Its tag is the handler that it is with.
 typedef struct {
@@ -165,8 +165,8 @@ static bool check_form(web_site *site, http_connection *connection, const http_r
 // NULL once it has refused.
 static const um_value *read_body(web_site *site, http_connection *connection, um_text text) {
     problem why;
-    if (text.size > BODY_BYTES_MAX) {
-        problem_describe(&why, "The body may have at most %d bytes", BODY_BYTES_MAX);
+    if (text.size > CONSOLE_BODY_BYTES_MAX) {
+        problem_describe(&why, "The body may have at most %d bytes", CONSOLE_BODY_BYTES_MAX);
         refuse(site, connection, 413, CODE_TOO_LARGE, why.text);
         return NULL;
     }

@@ -1,0 +1,273 @@
+// The console's API over HTTP: who may use it, and each action, once however often it is sent.
+import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { before, describe, it } from 'node:test';
+import { QUICK_PACK, UMPIRE, run, useCluster } from './support/cluster.js';
+import { until } from './support/wait.js';
+
+const [GAME_START, GAME_END, GET_STATE, SET_NAME, GUEST_LOGIN, REGISTER] = [2, 3, 6, 53, 60, 61];
+const [GET_LEADERBOARD, NEW_BOARD, OPEN_CELL, GET_WALLET, BUY_ITEM] = [51, 71, 72, 91, 93];
+
+function shopPack(folder, price = 10) {
+  const pack = join(folder, `pack-${price}`);
+  cpSync(QUICK_PACK, pack, { recursive: true });
+  mkdirSync(join(pack, 'wallet'), { recursive: true });
+  const files = {
+    'wallet/currency.json': [{ id: 'coins' }],
+    'wallet/item.json': [{ id: 'potion' }],
+    'wallet/shop.json': [{ id: 'potion', price: { coins: price } }],
+  };
+  for (const [name, value] of Object.entries(files)) {
+    writeFileSync(join(pack, name), JSON.stringify(value));
+  }
+  return pack;
+}
+
+describe("the console's API", () => {
+  const cluster = useCluster((folder) => [
+    ...['--content', shopPack(folder), '--gateways', '2', '--allow-origin', '*'],
+  ]);
+  const umpire = async (...words) =>
+    (await run(UMPIRE, ...words, '--redis', cluster.redisUrl)).trim();
+  const redis = async (...words) =>
+    (await run('redis-cli', ...redisAddress(), ...words)).trim();
+  let key;
+  before(async () => (key = await umpire('console-key')));
+
+  function redisAddress() {
+    const url = cluster.redisUrl;
+    return url.startsWith('unix://') ? ['-s', new URL(url).pathname] : ['-u', url];
+  }
+
+  async function post(path, body, headers) {
+    const text = typeof body === 'string' ? body : JSON.stringify(body);
+    const response = await fetch(cluster.url + path, { method: 'POST', body: text, headers });
+    return { http: response.status, headers: response.headers, ...(await response.json()) };
+  }
+
+  const bearer = (token) => ({ Authorization: `Bearer ${token}` });
+  const ask = (name, body = {}, headers = bearer(key)) =>
+    post(`/api/console/${name}`, body, headers);
+
+  async function patiently(send) {
+    let reply;
+    await until(async () => (reply = await send()).http !== 503);
+    return reply;
+  }
+
+  function act(name, body) {
+    const whole = { requestId: randomUUID(), ...body };
+    return patiently(() => ask(name, whole));
+  }
+
+  const send = (token, handlerId, payload = {}, requestId = randomUUID()) =>
+    post('/api/event', { handlerId, clientVersion: '1.0.0', payload, requestId, token });
+
+  async function newPlayer(name) {
+    const { uuid, token } = await send(undefined, GUEST_LOGIN);
+    const call = (handlerId, payload, id = randomUUID()) =>
+      patiently(() => send(token, handlerId, payload, id));
+    await call(GAME_START, { game: 'runner' });
+    if (name) await call(SET_NAME, { name });
+    return { uuid, token, call };
+  }
+
+  async function newRankedPlayer() {
+    const player = await newPlayer();
+    await until(async () => (await player.call(GET_STATE)).run.score >= 1);
+    assert.equal((await player.call(GAME_END, { score: 1 })).status, 'success');
+    return player;
+  }
+
+  it('opens to the console key alone, and not to other sites or to clients', async () => {
+    const ann = await newPlayer();
+    for (const headers of [{}, bearer(ann.token), bearer(await umpire('operator-key'))]) {
+      assert.equal((await ask('status', {}, headers)).http, 401);
+    }
+    const foreign = await ask('status', {}, { ...bearer(key), Origin: 'http://localhost:1' });
+    assert.equal(foreign.code, 'cross_site');
+    assert.equal(foreign.headers.get('access-control-allow-origin'), null);
+    assert.equal((await ask('status', {}, { ...bearer(key), Origin: cluster.url })).http, 200);
+    for (const id of [971, 972, 973]) {
+      assert.equal((await ann.call(id, { lines: [['wallet:coins', 5]] })).code, 'handler_not_found');
+    }
+  });
+
+  it('names what is wrong with a request, and logs none of those', async () => {
+    const { uuid } = await newPlayer();
+    const grant = { uuid, currency: 'coins', amount: 1 };
+    const faults = [
+      ['nothing', {}, /no request of that name/],
+      ['grant', { ...grant, uuid: 'ann' }, /uuid/],
+      ['grant', { ...grant, item: 'potion' }, /either/],
+      ['grant', { ...grant, amount: 0 }, /amount/],
+      ['grant', { ...grant, currency: 'a b' }, /letters/],
+      ['grant', { ...grant, requestId: 'x'.repeat(49) }, /requestId/],
+      ['grant', { ...grant, note: 'x'.repeat(201) }, /note/],
+      ['removeScore', { uuid, board: '*' }, /board/],
+      ['disable', { handlerId: 971, message: 'Off' }, /no handler/],
+      ['find', { query: 'a', cursor: 'b' }, /cursor/],
+    ];
+    for (const [name, body, message] of faults) {
+      const reply = await act(name, body);
+      assert.equal(reply.http, 400);
+      assert.match(reply.message, message);
+    }
+    assert.equal((await ask('status', '[]')).http, 400);
+    assert.equal((await ask('status', '{}'.padEnd(4096))).http, 200);
+    assert.equal((await ask('status', '{}'.padEnd(4097))).http, 413);
+    assert.deepEqual((await ask('actions', { uuid })).actions, []);
+    const longest = { ...grant, requestId: '"'.repeat(48), note: 'x'.repeat(200) };
+    assert.equal((await act('grant', longest)).status, 'success');
+    assert.equal((await act('grant', { ...grant, uuid: randomUUID() })).code, 'no_such_player');
+  });
+
+  it('finds players by uuid, user id and name, a page at a time, and resets a name', async () => {
+    const account = { userId: 'carol1', password: 'a long password', name: 'Rude Word' };
+    const { uuid } = await patiently(() => send(undefined, REGISTER, account));
+    const carol = { uuid, name: 'Rude Word', userId: 'carol1', banned: false };
+    for (const query of [uuid, 'carol1', 'rude']) {
+      assert.deepEqual((await ask('find', { query })).players, [carol]);
+    }
+    assert.deepEqual((await act('resetName', { uuid })).result, { changed: true });
+    assert.equal((await ask('player', { uuid })).name, `Player-${uuid.slice(0, 6)}`);
+
+    const twins = Array.from({ length: 21 }, () => randomUUID());
+    await redis('HSET', 'um:{names}', ...twins.flatMap((each) => [each, 'Twin']));
+    const first = await ask('find', { query: 'twin' });
+    const second = await ask('find', { query: 'twin', cursor: first.cursor });
+    assert.deepEqual([first.players.length, second.cursor], [20, undefined]);
+    const found = [...first.players, ...second.players].map((each) => each.uuid);
+    assert.deepEqual(found.sort(), twins.sort());
+  });
+
+  it("shows a player's documents, journal and refusals", async () => {
+    const ann = await newPlayer();
+    await ann.call(NEW_BOARD, { difficulty: 'beginner' });
+    await ann.call(OPEN_CELL, { x: 0, y: 0 });
+    await ann.call(BUY_ITEM, { offerId: 'potion' });
+    const shown = await ask('player', { uuid: ann.uuid });
+    const handlers = shown.journal.map((entry) => entry.handler);
+    assert.deepEqual(handlers, ['openCell', 'newBoard', 'gameStart']);
+    assert.equal(shown.refusals[0].code, 'insufficient_funds');
+    assert.ok(shown.documents.minesweeper.value);
+  });
+
+  it('grants once, however often and however late it is sent', async () => {
+    const ann = await newPlayer();
+    const grant = { requestId: 'gift', uuid: ann.uuid, currency: 'coins', amount: 700 };
+    for (const reply of await Promise.all([1, 2, 3, 4].map(() => act('grant', grant)))) {
+      assert.deepEqual(reply.result.balances, { coins: 700 });
+    }
+    assert.equal((await act('grant', { ...grant, amount: 7 })).code, 'request_id_reused');
+
+    // As if the gateway had died after the commit, and the player had since outrun the receipt.
+    const { result, ...logged } = JSON.parse(await redis('LINDEX', 'um:{meta}:actions', '0'));
+    assert.deepEqual([logged.outcome, result.balances], ['done', { coins: 700 }]);
+    await redis('LSET', 'um:{meta}:actions', '0', JSON.stringify({ ...logged, outcome: 'pending' }));
+    for (let i = 0; i < 65; i++) await ann.call(BUY_ITEM, { offerId: 'potion' });
+    assert.deepEqual((await act('grant', grant)).result.balances, { coins: 50 });
+
+    const tooMuch = { uuid: ann.uuid, currency: 'coins', amount: -51 };
+    assert.equal((await act('grant', tooMuch)).code, 'insufficient_funds');
+    const { actions } = await ask('actions', { uuid: ann.uuid });
+    assert.deepEqual(actions.map((each) => each.outcome), ['refused', 'done']);
+  });
+
+  it('refunds a purchase once', async () => {
+    const { uuid, call } = await newPlayer();
+    await act('grant', { uuid, currency: 'coins', amount: 20 });
+    await call(BUY_ITEM, { offerId: 'potion' });
+    await call(BUY_ITEM, { offerId: 'potion' });
+    const [second, first, gift] = (await ask('player', { uuid })).journal.map((e) => e.entry);
+    const racing = await Promise.all([1, 2].map(() => act('refund', { uuid, entry: first })));
+    assert.deepEqual(racing.map((reply) => reply.code).sort(), ['already_refunded', undefined]);
+    await act('refund', { uuid, entry: second, keepGoods: true });
+    const { balances, items } = await call(GET_WALLET);
+    assert.deepEqual([balances, items], [{ coins: 20 }, { potion: 1 }]);
+    assert.equal((await act('refund', { uuid, entry: gift })).code, 'not_refundable');
+    assert.equal((await act('refund', { uuid, entry: 'none' })).code, 'no_such_entry');
+    const { journal } = await ask('player', { uuid });
+    assert.equal(journal.filter((entry) => entry.refunded).length, 2);
+    assert.ok(journal.every((entry) => !entry.refundable));
+    await umpire('audit');
+  });
+
+  it('removes a score, bans and unbans', async () => {
+    const [ann, bob] = [await newRankedPlayer(), await newRankedPlayer()];
+    const { scores } = await ask('scores', { uuid: bob.uuid });
+    assert.equal(scores.find((row) => row.table === 'runner').rank, 2);
+    const removal = await act('removeScore', { uuid: bob.uuid, board: 'runner' });
+    assert.equal(removal.result.removed, scores.length);
+
+    const ban = { requestId: 'ban', uuid: ann.uuid };
+    await act('ban', ban);
+    await until(async () => (await ann.call(GET_STATE)).code === 'banned');
+    assert.deepEqual((await bob.call(GET_LEADERBOARD, { board: 'runner' })).entries, []);
+    const grant = await act('grant', { uuid: ann.uuid, item: 'potion', amount: 1 });
+    assert.deepEqual(grant.result.items, { potion: 1 });
+    await act('unban', { uuid: ann.uuid });
+    await until(async () => (await ann.call(GET_STATE)).status === 'success');
+    assert.equal((await act('ban', ban)).result.changed, true);
+    assert.equal((await ask('player', { uuid: ann.uuid })).banned, false);
+  });
+
+  it('rolls content back, and switches a handler off and on', async () => {
+    await umpire('content', 'push', shopPack(cluster.folder, 11));
+    const [, earlier] = (await ask('content')).packs;
+    assert.deepEqual((await act('rollback', { pack: earlier.id })).result, { changed: true });
+    assert.equal((await ask('content')).packs.find((pack) => pack.current).id, earlier.id);
+    assert.equal((await act('rollback', { pack: '0'.repeat(16) })).code, 'no_such_pack');
+
+    const { token } = await newPlayer();
+    await act('disable', { handlerId: GET_WALLET, message: 'Back soon' });
+    assert.equal((await ask('maintenance')).maintenance.handlers[0].name, 'getWallet');
+    await until(async () => (await send(token, GET_WALLET)).message === 'Back soon');
+    await act('enable', { handlerId: GET_WALLET });
+    await until(async () => (await send(token, GET_WALLET)).status === 'success');
+  });
+
+  it('keeps the last 1,000 actions', async () => {
+    await redis('DEL', 'um:{meta}:actions');
+    const old = Array.from({ length: 999 }, (_, i) => JSON.stringify({ requestId: `${i}` }));
+    await redis('LPUSH', 'um:{meta}:actions', ...old);
+    for (const oldest of ['0', '1']) {
+      await act('enable', { handlerId: GET_WALLET });
+      const { actions } = await ask('actions', { limit: 1000 });
+      assert.equal(actions.at(-1).requestId, oldest);
+    }
+    assert.equal(await redis('LLEN', 'um:{meta}:actions'), '1000');
+  });
+
+  it('shows every gateway and Redis, also while its own worker is frozen', async () => {
+    const workersOf = (gateway) => gateway.services.find((s) => s.name === 'console').workers;
+    let status;
+    await until(async () => (status = await ask('status')).gateways.length === 2);
+    assert.notEqual(status.gateways[0].gateway.id, status.gateways[1].gateway.id);
+    assert.ok(status.redis.reachable && status.redis.primaries[0].usedBytes > 0);
+    const [{ pid }] = workersOf(status.gateways[0]);
+    process.kill(pid, 'SIGSTOP');
+    try {
+      await until(async () => {
+        const { gateways } = await ask('status');
+        return gateways.length === 2 && gateways.every((each) => workersOf(each).length === 0);
+      });
+    } finally {
+      process.kill(pid, 'SIGCONT');
+    }
+  });
+
+  it('takes both keys during a rotation, and throttles wrong ones', async () => {
+    await umpire('rotate', 'console-key', '--wait-ms=0');
+    const next = await umpire('console-key');
+    await until(async () => (await ask('status', {}, bearer(next))).http === 200);
+    assert.equal((await ask('status')).http, 200);
+    await umpire('retire', 'console-key');
+    await until(async () => (await ask('status')).http === 401);
+    const tries = await Promise.all(Array.from({ length: 60 }, () => ask('status')));
+    assert.ok(tries.some((reply) => reply.http === 429));
+    await until(async () => (await ask('status', {}, bearer(next))).http === 200);
+  });
+});
