@@ -40,9 +40,9 @@ export class Game {
   /** Shows the player's best, and takes up their run if they have one. */
   resume() {
     return this.#load(async () => {
-      const { profile } = await this.#umpire.call('getState');
+      const { profile, run } = await this.#umpire.call('getState');
       showFigure('best', profile?.verifiedBest ?? 0);
-      return VerifiedRun.resume(this.#client);
+      return run?.mode === 'verified' ? VerifiedRun.resume(this.#client) : null;
     });
   }
 

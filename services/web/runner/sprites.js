@@ -5,6 +5,7 @@ import { oval, polygon } from './scenery.js';
 /**
  * @typedef {CanvasRenderingContext2D} Pen
  * @typedef {import('/umpire/course.js').Box} Box
+ * @typedef {import('/umpire/course.js').Thing} Thing
  * @typedef {(pen: Pen, swing: number) => void} Sprite `swing` goes to and fro between -1 and 1.
  */
 
@@ -85,7 +86,7 @@ function drawItem(pen, item) {
   }
 }
 
-/** @type {(pen: Pen, x: number, thing: import('/umpire/course.js').Thing, swing: number) => void} */
+/** @type {(pen: Pen, x: number, thing: Thing, swing: number) => void} */
 export function drawThing(pen, x, thing, swing) {
   const { item, obstacle } = thing;
   const name = obstacle && Object.hasOwn(OBSTACLES, obstacle.name) ? obstacle.name : 'wall';
@@ -107,7 +108,9 @@ export function drawRunner(pen, x, box, swing, hasCrashed) {
     pen.fill();
     polygon(pen, '#ff6b6b', '16,47 84,47 80,58 18,58');
     oval(pen, '#151226', 66, 25, 29, 15);
-    for (const eye of [58, 79])
-      oval(pen, hasCrashed ? '#ff6b6b' : '#4ee0b5', eye, 25, hasCrashed ? 7 : 5, hasCrashed ? 2 : 7);
+    for (const eye of [58, 79]) {
+      if (hasCrashed) oval(pen, '#ff6b6b', eye, 25, 7, 2);
+      else oval(pen, '#4ee0b5', eye, 25, 5, 7);
+    }
   });
 }
