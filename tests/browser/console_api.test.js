@@ -9,12 +9,15 @@ import { until } from './support/wait.js';
 
 const [GAME_START, GAME_END, GET_STATE, SET_NAME, GUEST_LOGIN, REGISTER] = [2, 3, 6, 53, 60, 61];
 const [GET_LEADERBOARD, NEW_BOARD, OPEN_CELL, GET_WALLET, BUY_ITEM] = [51, 71, 72, 91, 93];
+const LOG = 'um:{meta}:actions';
+const ALIASES = { 201: 'console', 202: 'consoleAdjust', 203: 'consoleSettle' };
 
 function shopPack(folder, price = 10) {
   const pack = join(folder, `pack-${price}`);
   cpSync(QUICK_PACK, pack, { recursive: true });
   mkdirSync(join(pack, 'wallet'), { recursive: true });
   const files = {
+    'pack.json': { handlers: ALIASES },
     'wallet/currency.json': [{ id: 'coins' }],
     'wallet/item.json': [{ id: 'potion' }],
     'wallet/shop.json': [{ id: 'potion', price: { coins: price } }],
@@ -90,8 +93,8 @@ describe("the console's API", () => {
     assert.equal(foreign.code, 'cross_site');
     assert.equal(foreign.headers.get('access-control-allow-origin'), null);
     assert.equal((await ask('status', {}, { ...bearer(key), Origin: cluster.url })).http, 200);
-    for (const id of [971, 972, 973]) {
-      assert.equal((await ann.call(id, { lines: [['wallet:coins', 5]] })).code, 'handler_not_found');
+    for (const id of [971, 972, 973, ...Object.keys(ALIASES).map(Number)]) {
+      assert.equal((await ann.call(id)).code, 'handler_not_found');
     }
   });
 
@@ -164,9 +167,9 @@ describe("the console's API", () => {
     assert.equal((await act('grant', { ...grant, amount: 7 })).code, 'request_id_reused');
 
     // As if the gateway had died after the commit, and the player had since outrun the receipt.
-    const { result, ...logged } = JSON.parse(await redis('LINDEX', 'um:{meta}:actions', '0'));
+    const { result, ...logged } = JSON.parse(await redis('LINDEX', LOG, '0'));
     assert.deepEqual([logged.outcome, result.balances], ['done', { coins: 700 }]);
-    await redis('LSET', 'um:{meta}:actions', '0', JSON.stringify({ ...logged, outcome: 'pending' }));
+    await redis('LSET', LOG, '0', JSON.stringify({ ...logged, outcome: 'pending' }));
     for (let i = 0; i < 65; i++) await ann.call(BUY_ITEM, { offerId: 'potion' });
     assert.deepEqual((await act('grant', grant)).result.balances, { coins: 50 });
 
@@ -230,15 +233,15 @@ describe("the console's API", () => {
   });
 
   it('keeps the last 1,000 actions', async () => {
-    await redis('DEL', 'um:{meta}:actions');
+    await redis('DEL', LOG);
     const old = Array.from({ length: 999 }, (_, i) => JSON.stringify({ requestId: `${i}` }));
-    await redis('LPUSH', 'um:{meta}:actions', ...old);
+    await redis('LPUSH', LOG, ...old);
     for (const oldest of ['0', '1']) {
       await act('enable', { handlerId: GET_WALLET });
       const { actions } = await ask('actions', { limit: 1000 });
       assert.equal(actions.at(-1).requestId, oldest);
     }
-    assert.equal(await redis('LLEN', 'um:{meta}:actions'), '1000');
+    assert.equal(await redis('LLEN', LOG), '1000');
   });
 
   it('shows every gateway and Redis, also while its own worker is frozen', async () => {
@@ -257,6 +260,17 @@ describe("the console's API", () => {
     } finally {
       process.kill(pid, 'SIGCONT');
     }
+  });
+
+  it('says so when Redis does not answer', async () => {
+    const pid = Number(/^process_id:(\d+)/m.exec(await redis('INFO', 'server'))[1]);
+    process.kill(pid, 'SIGSTOP');
+    try {
+      await until(async () => (await ask('status')).redis.reachable === false);
+    } finally {
+      process.kill(pid, 'SIGCONT');
+    }
+    await until(async () => (await ask('status')).redis.reachable);
   });
 
   it('takes both keys during a rotation, and throttles wrong ones', async () => {

@@ -34,6 +34,7 @@ struct survey {
     store *redis;
     arena *memory;
     bool has_asked_for_report;
+    bool has_redis; // so far in this round. Without it the round asks nothing more, and ends soon
     int64_t watched_until_ms; // at this gateway
     buffer others;            // the last reports read, as an encoded array
 
@@ -92,7 +93,8 @@ static bool put_primary(survey *self, store_primary primary, um_writer *out) {
 
 static void put_redis(survey *self, um_writer *out) {
     store_primaries primaries = {0};
-    bool is_reachable = store_list_primaries(self->redis, self->memory, &primaries);
+    bool is_reachable =
+        self->has_redis && store_list_primaries(self->redis, self->memory, &primaries);
     um_open_array(out, "primaries");
     for (size_t i = 0; i < primaries.count; i++)
         is_reachable &= put_primary(self, primaries.each[i], out);
@@ -145,7 +147,7 @@ static void go_round(survey *self) {
 
     if (was_watched)
         self->watched_until_ms = clock_steady_ms() + WATCH_MS;
-    bool may_swap = was_watched ? announce_watch(self) : report.size > 0;
+    bool may_swap = self->has_redis && (was_watched ? announce_watch(self) : report.size > 0);
     const um_value *others = may_swap ? swap_reports(self, report) : NULL;
     um_writer findings = {0};
     if (clock_steady_ms() < self->watched_until_ms)
@@ -161,6 +163,7 @@ static void go_round(survey *self) {
 
 static void ask_for_report(survey *self) {
     const um_value *wanted = store_command(self->redis, self->memory, "EXISTS " KEY_REPORTS_WANTED);
+    self->has_redis = wanted != NULL;
     uv_mutex_lock(&self->lock);
     self->wants_report = um_int(wanted, 0) == 1;
     uv_mutex_unlock(&self->lock);
