@@ -68,7 +68,7 @@ export const resetName = (player) => ({
   name: 'resetName',
   verb: 'Reset name',
   title: `Reset the name ${nameOf(player)}`,
-  about: 'Leaderboards will show a name made from their uuid.',
+  about: 'They get a name made from their uuid, and may then choose another.',
   done: 'The name is reset',
   body: () => ({ uuid: player.uuid }),
 });

@@ -45,6 +45,7 @@ export class Roll {
   #members = new Map();
   /** @type {Status[]} */
   #last = [];
+  #firstLookAt = Infinity;
 
   /** @param {string} role */
   of(role) {
@@ -61,11 +62,14 @@ export class Roll {
     }
     for (const [key, member] of present) {
       const known = this.#members.get(key);
-      const isNews = this.#last.length > 0 && (!known || known.goneAt);
+      // Other gateways are heard of a little after the first look, however long they have run.
+      const startedAt = at - (member.facts.uptimeMs ?? 0);
+      const isNews = known ? known.goneAt : startedAt > this.#firstLookAt;
       if (isNews) this.changes.unshift({ at, member, what: 'joined' });
       this.#members.set(key, member);
     }
     this.#last = statuses;
+    this.#firstLookAt = Math.min(this.#firstLookAt, at);
     this.#forget(at);
   }
 

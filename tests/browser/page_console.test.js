@@ -1,0 +1,231 @@
+// The operator's console in Chromium. Each action is done through the page, and then checked from
+// the player's side.
+import assert from 'node:assert/strict';
+import { cpSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, it } from 'node:test';
+import { handlers } from '../../proto/js/umpire.js';
+import { QUICK_PACK, UMPIRE, run, useCluster } from './support/cluster.js';
+import { HOSTILE_NAME, PHONE, skip, untilConnected, untilText, useBrowser } from
+  './support/pages.js';
+import { openRelay } from './support/relay.js';
+import { until } from './support/wait.js';
+import { assertHas, post, request } from './support/wire.js';
+
+/** A gateway's report, in which `score` has had `requests`, all in the second latency bucket. */
+function report(id, uptimeMs, requests, { pids = [], workersLost = 0 } = {}) {
+  const workers = pids.map((pid) => ({ pid, host: 'here', state: 'serving' }));
+  const counts = { requests, faults: 0, queued: 1, latency: { buckets: [0, requests, 0] } };
+  const services = [{ name: 'score', workers, workersLost, ...counts }];
+  return { gateway: { id, pid: id, uptimeMs }, latencyBoundsUs: [1000, 5000], services };
+}
+
+describe('console page', () => {
+  const cluster = useCluster(['--rate-limit', '0']);
+  const visit = useBrowser();
+  const umpire = (...words) => run(UMPIRE, ...words, '--data', join(cluster.folder, 'data'));
+
+  async function unlock(page, key) {
+    await page.fill('#key', key ?? (await umpire('console-key')).trim());
+    await page.click('#unlock');
+  }
+
+  async function open(t, view, { url = cluster.url, ...options } = {}) {
+    const page = await visit(t, `${url}/console/#${view}`, options);
+    await unlock(page);
+    await untilConnected(page);
+    return page;
+  }
+
+  async function newPlayer(name) {
+    const { uuid, token } = await post(cluster, request('guestLogin'));
+    const call = (handler, payload) => post(cluster, request(handler, payload), token);
+    await call('gameStart', { game: 'runner' });
+    assertHas(await call('setName', { name }), { status: 'success' });
+    assertHas(await call('pickUpItem', { itemId: 1 }), { status: 'success' });
+    assertHas(await call('gameEnd', { score: 10 }), { score: 10 });
+    const isRanked = async () => (await call('getLeaderboard', { board: 'runner' })).entries
+      .some((entry) => entry.uuid === uuid);
+    await until(isRanked);
+    return { uuid, token, call, isRanked };
+  }
+
+  async function submit(page, opener, fields = {}) {
+    await page.click(opener);
+    for (const [name, value] of Object.entries(fields)) {
+      await page.fill(`#action [name=${name}]`, value);
+    }
+    await page.keyboard.press('Enter');
+  }
+
+  async function act(page, opener, fields) {
+    await submit(page, opener, fields);
+    await page.waitForSelector('#action', { state: 'detached' });
+  }
+
+  async function assertLogged(page, actions) {
+    const done = page.locator('#actions tr:has(.badge.good) [data-heading=Action]');
+    await until(async () => (await done.count()) >= actions.length);
+    assert.deepEqual((await done.allTextContents()).slice(0, actions.length).reverse(), actions);
+  }
+
+  it('opens to the key alone, stays open over a reload, and locks', { skip }, async (t) => {
+    const page = await visit(t, `${cluster.url}/console/`, { expectedErrors: /status of 401/ });
+    await unlock(page, (await post(cluster, request('guestLogin'))).token);
+    await untilText(page, '#lock-problem', /key/);
+    assert.equal(await page.isVisible('#desk'), false);
+
+    await unlock(page);
+    await untilConnected(page);
+    const policy = (await page.reload()).headers()['content-security-policy'];
+    assert.match(policy, /default-src 'self'/);
+    await page.waitForSelector('#gateways');
+
+    await page.click('.bar button');
+    assert.equal(await page.textContent('#view'), '');
+    await page.reload();
+    await page.waitForSelector('#lock');
+  });
+
+  it('charts traffic, and shows a killed worker beside its replacement', { skip }, async (t) => {
+    const page = await open(t, 'cluster');
+    await untilText(page, '#gateways strong', `pid ${cluster.gatewayPid}`);
+    const { token } = await post(cluster, request('guestLogin'));
+    await until(async () => {
+      await post(cluster, request('race', { names: 'a,b', rounds: 1 }), token);
+      const figures = await page.locator('#charts-race strong').allTextContents();
+      return Number(figures[0]) > 0 && Number(figures[1]) > 0;
+    });
+
+    const [{ pid }] = (await cluster.status()).services.find(({ name }) => name === 'race').workers;
+    await page.waitForSelector(`[data-pid="${pid}"][data-state=serving]`);
+    process.kill(pid, 'SIGKILL');
+    await page.waitForSelector(`[data-pid="${pid}"][data-state=lost]`);
+    await page.waitForSelector('[data-service=race] [data-state=serving]');
+    assert.equal(await page.textContent('.trouble.bad'), '1 worker lost: race.');
+    await untilText(page, '#changes tr:has(.bad)', new RegExp(`race.*pid ${pid}lost`));
+    await untilText(page, '#redis .badge', 'up');
+  });
+
+  it('adds gateways up, and tells a crash from a drain', { skip }, async (t) => {
+    const page = await visit(t, `${cluster.url}/console/`);
+    const after = (looks) => page.evaluate(async (each) => {
+      const meter = new (await import('/console/meter.js')).Meter();
+      const roll = new (await import('/console/roll.js')).Roll();
+      each.forEach((reports, i) => [meter.take(reports), roll.take(reports, 1000 * (i + 1))]);
+      const states = roll.of('score').map(({ state }) => state);
+      return { readings: meter.history.get('score'), states, changes: roll.changes.length };
+    }, looks);
+
+    const { readings } = await after([
+      [report(1, 1000, 0), report(2, 1000, 500)],
+      [report(1, 2000, 10), report(2, 3000, 600)],
+      [report(1, 3000, 30), report(2, 3000, 600)], // The second report is the same one again.
+      [report(1, 4000, 60), report(3, 500, 0)], // The second gateway has restarted.
+    ]);
+    assert.deepEqual(readings.map((reading) => reading?.rate), [undefined, 60, 70, 30]);
+    assertHas(readings[1], { p99Ms: 5, queued: 2 });
+
+    const looks = (count, workers) =>
+      Array.from({ length: count }, (_, i) => [report(1, 1000 * i, 0, workers(i))]);
+    const leaving = (workersLost) => (i) => (i === 0 ? { pids: [7] } : { workersLost });
+    assertHas(await after(looks(2, leaving(0))), { states: ['stopped'] });
+    assertHas(await after(looks(62, leaving(1))), { states: ['lost'] });
+    assertHas(await after(looks(63, leaving(1))), { states: [] });
+    const churn = await after(looks(121, (i) => ({ pids: [i] })));
+    assert.deepEqual([churn.readings.length, churn.states.length, churn.changes], [120, 25, 50]);
+  });
+
+  it('finds a player with a hostile name, and does each action to them', { skip }, async (t) => {
+    const { uuid, call, isRanked } = await newPlayer(HOSTILE_NAME);
+    const page = await open(t, 'players');
+    await page.fill('[name=query]', 'onerror');
+    await page.keyboard.press('Enter');
+    await untilText(page, '#found a', HOSTILE_NAME);
+    await page.click('#found a');
+    await untilText(page, '#player h2', HOSTILE_NAME);
+    assert.equal(await page.textContent('#player code'), uuid);
+
+    await submit(page, '[value=grant]', { id: 'coins', amount: '-5' });
+    await untilText(page, '#action .problem', /./);
+    assert.equal(await page.textContent('#action h2'), `Grant to ${HOSTILE_NAME}`);
+    await act(page, '#action [name=amount]', { amount: '50', note: HOSTILE_NAME });
+    await untilText(page, '#wallet dd', '50');
+    await untilText(page, '#actions td[data-heading=Note]', HOSTILE_NAME);
+    assert.equal(await page.locator('main img').count(), 0);
+
+    assert.equal((await call('buyItem', { offerId: 'potion' })).balances.coins, 40);
+    assertHas(await call('buyItem', { offerId: 'crown' }), { code: 'insufficient_funds' });
+    await page.click('text=Refresh');
+    await untilText(page, '#refusals tr:has-text("buyItem") .badge', 'insufficient_funds');
+    await act(page, '#journal tr:has-text("buyItem") [value=refund]');
+    await untilText(page, '#journal .badge.info', 'refunded');
+    const { balances, items } = await call('getWallet');
+    assert.deepEqual([balances.coins, items.potion ?? 0], [50, 0]);
+
+    await act(page, '[value=removeScore] >> nth=0');
+    await untilText(page, '#scores .empty', 'Not on any board.');
+    assert.equal(await isRanked(), false);
+    await act(page, '[value=resetName]');
+    await untilText(page, '#player h2', /^Player-/);
+
+    await act(page, '[value=ban]');
+    await untilText(page, '#player .badge', 'banned');
+    await until(async () => (await call('getWallet')).code === 'banned');
+    await act(page, '[value=unban]');
+    await until(async () => (await call('getWallet')).status === 'success');
+    await page.click('#tabs >> text=Log');
+    await page.waitForSelector('#player', { state: 'detached' });
+    await assertLogged(page, ['grant', 'refund', 'removeScore', 'resetName', 'ban', 'unban']);
+  });
+
+  it('rolls content back and switches a handler off and on, on a phone', { skip }, async (t) => {
+    const packId = async () => (await cluster.status()).content.id;
+    const first = await packId();
+    const pack = join(cluster.folder, 'pack');
+    cpSync(QUICK_PACK, pack, { recursive: true });
+    writeFileSync(join(pack, 'maps/added.txt'), '..\n..\n');
+    await umpire('content', 'push', pack);
+    await until(async () => (await packId()) !== first);
+
+    const page = await open(t, 'content', PHONE);
+    await act(page, '[value=rollback]');
+    await untilText(page, '#packs tr:has(.badge) code', first);
+    await until(async () => (await packId()) === first);
+
+    const { token } = await post(cluster, request('guestLogin'));
+    const shop = () => post(cluster, request('getShop'), token);
+    const row = `[data-handler="${handlers.getShop}"]`;
+    await page.tap('#tabs >> text=Maintenance');
+    await act(page, `${row} [aria-checked=true]`, { message: HOSTILE_NAME });
+    await untilText(page, `${row} .told`, HOSTILE_NAME);
+    await until(async () => (await shop()).message === HOSTILE_NAME);
+    await act(page, `${row} [aria-checked=false]`);
+    await until(async () => (await shop()).status === 'success');
+
+    await page.tap('#tabs >> text=Log');
+    await assertLogged(page, ['rollback', 'disable', 'enable']);
+    assert.equal(await page.evaluate('document.body.scrollWidth'), PHONE.viewport.width);
+  });
+
+  it('shows a lost connection, and grants once though the reply was lost', { skip }, async (t) => {
+    const { uuid, call } = await newPlayer('Bo');
+    const relay = await openRelay(t, cluster);
+    const page = await open(t, `players/${uuid}`, { url: relay.url, expectedErrors: /net::ERR_/ });
+    await page.route('**/grant', (route) => route.fetch().then(() => route.abort()), { times: 1 });
+    await submit(page, '[value=grant]', { id: 'gems', amount: '3' });
+    await untilText(page, '#action .problem', /may have happened/);
+    assert.equal((await call('getWallet')).balances.gems, 3);
+
+    relay.isDown = true;
+    relay.cut();
+    await untilText(page, '#connection', 'Reconnecting…');
+    relay.isDown = false;
+    await untilConnected(page);
+
+    await page.click('#action .primary');
+    await untilText(page, '#actions .badge', 'done');
+    assert.equal(await page.locator('#actions tbody tr').count(), 1);
+    assert.equal((await call('getWallet')).balances.gems, 3);
+  });
+});
