@@ -27,7 +27,7 @@ export const contentView = () =>
     ]);
     return [
       panel('packs', 'Content packs, the latest first',
-        table(['Pack', 'Size', 'Made current', 'By', ''], rows, 'No pack is stored.'),
+        table(['Pack', 'Size', 'Activated', 'By', ''], rows, 'No pack is stored.'),
         el('p', { className: 'muted' }, el('code', {}, 'umpire content push DIR'), ' adds one.')),
     ];
   });

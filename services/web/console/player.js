@@ -34,18 +34,18 @@ function state({ documents }) {
   return panel('state', 'State', ...(each.length > 0 ? each : [empty('No documents.')]));
 }
 
-/** @param {Reply} row Its table is named after the board, then any period. */
-const periodOf = (row) => row.table.slice(row.board.length + 1) || 'All time';
+/** @param {Reply} row Its table is named after the board, then any order and period. */
+const tableOf = (row) => row.table.slice(row.board.length + 1) || 'All time';
 
 /** @type {Section} This walks all of Redis, so the rest does not wait for it. */
 const scores = (player, reload) =>
   panel('scores', 'Scores', loaded(async () => {
     const rows = (await ask('scores', { uuid: player.uuid })).scores.map(
       (/** @type {Reply} */ row) => [
-        row.board, periodOf(row), formatNumber(row.rank), formatNumber(row.score),
+        row.board, tableOf(row), formatNumber(row.rank), formatNumber(row.score),
         actionButton(removeScore(player, row.board), reload),
       ]);
-    return [table(['Board', 'Period', 'Rank', 'Score', ''], rows, 'Not on any board.')];
+    return [table(['Board', 'Table', 'Rank', 'Score', ''], rows, 'Not on any board.')];
   }));
 
 /** @param {Reply} entry */
