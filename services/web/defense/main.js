@@ -94,11 +94,11 @@ function endIfDecided() {
 async function claimTheLiving() {
   const { wave, now } = game;
   if (!wave) return 'Start a run first.';
-  // A claim close to the moment of a real kill could turn out to be honest.
-  const safeKills = wave.kills.filter(({ at }) => Math.abs(at - now) > CLOSE_CALL_MS);
-  const monster = wave.leaks.at(-1) ?? safeKills.at(-1);
-  if (!monster) return 'Try again in a moment.';
-  return umpire.call('killMonster', { spawnId: monster.spawnId });
+  // Claiming a kill that is about to happen, or is not yet paid, would be honest.
+  const laterKills = wave.kills.filter(({ at }) => at > now + CLOSE_CALL_MS);
+  const living = wave.leaks.at(-1) ?? laterKills.at(-1);
+  const spawnId = living?.spawnId ?? wave.claimed.at(0);
+  return spawnId === undefined ? 'Try again in a moment.' : umpire.call('killMonster', { spawnId });
 }
 
 /** @param {KeyboardEvent} event */
