@@ -204,21 +204,3 @@ bool maps_text_any(const maps_job *job, um_text file, grid *out, problem *why) {
         return maps_text_moving_ai(job, file, out, why);
     return (separator_in(line) ? maps_text_csv : maps_text_plain)(job, file, out, why);
 }
-
-static bool put_stored(maps_format *read, um_text file, um_writer *out, problem *why) {
-    maps_job job = {.memory = arena_new(), .cells_max = (int64_t)GRID_SIDE_MAX * GRID_SIDE_MAX};
-    grid map;
-    bool ok = read(&job, file, &map, why);
-    if (ok)
-        grid_put(out, NULL, &map);
-    arena_destroy(&job.memory);
-    return ok;
-}
-
-bool maps_read_moving_ai(um_text file, um_writer *out, problem *why) {
-    return put_stored(maps_text_moving_ai, file, out, why);
-}
-
-bool maps_read_plain(um_text file, um_writer *out, problem *why) {
-    return put_stored(maps_text_plain, file, out, why);
-}

@@ -14,8 +14,4 @@ maps_format maps_text_csv;
 // Whichever of those the first line suggests.
 maps_format maps_text_any;
 
-// These add a map that has no settings to the writer, in its stored form, or add nothing.
-bool maps_read_moving_ai(um_text file, um_writer *out, problem *why) UM_MUST_USE;
-bool maps_read_plain(um_text file, um_writer *out, problem *why) UM_MUST_USE;
-
 #endif

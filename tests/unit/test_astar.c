@@ -1,9 +1,8 @@
 // The search, against a plain Dijkstra and against known lengths on the Moving AI maps.
 #include "support/check.h"
 
+#include "base/buffer.h"
 #include "base/memory.h"
-#include "codec/decode.h"
-#include "codec/writer.h"
 #include "content/maps_text.h"
 #include "game/paths/astar.h"
 
@@ -176,16 +175,13 @@ static void lengths_match_the_known_ones_on_moving_ai_maps(void **state) {
         if (!read_shared_file(NAMES[i], "map", &file))
             skip();
         assert_true(read_shared_file(NAMES[i], "q", &rows));
-        um_writer compiled = {0};
-        problem why;
-        if (!maps_read_moving_ai(buffer_text(&file), &compiled, &why))
-            fail_msg("%s: %s", NAMES[i], why.text);
-        arena *memory = arena_new();
+        maps_job job = {.memory = arena_new(), .cells_max = (int64_t)GRID_SIDE_MAX * GRID_SIDE_MAX};
         grid map;
-        assert_true(grid_read(decode_own(memory, writer_finish(&compiled)), &map));
+        problem why;
+        if (!maps_text_moving_ai(&job, buffer_text(&file), &map, &why))
+            fail_msg("%s: %s", NAMES[i], why.text);
         expect_known_lengths(*state, &map, buffer_string(&rows));
-        arena_destroy(&memory);
-        writer_fini(&compiled);
+        arena_destroy(&job.memory);
         buffer_fini(&file);
         buffer_fini(&rows);
     }

@@ -63,12 +63,15 @@ static int tear_down(void **state) {
 
 // Makes a pack of this one map current.
 static void use_map(um_rig *rig, const char *name, const char *rows) {
-    um_writer pack = {0};
+    maps_job job = {.memory = arena_new(), .cells_max = (int64_t)GRID_SIDE_MAX * GRID_SIDE_MAX};
+    grid map;
     problem why;
+    assert_true(maps_text_plain(&job, um_text_of(rows), &map, &why));
+    um_writer pack = {0};
     open_pack(&pack);
     um_open_map(&pack, "maps");
-    um_put_key(&pack, um_text_of(name));
-    assert_true(maps_read_plain(um_text_of(rows), &pack, &why));
+    grid_put(&pack, name, &map);
+    arena_destroy(&job.memory);
     um_rig_use_pack(rig, writer_finish(&pack));
     writer_fini(&pack);
 }
