@@ -24,7 +24,7 @@ function totals({ gateways, meter, roll, services }) {
 }
 
 /** @param {Watch} watch */
-function troubles({ gateways, roll, services }) {
+function troubles({ gateways, redis, roll, services }) {
   const lost = services.flatMap((name) => roll.of(name)).filter(({ state }) => state === 'lost');
   const { restoring, handlers } = gateways[0].maintenance;
   const warnings = gateways.flatMap((status) => [
@@ -37,6 +37,8 @@ function troubles({ gateways, roll, services }) {
   if (handlers.length > 0) warnings.push(`${counted(handlers.length, 'handler')} switched off.`);
   const names = [...new Set(lost.map(({ role }) => role))].join(', ');
   return [
+    redis.reachable === false &&
+      box('trouble bad', 'Redis is unreachable. Other gateways report through it, so seem silent.'),
     lost.length > 0 && box('trouble bad', `${counted(lost.length, 'worker')} lost: ${names}.`),
     ...[...new Set(warnings)].map((text) => box('trouble warn', text)),
   ];
