@@ -61,7 +61,8 @@ int command_redis(int argc, char **argv) {
     if (!torn_log_mend(folder, &dropped_bytes, &why))
         return command_end(COMMAND_FAILED, &why);
     if (dropped_bytes > 0)
-        log_warning("dropped an unfinished write of %zu bytes from the end of Redis's log",
-                    dropped_bytes);
+        log_warning(
+            "moved an unfinished write of %zu bytes from the end of Redis's log to %s/torn-*.aof",
+            dropped_bytes, folder);
     return become_redis(argc, argv, password_at);
 }

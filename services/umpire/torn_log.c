@@ -1,10 +1,12 @@
 #include "torn_log.h"
 
+#include "base/clock.h"
 #include "base/paths.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -110,21 +112,39 @@ static bool find_last_file(const char *folder, char name[NAME_BYTES], problem *w
     return true;
 }
 
-// False leaves the reason in errno.
-static bool mend_file(int file, size_t *dropped_bytes) {
+// A damaged length in the middle of a log looks like a cut, and then acknowledged changes follow
+// it.
+static bool keep_copy(const char *folder, um_text tail, problem *why) {
+    char name[NAME_BYTES];
+    snprintf(name, sizeof name, "torn-%" PRId64 ".aof", clock_wall_ms());
+    file_path path;
+    return paths_join(&path, folder, name, why) && paths_write_private(path.string, tail, why);
+}
+
+static bool fail_to_check(const char *path, problem *why) {
+    return problem_set(why, "cannot check %s: %s", path, strerror(errno));
+}
+
+static bool mend_file(int file, const char *path, const char *folder, size_t *dropped_bytes,
+                      problem *why) {
     struct stat about;
     if (fstat(file, &about) != 0)
-        return false;
+        return fail_to_check(path, why);
     size_t size = (size_t)about.st_size;
     if (size == 0)
         return true;
     char *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
     if (bytes == MAP_FAILED)
-        return false;
+        return fail_to_check(path, why);
     size_t sound_size = torn_log_sound_size((um_text){bytes, size});
-    munmap(bytes, size);
     *dropped_bytes = size - sound_size;
-    return sound_size == size || (ftruncate(file, (off_t)sound_size) == 0 && fsync(file) == 0);
+    bool is_kept =
+        sound_size == size || keep_copy(folder, (um_text){bytes + sound_size, *dropped_bytes}, why);
+    munmap(bytes, size);
+    if (!is_kept || sound_size == size)
+        return is_kept;
+    return (ftruncate(file, (off_t)sound_size) == 0 && fsync(file) == 0) ||
+           fail_to_check(path, why);
 }
 
 bool torn_log_mend(const char *folder, size_t *dropped_bytes, problem *why) {
@@ -138,9 +158,9 @@ bool torn_log_mend(const char *folder, size_t *dropped_bytes, problem *why) {
     if (!paths_join(&path, folder, name, why))
         return false;
     int file = open(path.string, O_RDWR | O_CLOEXEC);
-    bool is_mended = (file >= 0 && mend_file(file, dropped_bytes)) ||
-                     problem_set(why, "cannot check %s: %s", path.string, strerror(errno));
-    if (file >= 0)
-        close(file);
+    if (file < 0)
+        return fail_to_check(path.string, why);
+    bool is_mended = mend_file(file, path.string, folder, dropped_bytes, why);
+    close(file);
     return is_mended;
 }

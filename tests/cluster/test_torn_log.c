@@ -64,7 +64,12 @@ static void umpire_up_starts_on_a_log_that_ends_in_half_a_transaction_and_zeros(
     redis_log_tear_end(c, cluster_text(c, "%s/data", c->folder), TEAR_IN_TRANSACTION, 0);
     const char *log = redis_log_path(c, cluster_text(c, "%s/data", c->folder));
     cluster_must_run(c, WAIT_PATIENCE_MS, WORDS("truncate", "--size=+4096", log));
+    cluster_must_run(c, WAIT_PATIENCE_MS, WORDS("cp", log, "before"));
     cluster_up(c, WORDS("--content", BENCH_PACK));
+    // All that was cut off is kept.
+    size_t cut_bytes = redis_log_torn_write(TEAR_IN_TRANSACTION, 0).size + 4096;
+    const char *compare = cluster_text(c, "tail -c %zu before | cmp - data/torn-*.aof", cut_bytes);
+    cluster_must_run(c, WAIT_PATIENCE_MS, WORDS("sh", "-c", compare));
     buy_tower_number(ann, 2);
     assert_matches(ask_private_redis(c, "EXISTS " REDIS_LOG_TORN_KEY), "0");
 }
