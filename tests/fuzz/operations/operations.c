@@ -161,7 +161,9 @@ static void enter_command(fuzz_run *run, um_text input) {
 
 static void enter_scale(fuzz_run *run, um_text input) {
     option_list words = control_words_of(fuzz_copy(run, input));
-    up_settings settings = {.services = {{"score", 1}, {"pathfinder", 1}}, .service_count = 2};
+    up_settings settings = {
+        .services = {{.name = "score", .count = 1}, {.name = "pathfinder", .count = 1}},
+        .service_count = 2};
     problem why = {0};
     if (!up_settings_scale(&settings, &words, "scale", &why)) {
         ENSURE(why.text[0]);
