@@ -1,6 +1,7 @@
 #include "support/play.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static bool has_moved(gamer *player, int from) {
     return client_is_success(gamer_call(
@@ -86,6 +87,11 @@ void play_both_games(cluster *owner) {
     // Last, since it revokes the guest's token.
     assert_success(gamer_call(player, HANDLER_REGISTER,
                               "{\"userId\":\"%s\",\"password\":\"secret\"}", player->uuid));
-    for (const char *const *service = cluster_services; *service; service++)
-        wait_until(cluster_count(owner, 0, *service, "served") > 0);
+    for (const char *const *service = cluster_services; *service; service++) {
+        // No player's request reaches the console's worker.
+        if (strcmp(*service, "console") == 0)
+            wait_until(um_count(cluster_workers(owner, 0, *service)) > 0);
+        else
+            wait_until(cluster_count(owner, 0, *service, "served") > 0);
+    }
 }
