@@ -22,6 +22,8 @@ foreach(level unit cluster)
 endforeach()
 # These compile the whole product, and the first also installs its packages in an image.
 set_tests_properties(cluster_compose cluster_fresh_clone PROPERTIES TIMEOUT 900)
+# The longest starts first.
+set_tests_properties(cluster_compose PROPERTIES COST 1000)
 
 # Each browser/NAME.test.js is the test browser_NAME.
 file(GLOB scripts CONFIGURE_DEPENDS browser/*.test.js)
@@ -30,6 +32,10 @@ foreach(script ${scripts})
   add_test(NAME browser_${name}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/run ${script} ${PROJECT_BINARY_DIR})
   set_tests_properties(browser_${name} PROPERTIES LABELS browser TIMEOUT 300 SKIP_RETURN_CODE 77)
+  # Chromium drops its requests when the machine's addresses change, as Docker's networks make them.
+  if(name MATCHES "^(page_|chromium)")
+    set_tests_properties(browser_${name} PROPERTIES DEPENDS cluster_compose)
+  endif()
 endforeach()
 
 # Programs that tests and benchmarks start: each LEVEL/NAME.c is build/tests/LEVEL_NAME.

@@ -87,6 +87,15 @@ describe('console page', () => {
     await page.waitForSelector('#lock');
   });
 
+  it('keeps its key when the gateway does not answer after a reload', { skip }, async (t) => {
+    const page = await open(t, 'cluster', { expectedErrors: /ERR_FAILED/ });
+    await page.route('**/api/console/status', (route) => route.abort());
+    await page.reload();
+    await untilText(page, '#lock-problem', /Trying again/);
+    await page.unroute('**/api/console/status');
+    await page.waitForSelector('#gateways');
+  });
+
   it('charts traffic, and shows a killed worker beside its replacement', { skip }, async (t) => {
     const page = await open(t, 'cluster');
     await untilText(page, '#gateways strong', `pid ${cluster.gatewayPid}`);

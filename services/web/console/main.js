@@ -9,7 +9,7 @@ import { maintenanceView } from './maintenance.js';
 import { button } from './parts.js';
 import { playerView } from './player.js';
 import { searchView } from './search.js';
-import { Watch } from './watch.js';
+import { INTERVAL_MS, Watch } from './watch.js';
 
 /** @type {Map<string, (watch: Watch, subject?: string) => Node>} */
 const VIEWS = new Map();
@@ -63,7 +63,14 @@ function lock(why) {
 async function unlock() {
   const fresh = new Watch();
   const error = await fresh.look();
-  if (error) return lock(error.message);
+  if (error?.isFinal) return lock(error.message);
+  if (error) {
+    // The key may be right, so it is kept.
+    byId('lock-problem').textContent = `${error.message}. Trying again…`;
+    show();
+    setTimeout(() => key.get() && unlock(), INTERVAL_MS);
+    return;
+  }
   watch?.stop();
   watch = fresh;
   keyInput.value = '';
