@@ -108,7 +108,7 @@ static void assert_comes_back_from_a_torn_log(cluster *c) {
                       "REDISCLI_AUTH=$(cat /secrets/redis.password) redis-cli shutdown nosave"));
     assert_matches(gamer_call(ann, HANDLER_PURCHASE_TOWER, "{\"type\":1,\"x\":1,\"y\":0}"),
                    "{\"gold\":800}");
-    assert_contains(compose(c, WORDS("logs", "redis")), "dropped an unfinished write");
+    assert_contains(compose(c, WORDS("logs", "redis")), "moved an unfinished write");
 }
 
 static void compose_serves_both_games_with_three_tower_workers_and_keeps_its_data(cluster *c) {
