@@ -1,15 +1,30 @@
 #!/usr/bin/env bash
 # For the benchmarks to source: starts and stops either side, and reads what its processes use.
 # One side runs at a time, on loopback, with its files in $scratch/side.
-# shellcheck disable=SC2034,SC2154 # it shares variables with the script that sources it
+# shellcheck disable=SC2034 # it shares variables with the script that sources it
 
+bench=$(dirname "${BASH_SOURCE[0]}")
+root=$(cd "$bench/../.." && pwd)
+umpire=$root/build/bin/umpire
 started=() # what stop_side must end
 pids=()    # every process of the side, with Redis
+address=() # the options that aim `umpire load` at the side
+
+# Options are also variables, and a stray one could point a run at a real cluster's Redis.
+unset "${!UMPIRE_@}"
 
 fail() {
   echo "$0: $*" >&2
   exit 1
 }
+
+# Under build/, since /tmp may be in memory, where a sync is free.
+make_scratch() {
+  scratch=$(mktemp -d "$root/build/bench-XXXXXX")
+  trap 'stop_side; rm -rf "$scratch"' EXIT
+}
+
+children_of() { grep -ls "^PPid:[[:space:]]*$1\$" /proc/[0-9]*/status | cut -d/ -f3; }
 
 await() {
   local until=$((SECONDS + 30))
@@ -69,7 +84,7 @@ start_umpire() {
   [[ $(<"$scratch/side/log") =~ ready\ http=[0-9.]+:([0-9]+)\ zmq=[0-9.]+:([0-9]+) ]]
   http_port=${BASH_REMATCH[1]}
   address=(--port "$http_port" --zmq-port "${BASH_REMATCH[2]}")
-  mapfile -t pids < <(grep -ls "^PPid:[[:space:]]*${started[0]}\$" /proc/[0-9]*/status | cut -d/ -f3)
+  mapfile -t pids < <(children_of "${started[0]}")
   pids+=("${started[0]}")
 }
 
