@@ -71,14 +71,25 @@ store_request pieces_of_player(player_id player) {
     return request;
 }
 
-store_request pieces_of_rows(um_text board, const player_id *players, size_t count) {
+static store_request rows_request(um_text board, const player_id *players, size_t count,
+                                  bool with_replays) {
     store_key parts[] = {key_of_board(board, "ranks"), key_of_board(board, "members"),
-                         key_of_board(board, "removed")};
-    um_text keys[] = {key_text(&parts[0]), key_text(&parts[1]), key_text(&parts[2])};
-    store_request request = read_request("rows", keys, COUNT_OF(keys));
+                         key_of_board(board, "removed"), key_of_board(board, "replays")};
+    um_text keys[COUNT_OF(parts)];
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        keys[i] = key_text(&parts[i]);
+    store_request request = read_request("rows", keys, COUNT_OF(keys) - !with_replays);
     for (size_t i = 0; i < count; i++)
         store_arguments_add(&request.arguments, um_text_of(player_id_format(players[i]).string));
     return request;
+}
+
+store_request pieces_of_rows(um_text board, const player_id *players, size_t count) {
+    return rows_request(board, players, count, false);
+}
+
+store_request pieces_of_rows_and_replays(um_text board, const player_id *players, size_t count) {
+    return rows_request(board, players, count, true);
 }
 
 store_request pieces_of_member(um_text key, um_text name) {

@@ -53,17 +53,20 @@ function ways.player(id)
   add(KEYS[#KEYS], own)
 end
 
+-- A fourth key, if there is one, is the board's replays.
 function ways.rows(...)
-  local ranks, members, removed = {}, {}, {}
+  local ranks, members, removed, replays = {}, {}, {}, {}
   for _, uuid in ipairs({...}) do
     local member = call('HGET', KEYS[2], uuid)
     add_pair(ranks, member, member and call('ZSCORE', KEYS[1], member))
     add_pair(members, uuid, member)
     add_pair(removed, uuid, call('HGET', KEYS[3], uuid))
+    add_pair(replays, member, member and KEYS[4] and call('HGET', KEYS[4], member))
   end
   add(KEYS[1], ranks)
   add(KEYS[2], members)
   add(KEYS[3], removed)
+  add(KEYS[4], replays)
 end
 
 function ways.member(name)

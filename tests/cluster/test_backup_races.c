@@ -1,4 +1,5 @@
 // Changes made exactly between two reads of a backup, which talks to Redis through this test.
+#include "base/uuid.h"
 #include "support/gamer.h"
 #include "support/operator.h"
 
@@ -9,7 +10,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-// How the two kinds of read look on the wire.
+// How the kinds of read look on the wire.
+#define SCAN_OF_ALL "\r\num:*\r\n"
+#define SCAN_OF_BOARDS "\r\num:{board:*\r\n"
 #define READ_OF_ROWS "\r\nrows\r\n"
 #define READ_OF_PLAYERS "\r\nplayer\r\n"
 
@@ -19,6 +22,7 @@ typedef struct {
     int skipped, times;
     void (*change)(gamer *player, int turn);
     gamer *player;
+    bool never_stops; // it is called before the later ones too
 } interference;
 
 static int open_socket(int port, bool listens) {
@@ -43,8 +47,10 @@ static void relay(int backup, int redis, interference *plan) {
         if (size <= 0)
             return;
         if (is_request && memmem(bytes, size, plan->read, strlen(plan->read)) &&
-            plan->skipped-- <= 0 && plan->times > 0)
-            plan->change(plan->player, plan->times--);
+            plan->skipped-- <= 0 && (plan->times > 0 || plan->never_stops)) {
+            plan->change(plan->player, plan->times);
+            plan->times -= plan->times > 0;
+        }
         assert_int_equal(send(is_request ? redis : backup, bytes, size, MSG_NOSIGNAL), size);
     }
 }
@@ -97,29 +103,80 @@ static void assert_restores_with_the_score(cluster *c, const subprocess *backup)
 static void a_score_between_a_record_and_its_rows_is_in_both(cluster *c) {
     start_with_a_board(c);
     assert_restores_with_the_score(
-        c, back_up_despite((interference){READ_OF_ROWS, 1, 1, score, new_runner(c)}));
+        c, back_up_despite((interference){READ_OF_ROWS, 1, 1, score, new_runner(c), false}));
+}
+
+// The other player is of the same batch, and must be left as they were.
+static void a_score_on_a_board_that_appears_meanwhile_is_in_both(cluster *c) {
+    cluster_start(
+        c, (cluster_plan){.content = QUICK_PACK, .workers = WORDS("stage-validator", "score")});
+    gamer *ann = new_runner(c), *other = new_runner(c);
+    cluster_redis(c, "HSET um:{board:old}:removed %s 1 %s 1", ann->uuid, other->uuid);
+    subprocess *backup = back_up_despite((interference){READ_OF_PLAYERS, 0, 1, score, ann, false});
+    assert_contains(subprocess_output(backup), "backed up 2 players");
+    assert_restores_with_the_score(c, backup);
+    cluster_redis(c, "SWAPDB 0 1");
+    assert_int_equal(um_int(cluster_redis(c, "HLEN um:{board:old}:removed"), 0), 2);
+}
+
+static void rank_with_replay(gamer *player, int turn) {
+    const char *script = "redis.call('DEL', unpack(KEYS)) redis.call('ZADD', KEYS[1], -1, ARGV[2]) "
+                         "redis.call('HSET', KEYS[2], ARGV[1], ARGV[2]) "
+                         "return redis.call('HSET', KEYS[3], ARGV[2], 'moves')";
+    const char *member = cluster_text(player->cluster, "%015d:%s", 10 - turn, player->uuid);
+    cluster_redis(player->cluster,
+                  "EVAL %s 3 um:{board:b}:ranks um:{board:b}:members um:{board:b}:replays %s %s",
+                  script, player->uuid, member);
+}
+
+static void a_row_keeps_its_replay_when_it_is_bettered_meanwhile(cluster *c) {
+    cluster_start(c, (cluster_plan){.content = QUICK_PACK, .workers = WORDS("stage-validator")});
+    gamer *ann = new_runner(c);
+    rank_with_replay(ann, 2);
+    assert_int_equal(
+        back_up_despite((interference){SCAN_OF_ALL, 0, 1, rank_with_replay, ann, false})->status,
+        0);
+    c->redis_url = cluster_text(c, "%s/1", c->redis_url);
+    operator_must(c, WORDS("restore", "saved"));
+    cluster_redis(c, "SWAPDB 0 1");
+    assert_same(cluster_redis(c, "HKEYS um:{board:b}:replays"),
+                cluster_redis(c, "HVALS um:{board:b}:members"));
 }
 
 static void change_row(gamer *player, int turn) {
     cluster_redis(player->cluster, "HSET um:{board:runner}:removed %s %d", player->uuid, turn);
 }
 
+static void add_board_of(cluster *c, const char *uuid) {
+    cluster_redis(c, "HSET um:{board:new-%lld}:removed %s 1",
+                  (long long)um_int(cluster_redis(c, "DBSIZE"), 0), uuid);
+}
+
 static void add_board(gamer *player, int turn) {
     (void)turn;
-    const um_value *keys = cluster_redis(player->cluster, "DBSIZE");
-    cluster_redis(player->cluster, "HSET um:{board:new-%lld}:removed %s 1",
-                  (long long)um_int(keys, 0), player->uuid);
+    add_board_of(player->cluster, player->uuid);
+}
+
+static void add_board_of_a_stranger(gamer *player, int turn) {
+    (void)turn;
+    add_board_of(player->cluster, player_id_format(player_id_new()).string);
+}
+
+static void a_backup_ends_although_new_boards_never_stop(cluster *c) {
+    cluster_start(c, (cluster_plan){.content = QUICK_PACK, .workers = WORDS("stage-validator")});
+    interference plan = {SCAN_OF_BOARDS, 1, 2, add_board_of_a_stranger, new_runner(c), true};
+    assert_int_equal(back_up_despite(plan)->status, 0);
 }
 
 static void a_backup_tries_again_only_so_often(cluster *c) {
-    enum { ATTEMPTS = 5, READINGS = 1 + 100 }; // once in a batch, and then alone
+    enum { COPIES = 20, READINGS = 1 + 100 }; // once in a batch, and then alone
     cluster_start(c, (cluster_plan){.content = QUICK_PACK, .workers = WORDS("stage-validator")});
-    interference plan = {READ_OF_PLAYERS, 0, ATTEMPTS - 1, add_board, new_runner(c)};
+    interference plan = {READ_OF_PLAYERS, 0, COPIES - 1, add_board, new_runner(c), false};
     assert_int_equal(back_up_despite(plan)->status, 0);
     cluster_must_run(c, WAIT_PATIENCE_MS,
-                     WORDS("sh", "-c", "test $(grep -aoh 'board:new-' saved | wc -l) = 4"));
-    plan.times = ATTEMPTS;
-    assert_contains(subprocess_errors(back_up_despite(plan)), "a new leaderboard appeared");
+                     WORDS("sh", "-c", "test $(grep -aoh 'board:new-' saved | wc -l) = 19"));
+    plan.times = COPIES;
+    assert_contains(subprocess_errors(back_up_despite(plan)), "on a new leaderboard");
 
     change_row(plan.player, 0);
     plan.change = change_row;
@@ -133,6 +190,9 @@ static void a_backup_tries_again_only_so_often(cluster *c) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cluster_test(a_score_between_a_record_and_its_rows_is_in_both),
+        cluster_test(a_score_on_a_board_that_appears_meanwhile_is_in_both),
+        cluster_test(a_row_keeps_its_replay_when_it_is_bettered_meanwhile),
+        cluster_test(a_backup_ends_although_new_boards_never_stop),
         cluster_test(a_backup_tries_again_only_so_often),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 #include "archive.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "codec/decode.h"
 #include "codec/writer.h"
 #include "store/keys.h"
@@ -64,8 +65,7 @@ static bool write_frame(archive *self, um_text body, problem *why) {
 
 bool archive_begin(archive *self, FILE *file, problem *why) {
     *self = (archive){file, .summary = {.made_ms = clock_wall_ms(), .bytes = FIRST_LINE_BYTES}};
-    if (fseek(file, 0, SEEK_SET) != 0 || ftruncate(fileno(file), 0) != 0 ||
-        fputs(FIRST_LINE, file) == EOF)
+    if (fputs(FIRST_LINE, file) == EOF)
         return cannot_write(why);
     um_writer header = {0};
     um_open_map(&header, NULL);
@@ -155,4 +155,36 @@ bool archive_read(FILE *file, pieces_visitor *visit, void *context, archive_summ
     arena_destroy(&self.memory);
     *summary = self.at.summary;
     return is_sound;
+}
+
+// --- Rewriting
+
+static bool go_to_next_frame(const archive *self, problem *why) {
+    return fseeko(self->file, self->summary.bytes, SEEK_SET) == 0 || cannot_write(why);
+}
+
+static bool sift_frame(archive *self, reader *from, archive_sieve *sieve, void *context,
+                       problem *why) {
+    bool is_header = from->at.summary.bytes == FIRST_LINE_BYTES;
+    if (!go_to_next_frame(&from->at, why) || !read_frame(from, why) || !go_to_next_frame(self, why))
+        return false;
+    if (is_header)
+        return write_frame(self, from->body, why);
+    piece each;
+    ENSURE(piece_parse(decode_own(from->memory, from->body), &each));
+    return !sieve(context, from->memory, &each) || archive_add(self, &each, why);
+}
+
+// In place: no frame grows, so the writing never overtakes the reading.
+bool archive_sift(archive *self, archive_sieve *sieve, void *context, problem *why) {
+    archive start = {self->file,
+                     .summary = {.made_ms = self->summary.made_ms, .bytes = FIRST_LINE_BYTES}};
+    reader from = {.at = start, .file_bytes = self->summary.bytes, .memory = arena_new()};
+    *self = start;
+    bool is_sound = true;
+    while (is_sound && from.at.summary.bytes < from.file_bytes)
+        is_sound = sift_frame(self, &from, sieve, context, why);
+    arena_destroy(&from.memory);
+    return is_sound && go_to_next_frame(self, why) &&
+           (ftruncate(fileno(self->file), self->summary.bytes) == 0 || cannot_write(why));
 }

@@ -25,9 +25,13 @@ typedef struct {
 // Whether the file starts as a backup of any format does.
 bool archive_is_backup(FILE *file);
 
-// Empties the file first.
+// The file must be empty.
 bool archive_begin(archive *self, FILE *file, problem *why) UM_MUST_USE;
 bool archive_add(archive *self, const piece *added, problem *why) UM_MUST_USE;
+// Goes through the pieces so far. The sieve returns false to drop one, and may take items out of
+// it.
+typedef bool archive_sieve(void *context, arena *memory, piece *each);
+bool archive_sift(archive *self, archive_sieve *sieve, void *context, problem *why) UM_MUST_USE;
 bool archive_end(archive *self, problem *why) UM_MUST_USE;
 
 // Reads the file from its start, visiting each piece once its checksum is right. `visit` may be

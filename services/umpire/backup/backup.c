@@ -48,7 +48,8 @@ static FILE *create_draft(const char *stem, char path[PATH_MAX], problem *why) {
     return file;
 }
 
-// A backup may be begun again and a restore reads twice, so a pipe needs a file behind it.
+// A backup may revise what it has written and a restore reads twice, so a pipe needs a file behind
+// it.
 static FILE *create_spool(problem *why) {
     const char *folder = getenv("TMPDIR");
     char stem[PATH_MAX], path[PATH_MAX];

@@ -5,7 +5,7 @@
 //    void must find the account that replaced them.
 // 2. Outboxes, before the players whose changes filled them; and packs, in case one is pruned.
 // 3. Each login together with its account and sessions.
-// 4. Each player together with their rows: see copier_players.c.
+// 4. Each player together with their rows and replays: see copier_players.c.
 // 5. Every other key, whatever its name and type. A new kind of key needs no change here.
 // 6. The packs pushed meanwhile, which a player or the current content may name.
 #include "copier.h"
@@ -17,7 +17,7 @@
 #include "store/maintenance.h"
 #include "store/scan.h"
 
-enum { ATTEMPTS = 5 };
+#include <fnmatch.h>
 
 bool copier_save(copier *self, const store_request *requests, size_t count, problem *why) {
     for (size_t i = 0; i < count; i++) {
@@ -85,13 +85,12 @@ static bool save_accounts(void *context, arena *memory, const piece *logins, pro
 }
 
 // Marks of running requests, maintenance switches and reports belong to the cluster, not its data.
-static bool is_due(copier *self, um_text key) {
+static bool is_due(copier *self, arena *memory, um_text key) {
     um_text board;
     player_id owner;
-    if (key_parse_board(key, &board)) {
-        self->should_repeat |= !name_set_has(&self->board_names, board);
+    if (key_parse_board(key, &board) ||
+        fnmatch(KEY_REPLAYS_PATTERN, arena_copy(memory, key).data, 0) == 0)
         return false;
-    }
     return !key_parse_any_player(key, &owner) && !key_has_prefix(key, KEY_ACCOUNT) &&
            !key_has_prefix(key, KEY_SESSIONS) && !key_has_prefix(key, KEY_RUNNING) &&
            !key_has_prefix(key, KEY_MAINTENANCE) && !key_has_prefix(key, KEY_REPORTS) &&
@@ -105,7 +104,7 @@ static bool copy_others(void *context, arena *memory, const um_value *keys, prob
     size_t count = 0;
     for (size_t i = 0; i < um_count(keys); i++) {
         due[count] = um_string(um_at(keys, i));
-        if (is_due(self, due[count])) {
+        if (is_due(self, memory, due[count])) {
             requests[count] = pieces_of_first_page(due[count]);
             count++;
         }
@@ -142,18 +141,14 @@ static bool copy_all(copier *self, FILE *file, problem *why) {
 }
 
 bool copier_run(store *redis, FILE *file, archive_summary *summary, problem *why) {
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        copier self = {.redis = redis, .memory = arena_new()};
-        name_set_init(&self.copied);
-        name_set_init(&self.board_names);
-        bool is_sound = copy_all(&self, file, why);
-        *summary = self.out.summary;
-        name_set_fini(&self.copied);
-        name_set_fini(&self.board_names);
-        buffer_fini(&self.boards);
-        arena_destroy(&self.memory);
-        if (!is_sound || !self.should_repeat)
-            return is_sound;
-    }
-    return problem_set(why, "a new leaderboard appeared during each of %d attempts", ATTEMPTS);
+    copier self = {.redis = redis, .memory = arena_new()};
+    name_set_init(&self.copied);
+    name_set_init(&self.board_names);
+    bool is_sound = copy_all(&self, file, why);
+    *summary = self.out.summary;
+    name_set_fini(&self.copied);
+    name_set_fini(&self.board_names);
+    buffer_fini(&self.boards);
+    arena_destroy(&self.memory);
+    return is_sound;
 }

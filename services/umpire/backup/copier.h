@@ -18,14 +18,13 @@ typedef struct {
     name_set copied; // keys, since a scan may list one twice
     buffer boards;   // an array of um_text
     name_set board_names;
-    arena *memory;      // for as long as the attempt
-    bool should_repeat; // a board has appeared, and the players so far lack their rows of it
+    arena *memory;
 } copier;
 
 // Writes what the requests have read.
 bool copier_save(copier *self, const store_request *requests, size_t count,
                  problem *why) UM_MUST_USE;
-// Every player with their rows, and then the rows of those who have no record.
+// Every player with their rows and replays, and then the rows of those who have no record.
 bool copier_copy_players(copier *self, problem *why) UM_MUST_USE;
 
 #endif

@@ -1,14 +1,19 @@
 // Players and leaderboards. A board and a player cannot be read at one instant, so a player's rows
 // are read before the record and again after it. If they are the same, no row is ahead of the
 // record, and every score in the record is in those rows or in the outbox that was read with it.
+//
+// A board can appear meanwhile, as each day's does. Those who have a row on it may have been copied
+// without that row, so they are taken out of the file and copied again. Only they can then lack a
+// row on the next board to appear, so each round is of fewer players, however busy the cluster is.
 #include "copier.h"
 
 #include "base/memory.h"
+#include "codec/decode.h"
 #include "codec/writer.h"
 #include "store/keys.h"
 #include "store/scan.h"
 
-enum { PLAYERS_AT_ONCE = 64, TRIES_PER_PLAYER = 100 };
+enum { PLAYERS_AT_ONCE = 64, TRIES_PER_PLAYER = 100, COPIES_PER_PLAYER = 20 };
 
 static size_t board_count(const copier *self) {
     return self->boards.size / sizeof(um_text);
@@ -32,6 +37,24 @@ static bool note_boards(void *context, arena *memory, const um_value *keys, prob
     return true;
 }
 
+// Visits pages of uuids, each with a value, from the boards that were noted `first` or later.
+static bool walk_rows(copier *self, size_t first, pieces_visitor *visit, void *context,
+                      problem *why) {
+    // In this order, since a removal takes a row from the one to the other.
+    static const char *const parts[] = {"members", "removed"};
+    for (size_t i = first * COUNT_OF(parts); i < board_count(self) * COUNT_OF(parts); i++) {
+        store_key key =
+            key_of_board(board_at(self, i / COUNT_OF(parts)), parts[i % COUNT_OF(parts)]);
+        if (!pieces_walk(self->redis, key_text(&key), visit, context, why))
+            return false;
+    }
+    return true;
+}
+
+static bool find_boards(copier *self, problem *why) {
+    return scan_keys(self->redis, KEY_BOARD_PREFIX "*", note_boards, self, why);
+}
+
 // --- Players
 
 // A request for each board, or NULL.
@@ -39,7 +62,7 @@ static store_request *read_rows(const copier *self, arena *memory, const player_
                                 size_t count, problem *why) {
     store_request *requests = arena_alloc(memory, board_count(self) + 1, sizeof *requests);
     for (size_t i = 0; i < board_count(self); i++)
-        requests[i] = pieces_of_rows(board_at(self, i), players, count);
+        requests[i] = pieces_of_rows_and_replays(board_at(self, i), players, count);
     return pieces_run(self->redis, memory, requests, board_count(self), why) ? requests : NULL;
 }
 
@@ -135,16 +158,85 @@ static bool copy_strays(void *context, arena *memory, const piece *page, problem
     return true;
 }
 
-bool copier_copy_players(copier *self, problem *why) {
-    static const char *const parts[] = {"members", "removed"};
-    if (!scan_keys(self->redis, KEY_BOARD_PREFIX "*", note_boards, self, why) ||
-        !scan_keys(self->redis, KEY_PLAYER_PATTERN, copy_owners, self, why))
-        return false;
-    for (size_t i = 0; i < board_count(self) * COUNT_OF(parts); i++) {
-        store_key key =
-            key_of_board(board_at(self, i / COUNT_OF(parts)), parts[i % COUNT_OF(parts)]);
-        if (!pieces_walk(self->redis, key_text(&key), copy_strays, self, why))
-            return false;
+// --- Rows on new boards
+
+// The players of one round.
+typedef struct {
+    const name_set *among; // the uuids of the round before, or NULL for anyone
+    name_set uuids;
+    buffer players; // an array of player_id
+} latecomers;
+
+static bool note_latecomers(void *context, arena *memory, const piece *page, problem *why) {
+    (void)memory, (void)why;
+    latecomers *self = context;
+    for (size_t i = 0; i < um_count(page->items); i += piece_stride(page)) {
+        um_text uuid = um_string(um_at(page->items, i));
+        player_id player;
+        if (player_id_parse(uuid, &player) && (!self->among || name_set_has(self->among, uuid)) &&
+            name_set_add(&self->uuids, uuid))
+            buffer_append(&self->players, &player, sizeof player);
     }
     return true;
+}
+
+// In each of a board's keys, an element's name is a uuid or ends with one.
+static bool names_a_latecomer(const latecomers *self, um_text name) {
+    size_t size = sizeof(player_uuid) - 1;
+    return name.size >= size &&
+           name_set_has(&self->uuids, (um_text){name.data + name.size - size, size});
+}
+
+// What they had in an outbox stays, since applying it again changes nothing.
+static bool sift_out_latecomers(void *context, arena *memory, piece *each) {
+    const latecomers *self = context;
+    player_id owner;
+    if (key_parse_any_player(each->key, &owner))
+        return !names_a_latecomer(self, each->key);
+    if (!key_has_prefix(each->key, KEY_BOARD_PREFIX))
+        return true;
+    um_writer kept = {0};
+    um_open_array(&kept, NULL);
+    for (size_t i = 0; i < um_count(each->items); i += 2) {
+        if (!names_a_latecomer(self, um_string(um_at(each->items, i)))) {
+            um_put_value(&kept, NULL, um_at(each->items, i));
+            um_put_value(&kept, NULL, um_at(each->items, i + 1));
+        }
+    }
+    each->items = decode_own(memory, arena_copy(memory, writer_finish(&kept)));
+    writer_fini(&kept);
+    return um_count(each->items) > 0;
+}
+
+static bool copy_again(copier *self, latecomers *round, problem *why) {
+    const player_id *players = (const void *)round->players.data;
+    size_t count = round->players.size / sizeof *players;
+    bool is_sound = archive_sift(&self->out, sift_out_latecomers, round, why);
+    for (size_t at = 0; is_sound && at < count; at += PLAYERS_AT_ONCE)
+        is_sound = copy_batch(self, players + at,
+                              count - at < PLAYERS_AT_ONCE ? count - at : PLAYERS_AT_ONCE, why);
+    return is_sound;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): at most COPIES_PER_PLAYER deep.
+static bool catch_up(copier *self, const name_set *among, int copies, problem *why) {
+    size_t known = board_count(self);
+    latecomers round = {.among = among};
+    name_set_init(&round.uuids);
+    bool is_sound = find_boards(self, why) && walk_rows(self, known, note_latecomers, &round, why);
+    if (is_sound && round.players.size > 0 && copies == COPIES_PER_PLAYER)
+        is_sound = problem_set(
+            why, "%s was on a new leaderboard after each of %d copies",
+            player_id_format(*(const player_id *)(const void *)round.players.data).string, copies);
+    else if (is_sound && round.players.size > 0)
+        is_sound = copy_again(self, &round, why) && catch_up(self, &round.uuids, copies + 1, why);
+    name_set_fini(&round.uuids);
+    buffer_fini(&round.players);
+    return is_sound;
+}
+
+bool copier_copy_players(copier *self, problem *why) {
+    return find_boards(self, why) &&
+           scan_keys(self->redis, KEY_PLAYER_PATTERN, copy_owners, self, why) &&
+           walk_rows(self, 0, copy_strays, self, why) && catch_up(self, NULL, 1, why);
 }
