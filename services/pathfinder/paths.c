@@ -143,6 +143,13 @@ static bool is_cell(const um_value *value) {
            um_is_int(um_at(value, 1));
 }
 
+// As the gateway rewords a refusal: by its message, or else by its code.
+static um_text wording_of(const um_call *call, const char *code, const char *message) {
+    um_text by_message = um_wording(call, message), by_code = um_wording(call, code);
+    bool has_own = !um_text_equal(by_message, um_text_of(message));
+    return has_own || um_text_equal(by_code, um_text_of(code)) ? by_message : by_code;
+}
+
 um_status paths_find_many(um_call *call) {
     const um_value *queries = um_arg(call, "queries");
     for (size_t i = 0; i < um_count(queries); i++) {
@@ -162,7 +169,7 @@ um_status paths_find_many(um_call *call) {
         const char *code = answer(call, &self, um_at(queries, i), &why);
         if (code) {
             um_put_string(reply, "code", code);
-            um_put_text(reply, "message", um_wording(call, why.text));
+            um_put_text(reply, "message", wording_of(call, code, why.text));
         }
         um_close(reply);
     }

@@ -60,7 +60,3 @@ search_map *prepared_get(prepared_maps *self, const grid *cells, bool diagonal) 
         drop_oldest(self);
     return wanted.map;
 }
-
-size_t prepared_bytes(const prepared_maps *self) {
-    return self->bytes;
-}

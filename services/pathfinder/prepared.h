@@ -11,6 +11,5 @@ void prepared_destroy(prepared_maps **self);
 // A map is known by where its cells lie, so they must outlive `self`. The result is valid until
 // the next call, which may drop the maps longest unused, but never the one that it returns.
 search_map *prepared_get(prepared_maps *self, const grid *cells, bool diagonal);
-size_t prepared_bytes(const prepared_maps *self);
 
 #endif

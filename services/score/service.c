@@ -45,9 +45,10 @@ static um_status end_runner(um_call *call) {
 }
 
 static um_status game_end(um_call *call) {
-    if (verified_is_running(call))
-        return verified_end(call);
-    return run_game(call) == GAME_DEFENSE ? defense_end(call) : end_runner(call);
+    // A seed is from a verified run's page, which must not end the defence run that replaced it.
+    if (run_game(call) == GAME_DEFENSE && !um_arg(call, "seed"))
+        return defense_end(call);
+    return verified_is_running(call) ? verified_end(call) : end_runner(call);
 }
 
 static um_status reply_to_pickup(um_call *call, int64_t points, bool counted) {

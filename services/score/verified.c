@@ -20,7 +20,8 @@ typedef struct {
 static um_status read_named_run(um_call *call, verified_run *run) {
     if (!verified_read(call, run))
         return UM_STOP;
-    if (um_int(um_arg(call, "seed"), run->course.seed) != run->course.seed)
+    const um_value *seed = um_arg(call, "seed");
+    if (seed && um_int(seed, -1) != run->course.seed)
         return um_fail(call, CODE_RUN_MISMATCH, "The seed is not that of the current run");
     return UM_OK;
 }

@@ -180,10 +180,11 @@ um_status defense_start(um_call *call) {
 
 // --- moveStage
 
-static um_status check_move(um_call *call, const defense_run *run, const defense_stage *next) {
-    if (um_int(um_arg(call, "currentStage"), -1) != run->stage->id)
+static um_status check_move(um_call *call, const defense_run *run, const defense_stage *next,
+                            int64_t current_id, int64_t target_id) {
+    if (current_id != run->stage->id)
         return um_fail(call, REFUSAL_STAGE_MISMATCH);
-    if (!next || um_int(um_arg(call, "targetStage"), -1) != next->id)
+    if (!next || target_id != next->id)
         return um_fail(call, REFUSAL_NO_STAGE_INFO);
     // Starting a run counts as a move, so that starting again is no way round this.
     if (um_now(call) - run->entered_at_ms < MOVE_INTERVAL_MS)
@@ -227,13 +228,13 @@ static void announce_stage(um_call *call, const defense_run *run, int64_t reward
     um_put_int(reply, "score", run->score);
 }
 
-um_status defense_move_stage(um_call *call) {
+um_status defense_move_stage(um_call *call, int64_t current_id, int64_t target_id) {
     defense_run run;
     profile saved;
     if (defense_read(call, &run) || !profile_read(call, &saved))
         return UM_STOP;
     const defense_stage *next = defense_rules_next_stage(run.rules, run.stage);
-    if (check_move(call, &run, next))
+    if (check_move(call, &run, next, current_id, target_id))
         return UM_STOP;
     battle fought;
     battle_fight(&fought, &run, um_now(call), NULL);

@@ -37,7 +37,7 @@ static um_status start_runner(um_call *call) {
     const um_value *mode = um_arg(call, "mode");
     if (um_is(mode, VERIFIED_MODE))
         return start_verified(call);
-    if (mode && !um_is(mode, "timed"))
+    if (mode && !um_is(mode, RUNNER_TIMED_MODE))
         return um_fail(call, CODE_INVALID_PAYLOAD, "mode must be \"timed\" or \"verified\"");
     runner_document document;
     if (!runner_document_start(call, &document))
@@ -86,7 +86,7 @@ static um_status move_stage(um_call *call) {
     int64_t current_id = 0, target_id = 0;
     if (!runner_dialect_read_move(call, &current_id, &target_id))
         return UM_STOP;
-    return run_game(call) == GAME_DEFENSE ? defense_move_stage(call)
+    return run_game(call) == GAME_DEFENSE ? defense_move_stage(call, current_id, target_id)
                                           : move_runner(call, current_id, target_id);
 }
 

@@ -6,8 +6,6 @@
 #include "game/verified.h"
 #include "store/board_tables.h"
 
-#define BOARDS_FILE "boards.json"
-
 static const char *const orders[] = {"highest", "lowest", NULL};
 static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
                                        "friday", "saturday", "sunday",    NULL};

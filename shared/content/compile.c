@@ -1,5 +1,6 @@
 #include "content/compile.h"
 
+#include "base/memory.h"
 #include "codec/decode.h"
 #include "codec/writer.h"
 #include "content/boards.h"
@@ -73,13 +74,27 @@ static bool has_game_files(const char *folder) {
            content_exists(folder, "tower.json");
 }
 
+// Passing over such a folder would quietly serve the default pack's game in its place.
+static bool check_folder_names(const char *folder, problem *why) {
+    static const char *const slips[][2] = {{"defence", "defense"},
+                                           {"Defence", "defense"},
+                                           {"Defense", "defense"},
+                                           {"Runner", "runner"}};
+    for (size_t i = 0; i < COUNT_OF(slips); i++) {
+        if (has_game_files(content_join(folder, slips[i][0]).text) &&
+            !content_exists(folder, slips[i][1]))
+            return problem_set(why, "rename the folder %s to %s", slips[i][0], slips[i][1]);
+    }
+    return true;
+}
+
 static bool find_games(source *self, problem *why) {
     self->runner_folder = content_join(self->folder, "runner");
     self->defense_folder = content_join(self->folder, "defense");
     if (!has_game_files(self->folder)) {
         self->has_runner = content_exists(self->folder, "runner");
         self->has_defense = content_exists(self->folder, "defense");
-        return true;
+        return check_folder_names(self->folder, why);
     }
     // Among a page's assets, a folder of either name may hold only pictures.
     self->has_runner = has_game_files(self->runner_folder.text);
@@ -121,7 +136,8 @@ static bool open_source(arena *memory, const char *folder, source *out, problem 
         !find_games(out, why) || !read_combat(out, why))
         return false;
     if (!has_settings && !out->has_wallet && !out->has_runner && !out->has_defense &&
-        !content_exists(folder, "maps") && !content_exists(folder, "custom"))
+        !content_exists(folder, "maps") && !content_exists(folder, "custom") &&
+        !content_exists(folder, BOARDS_FILE))
         return problem_set(
             why, "%s is not a pack: it has no stage.json, pack.json, runner, defense or maps",
             folder);
@@ -253,16 +269,18 @@ static bool put_defense(compiler *self, const um_value *maps) {
     const source *from = self->own.has_defense ? &self->own : &self->fallback;
     if (!from->has_defense)
         return true;
-    if (!defense_check_gaps(self->memory, from->defense_folder.text, &from->fields,
-                            from->client_fights, self->why))
+    const char *folder = from->defense_folder.text;
+    if (defense_check_gaps(self->memory, folder, &from->fields, from->client_fights, self->why) &&
+        (from->client_fights
+             ? combat_compile(folder, &from->fields, &self->out, self->warnings, self->why)
+             : defense_compile(folder, &from->fields, maps, &self->out, self->warnings, self->why)))
+        return true;
+    if (from == &self->own)
         return problem_set(self->why, "defense: %s", self->why->text);
-    if (from->client_fights)
-        return combat_compile(from->defense_folder.text, &from->fields, &self->out, self->warnings,
-                              self->why) ||
-               problem_set(self->why, "defense: %s", self->why->text);
-    return defense_compile(from->defense_folder.text, &from->fields, maps, &self->out,
-                           self->warnings, self->why) ||
-           problem_set(self->why, "defense: %s", self->why->text);
+    return problem_set(self->why,
+                       "defense: the default pack's game, on this pack's maps: %s. Rename a map "
+                       "that is not meant for that game",
+                       self->why->text);
 }
 
 // Rewards name the games' stages, so this reads the pack back as it stands, and then goes on with

@@ -2,7 +2,7 @@
 // folder. The same content always gives the same bytes, so their hash can name the pack.
 //
 //   {format, settings: {clientVersions, defaultGame, messages, aliases, notices, connection},
-//    runner, assets, custom, maps, defense, wallet}
+//    runner, assets, boards, zones, custom, maps, defense, wallet}
 #ifndef CONTENT_COMPILE_H
 #define CONTENT_COMPILE_H
 

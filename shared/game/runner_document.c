@@ -134,7 +134,9 @@ void runner_document_put_view(um_writer *out, const runner_document *self) {
     const runner_run *run = &self->run;
     const runner_stage *stage = &run->rules->stages[run->stage];
     um_put_string(out, "game", game_name(GAME_RUNNER));
+    um_put_string(out, "mode", RUNNER_TIMED_MODE);
     um_put_int(out, "stage", stage->id);
+    // Existing clients read this as a position, though what they send under that name is an id.
     um_put_int(out, "currentStage", (int64_t)run->stage + 1);
     um_put_int(out, "score", runner_points(run));
     um_put_number(out, "scorePerSecond", (double)stage->rate / 1000);

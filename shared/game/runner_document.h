@@ -4,6 +4,8 @@
 
 #include "game/runner_leeway.h"
 
+#define RUNNER_TIMED_MODE "timed"
+
 typedef struct {
     const um_pack *pack; // the one that the run started with
     int64_t started_at_ms;

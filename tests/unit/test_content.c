@@ -74,6 +74,8 @@ static void a_fault_is_refused_with_its_file_row_and_reason(void **state) {
         {"runner/item.json", "[{'id':1,'score':1},{'id':1,'score':2}]", "with two scores"},
         {"runner/item_unlock.json", "[{'stageId':1}]", "row 1: 'itemIds' is missing"},
         {"runner/item_unlock.json", "[{'stageId':1,'itemIds':[1,'2']}]", "entry 2 of 'itemIds'"},
+        {"defence/stage.json", "[]", "rename the folder defence to defense"},
+        {"maps/meadow.txt", "..", "Rename a map that is not meant for that game"},
         {"pack.json", "[]", "pack.json: must be an object"},
         {"pack.json", "{'clientVersions':[]}", "'clientVersions' must be an array of 1 to"},
         {"pack.json", "{'clientVersions':[1]}", "entry 1 of 'clientVersions'"},
@@ -128,6 +130,13 @@ static void a_pack_without_a_runner_serves_the_default_one(void **state) {
     assert_contains(buffer_text(&self->warnings), "has no runner");
 }
 
+static void boards_alone_are_a_pack(void **state) {
+    test_pack_outcome *self = *state;
+    self->pack = test_pack_of(TEST_PACK_FILES({"boards.json", "{\"lap\":{\"order\":\"lowest\"}}"}));
+    assert_matches(decode_own(self->memory, buffer_text(&self->pack)),
+                   "{\"boards\":{\"lap\":{\"order\":\"lowest\"}}}");
+}
+
 static void a_folder_that_is_no_pack_is_refused(void **state) {
     test_pack_outcome *self = *state;
     assert_false(test_pack_try(TEST_PACK_FILES({"notes.txt", ""}), NULL, NULL, &self->why));
@@ -150,6 +159,7 @@ int main(void) {
         TEST(harmless_dirt_gets_a_warning),
         TEST(a_pack_with_a_runner_takes_none_of_the_default_one),
         TEST(a_pack_without_a_runner_serves_the_default_one),
+        TEST(boards_alone_are_a_pack),
         TEST(a_folder_that_is_no_pack_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

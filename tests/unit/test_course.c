@@ -1,11 +1,14 @@
-// The simulated runner, and what the compiler accepts as its tuning.
+// The simulated runner, its replays, and what the compiler accepts as its tuning.
 #include "base/memory.h"
 #include "codec/decode.h"
+#include "codec/json.h"
 #include "codec/writer.h"
 #include "content/course.h"
+#include "game/verified.h"
 #include "support/check.h"
 #include "support/course_bot.h"
 #include "support/course_packs.h"
+#include "support/packs.h"
 
 enum { PACKS = 60, SEEDS = 20, JUMPS_MAX = 512 };
 
@@ -113,6 +116,30 @@ static void jumps_must_be_within_the_piece_and_from_the_ground(void **state) {
     assert_false(course_check_jumps(&run, rules, (int32_t[]){9}, 1, 69, &why));
 }
 
+static void a_replay_that_could_not_be_played_is_refused(void **state) {
+    static const char *const cases[][2] = {
+        {"2,\"seed\":1,\"ticks\":9,\"jumps\":[]", "version"},
+        {"1,\"seed\":4294967296,\"ticks\":9,\"jumps\":[]", "seed"},
+        {"1,\"seed\":1,\"ticks\":3001,\"jumps\":[]", "ticks"},
+        {"1,\"seed\":1,\"ticks\":9", "jumps"},
+        {"1,\"seed\":1,\"ticks\":9,\"jumps\":[1,2]", "landing"},
+        {"1,\"seed\":1,\"ticks\":3000,\"jumps\":[]", "crashes"},
+    };
+    buffer text = {0};
+    arena *memory = arena_new();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        buffer_clear(&text);
+        buffer_printf(&text, "{\"version\":%s}", cases[i][0]);
+        problem why;
+        course again;
+        const um_value *replay = json_parse(memory, buffer_text(&text), &why);
+        assert_false(verified_recompute(replay, course_rules_of(*state), &again, &why));
+        assert_contains(um_text_of(why.text), cases[i][1]);
+    }
+    arena_destroy(&memory);
+    buffer_fini(&text);
+}
+
 #define BOX(fields) "{\"obstacles\":[{\"name\":\"box\"," fields "}]}"
 #define PACE(fields) "{\"itemPercent\":0,\"paces\":[{" fields "}]}"
 
@@ -126,13 +153,8 @@ static void a_tuning_is_refused_just_past_each_bound(void **state) {
          BOX("\"width\":9,\"height\":9,\"fromStage\":2"), "one for the first stage"},
         {"{}", BOX("\"width\":9,\"height\":9,\"fromStage\":5"), "no stage 5"},
         {"{}", "{\"obstacles\":[]}", "at least one row"},
-        {PACE("\"speed\":5000"), PACE("\"speed\":5001"), "\"speed\""},
         {PACE("\"speed\":300"), PACE("\"speed\":50"), "a player needs 100"},
-        {PACE("\"minGapSeconds\":0.2"), PACE("\"minGapSeconds\":0.199"), "\"minGapSeconds\""},
-        {PACE("\"maxGapSeconds\":10"), PACE("\"maxGapSeconds\":10.001"), "\"maxGapSeconds\""},
         {PACE("\"minGapSeconds\":1.4"), PACE("\"minGapSeconds\":1.42"), "is over"},
-        {"{\"jumpSeconds\":3}", "{\"jumpSeconds\":3.001}", "\"jumpSeconds\""},
-        {"{\"jumpHeight\":1000}", "{\"jumpHeight\":1001}", "\"jumpHeight\""},
         {"{\"runnerHeight\":120}", "{\"runnerHeight\":121}", "its own height"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -143,6 +165,85 @@ static void a_tuning_is_refused_just_past_each_bound(void **state) {
         pack_destroy(&pack);
         assert_null(course_pack_try(cases[i][1], &why));
         assert_contains(um_text_of(why.text), cases[i][2]);
+    }
+}
+
+// The one obstacle can be run under, so that no value here makes a course that cannot be survived.
+#define KITE(fields) "\"obstacles\":[{\"name\":\"kite\"," fields "}]"
+#define HIGH "\"altitude\":1000"
+#define SMALL "\"width\":1,\"height\":1"
+#define UNDER_KITE(fields) fields "," KITE(SMALL "," HIGH)
+#define PACED(fields) UNDER_KITE("\"paces\":[{" fields "}]")
+
+// `fields` has $ for the value. A refusal must mention `reason`.
+static bool is_accepted(const char *fields, const char *value, const char *reason) {
+    const char *place = strchr(fields, '$');
+    buffer tuning = {0};
+    buffer_printf(&tuning, "{%.*s%s%s}", (int)(place - fields), fields, value, place + 1);
+    problem why;
+    um_pack *pack = course_pack_try(buffer_string(&tuning), &why);
+    bool is_sound = pack != NULL;
+    if (!is_sound)
+        assert_contains(um_text_of(why.text), reason);
+    pack_destroy(&pack);
+    buffer_fini(&tuning);
+    return is_sound;
+}
+
+static void each_range_of_a_tuning_holds_at_both_ends(void **state) {
+    (void)state;
+    static const struct {
+        const char *fields, *below, *least, *most, *above;
+    } ranges[] = {
+        {UNDER_KITE("\"runnerWidth\":$"), "0", "1", "1000", "1001"},
+        {UNDER_KITE("\"runnerHeight\":$,\"jumpHeight\":1000"), "0", "1", "1000", "1001"},
+        {UNDER_KITE("\"jumpHeight\":$,\"runnerHeight\":1"), "0", "1", "1000", "1001"},
+        {UNDER_KITE("\"jumpSeconds\":$"), "0.199", "0.2", "3", "3.001"},
+        {UNDER_KITE("\"itemPercent\":$"), "-1", "0", "100", "101"},
+        {PACED("\"speed\":$"), "49", "50", "5000", "5001"},
+        {PACED("\"minGapSeconds\":$,\"maxGapSeconds\":10"), "0.199", "0.2", "10", "10.001"},
+        {PACED("\"maxGapSeconds\":$,\"minGapSeconds\":0.2"), "0.199", "0.2", "10", "10.001"},
+        {KITE("\"width\":$,\"height\":1," HIGH), "0", "1", "1000", "1001"},
+        {KITE("\"height\":$,\"width\":1," HIGH), "0", "1", "1000", "1001"},
+        {KITE("\"altitude\":$," SMALL), "-1", "0", "1000", "1001"},
+        {KITE("\"weight\":$," SMALL), "0", "1", "1000", "1001"},
+        {"\"obstacles\":[{\"name\":\"$\"," SMALL "}]", "", "a", "abcdefghijklmnopqrstuvwxyz789012",
+         "abcdefghijklmnopqrstuvwxyz7890123"},
+    };
+    for (size_t i = 0; i < COUNT_OF(ranges); i++) {
+        const char *fields = ranges[i].fields;
+        if (is_accepted(fields, ranges[i].below, "must be") ||
+            !is_accepted(fields, ranges[i].least, "") || !is_accepted(fields, ranges[i].most, "") ||
+            is_accepted(fields, ranges[i].above, "must be"))
+            fail_msg("%s is not held from %s to %s", fields, ranges[i].least, ranges[i].most);
+    }
+}
+
+static void a_packs_pace_is_checked(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"\"behindSeconds\":1,\"aheadSeconds\":0,\"pauses\":0,\"pausedSeconds\":0", NULL},
+        {"\"behindSeconds\":60,\"aheadSeconds\":60,\"pauses\":100,\"pausedSeconds\":3600", NULL},
+        {"\"behindSeconds\":0.999", "behindSeconds"},
+        {"\"behindSeconds\":60.001", "behindSeconds"},
+        {"\"aheadSeconds\":60.001", "aheadSeconds"},
+        {"\"pauses\":101", "pauses"},
+        {"\"pausedSeconds\":3600.001", "pausedSeconds"},
+        {"\"pausedSeconds\":2", "countdownSeconds"},
+        {"\"pausedSeconds\":61,\"countdownSeconds\":60", NULL},
+        {"\"pausedSeconds\":61,\"countdownSeconds\":60.001", "from 0 to 60"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        buffer settings = {0};
+        buffer_printf(&settings, "{\"runner\":{\"pace\":{%s}}}", cases[i][0]);
+        problem why;
+        bool compiles = test_pack_try(TEST_PACK_FILES({"pack.json", buffer_string(&settings)},
+                                                      {"runner/stage.json", "[{\"id\":1}]"}),
+                                      NULL, NULL, &why);
+        buffer_fini(&settings);
+        assert_int_equal(compiles, cases[i][1] == NULL);
+        if (!compiles)
+            assert_contains(um_text_of(why.text), cases[i][1]);
     }
 }
 
@@ -185,7 +286,10 @@ int main(void) {
         cmocka_unit_test(a_state_that_does_not_fit_the_rules_is_not_read),
         cmocka_unit_test(a_runner_who_never_jumps_earns_the_rate_until_it_crashes),
         cmocka_unit_test(jumps_must_be_within_the_piece_and_from_the_ground),
+        cmocka_unit_test(a_replay_that_could_not_be_played_is_refused),
         cmocka_unit_test(a_tuning_is_refused_just_past_each_bound),
+        cmocka_unit_test(each_range_of_a_tuning_holds_at_both_ends),
+        cmocka_unit_test(a_packs_pace_is_checked),
         cmocka_unit_test(the_tables_are_bounded),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

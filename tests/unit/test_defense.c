@@ -219,7 +219,8 @@ static void a_move_must_be_the_next_one_and_wait_for_the_wave(void **state) {
     um_rig_advance(player.rig, 1);
     assert_refused(defender_move(&player, 1, 3), "stage_not_found");
     assert_refused(defender_move(&player, 2, 3), "stage_mismatch");
-    assert_success(defender_move(&player, 1, 2));
+    assert_success(defender_call(&player, "moveStage",
+                                 "{\"currentStage\":{\"id\":1},\"targetStage\":{\"id\":2}}"));
     assert_refused(defender_move(&player, 1, 2), "stage_mismatch");
     assert_matches(defender_call(&player, "getState", "{}"), "{\"profile\":{\"defenseStage\":2}}");
     defender_fini(&player);
@@ -258,6 +259,15 @@ static void the_end_ranks_the_servers_score_and_saves_only_earned_gold(void **st
     assert_success(defender_call(&player, "gameStart", "{\"game\":\"runner\"}"));
     assert_int_equal(player.gold, 0);
     assert_int_equal(um_count(um_rig_scores(player.rig)), 0);
+    defender_fini(&player);
+}
+
+// A tab that still holds a verified run sends this when its player gives up.
+static void the_end_of_an_abandoned_verified_run_leaves_this_one_alone(void **state) {
+    (void)state;
+    defender player = started_on("lane");
+    assert_refused(defender_call(&player, "gameEnd", "{\"seed\":7}"), "no_run");
+    assert_matches(defender_run(&player), "{\"game\":\"defense\",\"gold\":500}");
     defender_fini(&player);
 }
 
@@ -341,6 +351,7 @@ int main(void) {
         cmocka_unit_test(a_move_must_be_the_next_one_and_wait_for_the_wave),
         cmocka_unit_test(leaks_fell_the_base_though_nobody_reports_them),
         cmocka_unit_test(the_end_ranks_the_servers_score_and_saves_only_earned_gold),
+        cmocka_unit_test(the_end_of_an_abandoned_verified_run_leaves_this_one_alone),
         cmocka_unit_test(resuming_takes_the_stage_and_gold_out_of_the_profile),
         cmocka_unit_test(a_run_keeps_the_prices_it_started_with),
         cmocka_unit_test(only_towers_that_fired_count_towards_a_waves_trade_limit),

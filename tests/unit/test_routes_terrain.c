@@ -60,6 +60,11 @@ static void publish(world *self) {
     um_writer pack = {0};
     um_open_map(&pack, NULL);
     um_put_int(&pack, "format", 1);
+    um_open_map(&pack, "settings");
+    um_open_map(&pack, "messages");
+    um_put_string(&pack, "no_path", "Walled off");
+    um_close(&pack);
+    um_close(&pack);
     um_open_map(&pack, "maps");
     grid_put(&pack, "city", &self->map);
     um_rig_destroy(&self->rig);
@@ -297,13 +302,14 @@ static void a_route_is_straight_up_to_the_largest_defence_map_and_shortest_beyon
 static void each_query_of_a_batch_succeeds_or_fails_alone(void **state) {
     world *self = *state;
     use_plain(self, 5, 1, 1);
-    assert_matches(
-        um_rig_call(self->rig, "findPaths",
-                    "{\"walls\":[[3,0]],\"queries\":[{\"start\":[0,0],\"goal\":[4,0]},"
-                    "{\"start\":[0,0],\"goal\":[2,0]},{\"start\":[3,0],\"goal\":[0,0]},"
-                    "{\"start\":[0,0],\"goal\":[5,0]}]}"),
-        "{\"results\":[{\"code\":\"no_path\"},{\"path\":[[0,0],[1,0],[2,0]],\"length\":2},"
-        "{\"code\":\"cell_blocked\"},{\"code\":\"outside_map\"}]}");
+    assert_matches(um_rig_call(self->rig, "findPaths",
+                               "{\"walls\":[[3,0]],\"queries\":[{\"start\":[0,0],\"goal\":[4,0]},"
+                               "{\"start\":[0,0],\"goal\":[2,0]},{\"start\":[3,0],\"goal\":[0,0]},"
+                               "{\"start\":[0,0],\"goal\":[5,0]}]}"),
+                   "{\"results\":[{\"code\":\"no_path\",\"message\":\"Walled off\"},"
+                   "{\"path\":[[0,0],[1,0],[2,0]],\"length\":2},"
+                   "{\"code\":\"cell_blocked\",\"message\":\"The start [3, 0] is a "
+                   "wall\"},{\"code\":\"outside_map\"}]}");
     assert_refused(um_rig_call(self->rig, "findPaths", "{\"queries\":[{\"start\":[0,0]}]}"),
                    "invalid_payload");
 }
@@ -419,26 +425,29 @@ static void a_large_map_is_fetched_in_bands(void **state) {
     assert_refused(um_rig_call(self->rig, "getMap", "{\"top\":%d}", BAND + 1), "outside_map");
 }
 
+// A map that was kept still has its tables for eight neighbours when it is asked for with four.
 static void the_map_longest_unused_makes_room(void **state) {
     world *self = *state;
     use_plain(self, 64, 64, 1);
     grid maps[3];
-    size_t bytes[3];
-    for (int32_t i = 0; i < 3; i++) {
-        maps[i] = (grid){64, 8 << i, 8, self->open + (size_t)8 * i, NULL};
-        prepared_maps *tight = prepared_new(0);
-        bytes[i] = search_map_bytes(prepared_get(tight, &maps[i], false));
-        assert_int_equal(prepared_bytes(tight), bytes[i]);
-        prepared_destroy(&tight);
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        maps[i] = (grid){64, 8, 8, self->open + 8 * i, NULL};
+    prepared_maps *none = prepared_new(0);
+    size_t bytes = search_map_bytes(prepared_get(none, &maps[0], false));
+    size_t both_bytes = search_map_bytes(prepared_get(none, &maps[0], true));
+    assert_true(both_bytes > bytes);
+    prepared_destroy(&none);
+
+    for (size_t lacking = 0; lacking <= 1; lacking++) {
+        prepared_maps *kept = prepared_new(3 * bytes - lacking);
+        prepared_get(kept, &maps[0], true);
+        prepared_get(kept, &maps[1], true);
+        prepared_get(kept, &maps[0], true);
+        prepared_get(kept, &maps[2], true);
+        assert_int_equal(search_map_bytes(prepared_get(kept, &maps[1], false)),
+                         lacking ? bytes : both_bytes);
+        prepared_destroy(&kept);
     }
-    prepared_maps *kept = prepared_new(bytes[0] + bytes[2]);
-    search_map *first = prepared_get(kept, &maps[0], false);
-    prepared_get(kept, &maps[1], false);
-    assert_ptr_equal(prepared_get(kept, &maps[0], false), first);
-    assert_int_equal(prepared_bytes(kept), bytes[0] + bytes[1]);
-    prepared_get(kept, &maps[2], false);
-    assert_int_equal(prepared_bytes(kept), bytes[0] + bytes[2]);
-    prepared_destroy(&kept);
 }
 
 static int set_up(void **state) {

@@ -1,7 +1,6 @@
 // Verified runs through their handlers, on the rig's clock. A player keeps a simulation of their
 // own, as a page does, and the server must agree with it or refuse.
 #include "base/memory.h"
-#include "codec/json.h"
 #include "game/verified.h"
 #include "services/score/service.h"
 #include "services/stage-validator/service.h"
@@ -287,6 +286,7 @@ static void another_runs_jumps_crash(void **state) {
     start(self);
     assert_refused(send_after(self, 1000), "run_mismatch");
     assert_refused(um_rig_call(self->rig, "gameEnd", "{\"seed\":1}"), "run_mismatch");
+    assert_refused(um_rig_call(self->rig, "gameEnd", "{\"seed\":\"1\"}"), "run_mismatch");
     assert_ends_with(self, 0);
 }
 
@@ -419,7 +419,8 @@ static void the_modes_do_not_mix(void **state) {
         um_rig_call(self->rig, "moveStage", "{\"currentStage\":1000,\"targetStage\":1001}"),
         "wrong_mode");
     assert_refused(um_rig_call(self->rig, "gameStart", "{\"mode\":\"verify\"}"), "invalid_payload");
-    assert_success(um_rig_call(self->rig, "gameStart", "{\"mode\":\"timed\"}"));
+    assert_matches(um_rig_call(self->rig, "gameStart", "{\"mode\":\"timed\"}"),
+                   "{\"mode\":\"timed\",\"run\":{\"mode\":\"timed\"}}");
     assert_matches(um_rig_scores(self->rig), "[]");
     assert_refused(send_after(self, 0), "wrong_mode");
     assert_refused(resume_after(self, 0), "wrong_mode");
@@ -455,55 +456,6 @@ static void a_malformed_piece_is_refused_with_its_cause(void **state) {
     assert_refused(send_after(self, 0), "play_too_fast");
 }
 
-static void a_replay_that_could_not_be_played_is_refused(void **state) {
-    static const char *const cases[][2] = {
-        {"2,\"seed\":1,\"ticks\":9,\"jumps\":[]", "version"},
-        {"1,\"seed\":4294967296,\"ticks\":9,\"jumps\":[]", "seed"},
-        {"1,\"seed\":1,\"ticks\":180001,\"jumps\":[]", "ticks"},
-        {"1,\"seed\":1,\"ticks\":9", "jumps"},
-        {"1,\"seed\":1,\"ticks\":9,\"jumps\":[1,2]", "landing"},
-        {"1,\"seed\":1,\"ticks\":180000,\"jumps\":[]", "crashes"},
-    };
-    player *self = *state;
-    arena *memory = arena_new();
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        buffer_clear(&self->piece);
-        buffer_printf(&self->piece, "{\"version\":%s}", cases[i][0]);
-        problem why;
-        course again;
-        const um_value *replay = json_parse(memory, buffer_text(&self->piece), &why);
-        assert_false(verified_recompute(replay, self->rules, &again, &why));
-        assert_contains(um_text_of(why.text), cases[i][1]);
-    }
-    arena_destroy(&memory);
-}
-
-static void a_packs_pace_is_checked(void **state) {
-    (void)state;
-    static const char *const cases[][2] = {
-        {"\"behindSeconds\":1,\"aheadSeconds\":0,\"pauses\":0,\"pausedSeconds\":0", NULL},
-        {"\"behindSeconds\":60,\"aheadSeconds\":60,\"pauses\":100,\"pausedSeconds\":3600", NULL},
-        {"\"behindSeconds\":0.999", "behindSeconds"},
-        {"\"behindSeconds\":60.001", "behindSeconds"},
-        {"\"aheadSeconds\":60.001", "aheadSeconds"},
-        {"\"pauses\":101", "pauses"},
-        {"\"pausedSeconds\":3600.001", "pausedSeconds"},
-        {"\"pausedSeconds\":2", "countdownSeconds"},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        buffer settings = {0};
-        buffer_printf(&settings, "{\"runner\":{\"pace\":{%s}}}", cases[i][0]);
-        problem why;
-        bool compiles = test_pack_try(TEST_PACK_FILES({"pack.json", buffer_string(&settings)},
-                                                      {"runner/stage.json", "[{\"id\":1}]"}),
-                                      NULL, NULL, &why);
-        buffer_fini(&settings);
-        assert_int_equal(compiles, cases[i][1] == NULL);
-        if (!compiles)
-            assert_contains(um_text_of(why.text), cases[i][1]);
-    }
-}
-
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -524,8 +476,6 @@ int main(void) {
         TEST(pauses_are_counted_and_charged_all_the_time_lost),
         TEST(the_modes_do_not_mix),
         TEST(a_malformed_piece_is_refused_with_its_cause),
-        TEST(a_replay_that_could_not_be_played_is_refused),
-        cmocka_unit_test(a_packs_pace_is_checked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
