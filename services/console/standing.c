@@ -1,13 +1,14 @@
 #include "standing.h"
 
 #include "auth/bans.h"
-#include "base/memory.h"
 #include "profile.h"
 #include "proto/codes/core.h"
+#include "store/board_index.h"
 #include "store/keys.h"
-#include "store/scan.h"
+#include "store/pieces.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { PLAIN_NAME_DIGITS = 6 };
 
@@ -17,44 +18,79 @@ static const char row_script[] =
     "if not member then return {} end\n"
     "return {member, redis.call('ZSCORE', KEYS[1], member), redis.call('ZRANK', KEYS[1], member)}";
 
-static bool put_row(task *self, arena *memory, um_text name, um_text board) {
-    store_key ranks = key_of_board(name, "ranks"), members = key_of_board(name, "members");
-    um_text arguments[] = {key_text(&ranks), key_text(&members), um_text_of(self->uuid.string)};
-    const um_value *found =
-        store_eval_texts(self->redis, memory, row_script, 2, arguments, COUNT_OF(arguments));
-    board_row row;
-    if (boards_parse_row(um_string(um_at(found, 0)), um_string(um_at(found, 1)), &row)) {
-        um_open_map(self->out, NULL);
-        um_put_text(self->out, "board", board);
-        um_put_text(self->out, "table", name);
-        um_put_int(self->out, "rank", um_int(um_at(found, 2), 0) + 1);
-        um_put_int(self->out, "score", row.score);
-        um_put_int(self->out, "time", row.time_ms);
-        um_close(self->out);
-    }
-    return found != NULL;
-}
+enum { AT_MEMBER, AT_SCORE, AT_RANK };
 
-static bool put_rows(void *context, arena *memory, const um_value *keys, problem *why) {
-    task *self = context;
-    for (size_t i = 0; i < um_count(keys); i++) {
-        um_text name;
-        board_table table;
-        if (key_parse_board(um_string(um_at(keys, i)), &name) && board_table_parse(name, &table) &&
-            !put_row(self, memory, name, table.board))
-            return problem_set(why, "%s", store_last_problem(self->redis));
+typedef struct {
+    board_table_name table;
+    size_t board_size; // the table's name starts with the board's
+    board_row row;
+    int64_t rank;
+} placing;
+
+typedef struct {
+    task *task;
+    buffer placings;
+} score_search;
+
+static bool find_rows(void *context, arena *memory, const board_table *tables, size_t count,
+                      problem *why) {
+    score_search *self = context;
+    store_request *requests = arena_alloc(memory, count, sizeof *requests);
+    for (size_t i = 0; i < count; i++) {
+        requests[i] = board_table_request(&tables[i], row_script);
+        store_arguments_add(&requests[i].arguments, um_text_of(self->task->uuid.string));
+    }
+    if (!pieces_run(self->task->redis, memory, requests, count, why))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const um_value *reply = requests[i].reply;
+        placing found = {board_table_format(&tables[i]), tables[i].board.size,
+                         .rank = um_int(um_at(reply, AT_RANK), 0) + 1};
+        if (boards_parse_row(um_string(um_at(reply, AT_MEMBER)), um_string(um_at(reply, AT_SCORE)),
+                             &found.row))
+            buffer_append(&self->placings, &found, sizeof found);
     }
     return true;
 }
 
+// By board and then by table, since "runner-verified" would come between "runner" and its days.
+static int compare_placings(const void *left, const void *right) {
+    const placing *a = left, *b = right;
+    size_t shared = a->board_size < b->board_size ? a->board_size : b->board_size;
+    int order = memcmp(a->table.string, b->table.string, shared);
+    if (order == 0)
+        order = (int)a->board_size - (int)b->board_size;
+    return order != 0 ? order : strcmp(a->table.string, b->table.string);
+}
+
+static void put_placings(um_writer *out, placing *all, size_t count) {
+    if (count > 0)
+        qsort(all, count, sizeof *all, compare_placings);
+    um_open_array(out, "scores");
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && compare_placings(&all[i - 1], &all[i]) == 0)
+            continue; // the walk may visit a table twice
+        um_open_map(out, NULL);
+        um_put_text(out, "board", (um_text){all[i].table.string, all[i].board_size});
+        um_put_string(out, "table", all[i].table.string);
+        um_put_int(out, "rank", all[i].rank);
+        um_put_int(out, "score", all[i].row.score);
+        um_put_int(out, "time", all[i].row.time_ms);
+        um_close(out);
+    }
+    um_close(out);
+}
+
 bool standing_show_scores(task *self) {
     profile who;
-    problem why;
     if (!profile_require(self, &who))
         return false;
-    um_open_array(self->out, "scores");
-    bool is_read = scan_keys(self->redis, KEY_BOARD_PREFIX "*}:members", put_rows, self, &why);
-    um_close(self->out);
+    score_search search = {.task = self};
+    problem why;
+    bool is_read = board_index_walk(self->redis, (um_text){0}, find_rows, &search, &why);
+    put_placings(self->out, (placing *)search.placings.data,
+                 search.placings.size / sizeof(placing));
+    buffer_fini(&search.placings);
     return is_read || task_fail(self, &why);
 }
 

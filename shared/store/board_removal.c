@@ -2,9 +2,10 @@
 
 #include "auth/bans.h"
 #include "base/clock.h"
+#include "base/memory.h"
+#include "store/board_index.h"
 #include "store/keys.h"
 #include "store/pieces.h"
-#include "store/scan.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,47 +32,41 @@ typedef struct {
     board_removals *removed;
 } removal;
 
-static bool remove_from(const removal *self, arena *memory, const board_table *table,
+static bool remove_from(void *context, arena *memory, const board_table *tables, size_t count,
                         problem *why) {
-    store_request request = remove_request(table, self->player, self->now_ms, true);
-    if (!pieces_run(self->redis, memory, &request, 1, why))
-        return false;
-    board_row row;
-    self->removed->count += um_count(request.reply) > 0;
-    if (self->removed->note && boards_parse_row(um_string(um_at(request.reply, 0)),
-                                                um_string(um_at(request.reply, 1)), &row))
-        self->removed->note(self->removed->context, table, &row);
-    return true;
+    const removal *self = context;
+    store_request *requests = arena_alloc(memory, count, sizeof *requests);
+    for (size_t i = 0; i < count; i++)
+        requests[i] = remove_request(&tables[i], self->player, self->now_ms, true);
+    bool is_done = pieces_run(self->redis, memory, requests, count, why);
+    for (size_t i = 0; i < count; i++) {
+        const um_value *taken = requests[i].reply;
+        board_row row;
+        self->removed->count += um_count(taken) > 0;
+        if (self->removed->note &&
+            boards_parse_row(um_string(um_at(taken, 0)), um_string(um_at(taken, 1)), &row))
+            self->removed->note(self->removed->context, &tables[i], &row);
+    }
+    return is_done;
 }
 
-static bool remove_from_each(void *context, arena *memory, const um_value *keys, problem *why) {
-    for (size_t i = 0; i < um_count(keys); i++) {
-        um_text name;
-        board_table table;
-        if (key_parse_board(um_string(um_at(keys, i)), &name) && board_table_parse(name, &table) &&
-            !remove_from(context, memory, &table, why))
-            return false;
-    }
-    return true;
+// All time goes first, since taking its row is what leaves the mark.
+static bool remove_from_all_time(removal *self, um_text board, problem *why) {
+    board_table orders[] = {{.board = board}, {.board = board, .lowest_wins = true}};
+    arena *memory = arena_new();
+    bool is_done = remove_from(self, memory, orders, COUNT_OF(orders), why);
+    arena_destroy(&memory);
+    return is_done;
 }
 
 bool board_removal_run(store *redis, um_text board, player_id player, board_removals *removed,
                        problem *why) {
     removal self = {redis, player, clock_wall_ms(), removed};
-    if (board.size == 0)
-        return scan_keys(redis, KEY_BOARD_PREFIX "*}:members", remove_from_each, &self, why);
-    if (!boards_is_name(board))
+    if (board.size > 0 && !boards_is_name(board))
         return problem_set(why, "a board's name is 1 to %d letters, digits, '-', '_' or '.'",
                            BOARD_NAME_BYTES_MAX);
-    char pattern[sizeof(store_key)];
-    (void)snprintf(pattern, sizeof pattern, KEY_BOARD_PREFIX "%.*s/*}:members", UM_PRINT(board));
-    arena *memory = arena_new();
-    bool is_done =
-        remove_from(&self, memory, &(board_table){.board = board}, why) &&
-        remove_from(&self, memory, &(board_table){.board = board, .lowest_wins = true}, why) &&
-        scan_keys(redis, pattern, remove_from_each, &self, why);
-    arena_destroy(&memory);
-    return is_done;
+    return (board.size == 0 || remove_from_all_time(&self, board, why)) &&
+           board_index_walk(redis, board, remove_from, &self, why);
 }
 
 // --- By the outbox

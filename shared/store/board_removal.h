@@ -2,7 +2,8 @@
 //
 // A score on its way may reach a table after the removal has passed it. So the removal first
 // leaves a mark (the ban, or the time in all time's `removed`) and then walks the tables, while
-// the outbox first ranks a score and then looks for a mark. One of the two sees the other.
+// the outbox first ranks a score and lists its tables, and then looks for a mark. One of the two
+// sees the other.
 #ifndef STORE_BOARD_REMOVAL_H
 #define STORE_BOARD_REMOVAL_H
 
@@ -16,7 +17,7 @@ typedef struct {
 } board_removals;
 
 // Removes the player's rows in every period of the board, or of every board if `board` is empty.
-// Later scores are ranked as usual. It walks all keys, so call it off any event loop. False if the
+// Later scores are ranked as usual. It blocks, so call it off any event loop. False if the
 // store failed, perhaps half way; calling it again finishes the job.
 bool board_removal_run(store *redis, um_text board, player_id player, board_removals *removed,
                        problem *why) UM_MUST_USE;

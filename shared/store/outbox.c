@@ -1,6 +1,7 @@
 #include "store/outbox.h"
 
 #include "codec/decode.h"
+#include "store/board_index.h"
 #include "store/board_removal.h"
 #include "store/keys.h"
 
@@ -135,18 +136,24 @@ static bool are_answered(const store_request *requests, size_t count) {
 // Each step is one round trip for the whole batch, and passes over an effect that has failed.
 
 static bool rank_scores(store *redis, arena *memory, score_effect *effects, size_t count) {
-    store_request *requests = arena_alloc(memory, count, BOARD_PERIOD_KINDS * sizeof *requests);
+    if (count == 0)
+        return true;
+    store_request *requests = arena_alloc(memory, 1 + count * BOARD_PERIOD_KINDS, sizeof *requests);
+    store_request *listing = requests++;
+    *listing = board_index_request();
     size_t sent = 0;
     for (size_t i = 0; i < count; i++) {
         board_table tables[BOARD_PERIOD_KINDS];
         size_t table_count = boards_tables_of(effects[i].board, &effects[i].row, tables);
-        for (size_t table = 0; table < table_count; table++)
+        for (size_t table = 0; table < table_count; table++) {
+            board_index_add(listing, &tables[table]);
             requests[sent++] = boards_submit_request(&tables[table], &effects[i].row);
+        }
     }
-    bool all_ranked = run_and_release(redis, memory, requests, sent);
+    bool all_ranked = run_and_release(redis, memory, listing, 1 + sent);
     for (size_t i = 0; i < count; i++) {
         size_t table_count = effects[i].row.periods.count + 1;
-        effects[i].is_on_course = are_answered(requests, table_count);
+        effects[i].is_on_course = listing->reply && are_answered(requests, table_count);
         effects[i].leads = um_int(requests->reply, 0) == 1;
         requests += table_count;
     }

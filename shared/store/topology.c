@@ -23,6 +23,8 @@ bool topology_connect(topology *self, arena *memory, redis_node *node) {
 }
 
 static const char *name_of(arena *memory, const store_address *address) {
+    if (address->port == 0)
+        return arena_copy(memory, um_text_of(address->host)).data;
     size_t capacity = sizeof address->host + sizeof ":65535";
     char *name = arena_alloc(memory, capacity, 1);
     (void)snprintf(name, capacity, "%s:%hu", address->host, (unsigned short)address->port);

@@ -250,6 +250,7 @@ describe("the console's API", () => {
     await until(async () => (status = await ask('status')).gateways.length === 2);
     assert.notEqual(status.gateways[0].gateway.id, status.gateways[1].gateway.id);
     assert.ok(status.redis.reachable && status.redis.primaries[0].usedBytes > 0);
+    assert.equal(status.redis.primaries[0].name, new URL(cluster.redisUrl).pathname);
     const [{ pid }] = workersOf(status.gateways[0]);
     process.kill(pid, 'SIGSTOP');
     try {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "codec/decode.h"
+#include "store/keys.h"
 #include "store/outbox.h"
 #include "store/personal.h"
 #include "support/fleet.h"
@@ -218,6 +219,8 @@ static void a_period_is_readable_for_as_long_as_it_is_kept(cluster *c) {
     int32_t today = board_day_at(&rules, clock_wall_ms());
     submit(&self, "high", (submission){0, 5, board_day_start_ms(&rules, today - 40)});
     assert_int_equal(um_count(cluster_redis(c, "KEYS um:{board:high/daily/*")), 0);
+    assert_int_equal(um_count(cluster_redis(c, "ZRANGE " KEY_BOARD_INDEX " 0 -1")),
+                     um_count(cluster_redis(c, "KEYS um:{board:*}:ranks")));
     submit(&self, "high", (submission){0, 5, board_day_start_ms(&rules, today)});
     for (const char *const *part = WORDS("ranks", "members"); *part; part++)
         assert_int_equal(um_int(cluster_redis(c, "PEXPIRETIME um:{board:high/daily/%s}:%s",
@@ -273,6 +276,7 @@ static void a_removed_score_stays_out_of_every_period(cluster *c) {
     submission cheat = {0, 1, clock_wall_ms()};
     submit(&self, "low", cheat);
     submit(&self, "high", cheat);
+    cluster_redis(c, "ACL SETUSER default -scan"); // a walk takes too long in a large game
     assert_contains(operator_must(c, remove), "removed 1 from low/lowest/weekly/");
     operator_cannot(c, remove, "has no score on the board low");
     assert_false(submit(&self, "low", cheat));
@@ -289,6 +293,7 @@ static void a_ban_empties_every_board_and_stops_a_score_on_its_way(cluster *c) {
     submission cheat = {0, 999, clock_wall_ms()};
     submit(&self, "high", cheat);
     submit(&self, "high", (submission){1, 5, cheat.time_ms});
+    cluster_redis(c, "ACL SETUSER default -scan");
     assert_contains(operator_must(c, WORDS("ban", self.players[0]->uuid)),
                     "removed 999 from high\n");
     assert_false(submit(&self, "low", cheat));

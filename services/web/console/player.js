@@ -37,7 +37,7 @@ function state({ documents }) {
 /** @param {Reply} row Its table is named after the board, then any order and period. */
 const tableOf = (row) => row.table.slice(row.board.length + 1) || 'All time';
 
-/** @type {Section} This walks all of Redis, so the rest does not wait for it. */
+/** @type {Section} It is a request of its own, which the rest does not wait for. */
 const scores = (player, reload) =>
   panel('scores', 'Scores', loaded(async () => {
     const rows = (await ask('scores', { uuid: player.uuid })).scores.map(
