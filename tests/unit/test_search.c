@@ -40,7 +40,9 @@ static drawing open_ground(int32_t width, int32_t height) {
     uint8_t *bits = memory_new(height, grid_row_bytes(width));
     drawing map = {
         {.width = width, .height = height, .row_bytes = grid_row_bytes(width), .open = bits}, bits};
-    paint(&map, (grid_cell){0, 0}, (grid_cell){width, height}, true);
+    paint(&map, (grid_cell){0, 0}, (grid_cell){width, 1}, true);
+    for (int32_t y = 1; y < height; y++)
+        memcpy(bits + y * map.cells.row_bytes, bits, map.cells.row_bytes);
     return map;
 }
 
@@ -243,6 +245,46 @@ static void a_map_with_too_many_corners_is_searched_without_a_graph(void **state
     }
 }
 
+// The links of its graph, or 0 if it has none. Releases the map.
+static size_t count_links(drawing map) {
+    bit_grid open;
+    bit_grid_init(&open, &map.cells);
+    corners *graph = corners_new(&open);
+    size_t links = graph ? graph->links.count : 0;
+    corners_destroy(&graph);
+    bit_grid_fini(&open);
+    free(map.bits);
+    return links;
+}
+
+// Two corners of a square are cut off in steps, and each step sees most of those that face it.
+static drawing facing_stairs(int32_t side) {
+    drawing map = open_ground(side, side);
+    for (int32_t i = 0, length = side - side / 2 - 1; length > 0; i++, length--) {
+        paint(&map, (grid_cell){side - length, i}, (grid_cell){length, 1}, false);
+        paint(&map, (grid_cell){0, side - 1 - i}, (grid_cell){length, 1}, false);
+    }
+    return map;
+}
+
+static void a_map_with_too_many_links_has_no_graph(void **state) {
+    (void)state;
+    assert_int_equal(count_links(facing_stairs(2047)), 2097152 - 6);
+    assert_int_equal(count_links(facing_stairs(2049)), 0);
+}
+
+// Few corners and links, but each corner looks across the whole of the largest map.
+static void a_map_that_takes_too_much_work_has_no_graph(void **state) {
+    (void)state;
+    enum { PILLARS_MAX = 340 };
+    for (int32_t count = PILLARS_MAX; count <= PILLARS_MAX + 1; count++) {
+        drawing map = open_ground(GRID_SIDE_MAX, GRID_SIDE_MAX);
+        for (int32_t i = 0; i < count; i++)
+            add_wall(&map, (grid_cell){3 * i + 1, 1});
+        assert_int_equal(count_links(map) > 0, count == PILLARS_MAX);
+    }
+}
+
 static void the_largest_map_is_searched_to_its_edges(void **state) {
     enum { LAST = GRID_SIDE_MAX - 1 };
     drawing map = open_ground(GRID_SIDE_MAX, GRID_SIDE_MAX);
@@ -274,6 +316,8 @@ int main(void) {
         cmocka_unit_test(lengths_agree_with_dijkstra_on_random_maps),
         cmocka_unit_test(a_search_stops_at_its_budget_and_a_sealed_goal_costs_nothing),
         cmocka_unit_test(a_map_with_too_many_corners_is_searched_without_a_graph),
+        cmocka_unit_test(a_map_with_too_many_links_has_no_graph),
+        cmocka_unit_test(a_map_that_takes_too_much_work_has_no_graph),
         cmocka_unit_test(the_largest_map_is_searched_to_its_edges),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 
 enum { FIRST_CAPACITY = 64, CELLS_PER_WORK = 8 * BIT_WINDOW_CELLS };
-enum { BUILD_WORK_PER_CELL = 16, BUILD_WORK_MAX = 16 * 1024 * 1024 };
+enum { BUILD_WORK_MAX = 16 * 1024 * 1024 };
 
 static const grid_cell STEPS[] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
 
@@ -97,12 +97,11 @@ static void place_corners(corners *self, const bit_grid *open) {
 }
 
 static bool link_corners(corners *self, const bit_grid *open) {
-    size_t work_max = (size_t)open->width * open->height * BUILD_WORK_PER_CELL;
     size_t work = 0;
     self->first_link = memory_new(self->index.count + 1, sizeof *self->first_link);
     for (uint32_t corner = 0; corner < self->index.count; corner++) {
         work += add_links(self, open, self->cells[corner], &self->links);
-        if (work > work_max || work > BUILD_WORK_MAX || self->links.count > CORNER_LINKS_MAX)
+        if (work > BUILD_WORK_MAX || self->links.count > CORNER_LINKS_MAX)
             return false;
         self->first_link[corner + 1] = (uint32_t)self->links.count;
     }

@@ -10,6 +10,8 @@
 #include "services/wallet/service.h"
 #include "support/packs.h"
 
+#include <inttypes.h>
+
 #define WAIT_MS_MAX (INT64_C(400) * 24 * 60 * 60 * 1000)
 
 um_text games_pack(games_pack_name name) {
@@ -35,6 +37,13 @@ um_rig *games_rig_new(um_text pack, const um_service *extra) {
     return um_rig_new(pack, services, 1);
 }
 
+// No input could guess the run's seed.
+static const um_value *send_piece(um_rig *rig, const char *fields) {
+    const um_value *run = um_get(um_rig_call(rig, "getState", "{}"), "run");
+    return um_rig_call(rig, "sendJumps", "{\"seed\":%" PRId64 ",%s}",
+                       um_int(um_get(run, "seed"), 0), fields);
+}
+
 const um_value *games_step(fuzz_run *run, um_rig *rig, um_text line) {
     const char *name = fuzz_string(run, fuzz_take_until(&line, ' '));
     if (strcmp(name, "wait") == 0)
@@ -43,6 +52,8 @@ const um_value *games_step(fuzz_run *run, um_rig *rig, um_text line) {
         um_rig_use_pack(rig, games_pack((games_pack_name)fuzz_take_number(&line, GAMES_PACKS)));
     else if (strcmp(name, "signIn") == 0)
         um_rig_sign_in(rig);
+    else if (strcmp(name, "piece") == 0)
+        return send_piece(rig, fuzz_string(run, line));
     else
         return um_rig_call(rig, name, "%s", line.size > 0 ? fuzz_string(run, line) : "{}");
     return NULL;
@@ -51,8 +62,8 @@ const um_value *games_step(fuzz_run *run, um_rig *rig, um_text line) {
 static const char TOUR[] =
     "gameStart {\"game\":\"runner\"}\nwait 2600\npickUpItem {\"itemId\":1}\n"
     "moveStage {\"currentStage\":1000,\"targetStage\":1001}\ngetState\ngameEnd {\"score\":1}\n"
-    "gameStart {\"game\":\"runner\",\"mode\":\"verified\"}\nwait "
-    "5000\nresumeRun\ngetState\ngameEnd\n"
+    "gameStart {\"game\":\"runner\",\"mode\":\"verified\"}\nwait 3000\n"
+    "piece \"from\":0,\"to\":200,\"jumps\":[20]\nwait 2000\nresumeRun\ngetState\ngameEnd\n"
     "gameStart {\"game\":\"defense\"}\ninitTower {\"type\":1,\"x\":0,\"y\":0}\n"
     "purchaseTower {\"type\":1,\"x\":1,\"y\":1}\nupgradeTower {\"towerId\":1}\ngetWave\nwait 3000\n"
     "killMonster {\"index\":0}\nsellTower {\"towerId\":2}\n"

@@ -14,8 +14,8 @@ typedef enum { GAMES_QUICK, GAMES_DEFAULT, GAMES_COMBAT, GAMES_PACKS } games_pac
 um_text games_pack(games_pack_name name);
 // `extra` is one more service, or NULL.
 um_rig *games_rig_new(um_text pack, const um_service *extra);
-// Takes one step: `HANDLER PAYLOAD`, `wait MS`, `pack N` or `signIn`. Returns a handler's reply, or
-// NULL after any other step.
+// Takes one step: `HANDLER PAYLOAD`, `wait MS`, `pack N`, `signIn`, or `piece FIELDS`, which is
+// sendJumps with the run's seed. Returns a handler's reply, or NULL after any other step.
 const um_value *games_step(fuzz_run *run, um_rig *rig, um_text line);
 // Calls every handler, in an order that gets through each game. False after an internal error.
 bool games_tour(fuzz_run *run, um_text pack);

@@ -1,9 +1,10 @@
-// What an operator writes or is given: packs, maps, keys, URLs, options and load reports.
+// What an operator writes or is given: packs, maps, scenarios, keys, URLs, options and reports.
 #include "entries.h"
 
 #include "base/utf8.h"
 #include "services/account/credentials.h"
 #include "services/umpire/load/report/verdict.h"
+#include "services/umpire/path/scen.h"
 #include "settings/account_options.h"
 #include "settings/web_options.h"
 #include "store/url.h"
@@ -28,6 +29,23 @@ static void enter_name(fuzz_run *run, um_text input) {
     problem why;
     if (credentials_check_name(input, &why))
         ENSURE(utf8_is_valid(input) && !memchr(input.data, '\n', input.size));
+}
+
+static void enter_scen(fuzz_run *run, um_text input) {
+    const grid map = {.width = 24, .height = 16};
+    FILE *file = fmemopen(fuzz_string(run, input), input.size, "r");
+    ENSURE(file);
+    scen read;
+    problem why = {0};
+    if (scen_read(file, &map, &read, &why)) {
+        for (const scen_row *row = read.rows; row < read.rows + read.count; row++)
+            ENSURE(grid_contains(&map, row->start.x, row->start.y) &&
+                   grid_contains(&map, row->goal.x, row->goal.y) && row->length >= 0);
+        scen_fini(&read);
+    } else {
+        ENSURE(why.text[0]);
+    }
+    (void)fclose(file);
 }
 
 // One argument to a line.
@@ -60,6 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         {'p', files_enter_pack}, {'k', files_enter_keys},   {'i', files_enter_id_token},
         {'u', enter_url},        {'o', enter_options},      {'r', files_enter_report},
         {'n', enter_name},       {'f', files_enter_frames}, {'s', files_enter_script},
+        {'c', enter_scen},
     };
     return fuzz_dispatch(entries, COUNT_OF(entries), data, size);
 }
