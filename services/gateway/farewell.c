@@ -1,6 +1,7 @@
 #include "farewell.h"
 
 #include "base/log.h"
+#include "core/reply.h"
 
 // With a notice of 3 s, all of it fits the 10 s that Compose allows.
 enum { DRAIN_MS = 3000, DELIVER_MS = 500, CLOSE_MS = 500 };
@@ -42,6 +43,8 @@ int64_t farewell_work(farewell *self, gateway *core, web_port *web) {
         self->step++;
         self->until_ms = now_ms + step_ms[self->step];
         core->is_stopping = true;
+        // Now, since the remaining steps may all be due before the core next works.
+        reply_send_held(core);
         if (self->step == FAREWELL_CLOSING)
             web_dismiss(web);
     }

@@ -18,20 +18,20 @@ int main(int argc, char **argv) {
         .monitor = MONITOR_DEFAULTS,
     };
     const option options[] = {
-        {"port", "N", "the public HTTP port", .integer = &settings.web.port, .min = 1,
+        {"port", "N", "The public HTTP port", .integer = &settings.web.port, .min = 1,
          .max = PORT_MAX},
-        {"bind", "ADDRESS", "where the HTTP port listens", .text = &settings.web.host},
+        {"bind", "ADDRESS", "Where the HTTP port listens", .text = &settings.web.host},
         WEB_OPTIONS(&settings.web.options),
-        {"zmq-port", "N", "the ZeroMQ port for clients", .integer = &settings.zmq_port, .min = 1,
+        {"zmq-port", "N", "The ZeroMQ port for clients", .integer = &settings.zmq_port, .min = 1,
          .max = PORT_MAX},
-        {"worker-port", "N", "the ZeroMQ port for workers", .integer = &settings.worker_port,
+        {"worker-port", "N", "The ZeroMQ port for workers", .integer = &settings.worker_port,
          .min = 1, .max = PORT_MAX},
         ZMQ_OPTIONS(&settings.zmq),
         {"stop-notice-ms", "N",
-         "how long to go on serving after a stop signal, with /readyz failing",
+         "How long to go on serving after a stop signal, with /readyz failing",
          .integer = &settings.stop_notice_ms, .max = STOP_NOTICE_MS_MAX},
-        {"redis", "URL", "where the signing key is kept", .text = &settings.redis_url},
-        {"rate-limit", "N", "requests a second for each player; 0 turns off every rate limit",
+        {"redis", "URL", "Where the keys, logouts and bans are kept", .text = &settings.redis_url},
+        {"rate-limit", "N", "Requests a second for each player; 0 turns off every rate limit",
          .integer = &settings.rate_limit, .max = RATE_LIMIT_MAX},
         MONITOR_OPTIONS(&settings.monitor),
         {0},
@@ -42,12 +42,13 @@ int main(int argc, char **argv) {
                           argc, argv);
     monitor_options_apply_or_exit(&settings.monitor);
     problem why;
-    if (!zmq_options_check(&settings.zmq, &why)) {
+    if (!zmq_options_check(&settings.zmq, &why) ||
+        !web_options_check(&settings.web.options, &why)) {
         log_error("%s", why.text);
         return 2;
     }
     process_init();
-    if (web_options_check(&settings.web.options, &why) && server_run(&settings, &why))
+    if (server_run(&settings, &why))
         return 0;
     log_error("%s", why.text);
     return 1;

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,7 +12,9 @@ static bool check_folder(const char *folder, problem *why) {
     if (fd < 0)
         return problem_set(why, "--web %s: %s", folder, strerror(errno));
     close(fd);
-    return true;
+    char real[PATH_MAX];
+    return !realpath(folder, real) || strcmp(real, "/") != 0 ||
+           problem_set(why, "--web %s would serve every file on this machine", folder);
 }
 
 static bool check_origin(um_text *origin, problem *why) {

@@ -40,7 +40,8 @@ typedef struct {
      .integer = &(self)->keep_alive_seconds, .min = 1, .max = 3600}
 // clang-format on
 
-// The folder must exist, and each origin be "*" or SCHEME://HOST[:PORT], whose slash is dropped.
+// The folder must exist and not be the root. Each origin must be "*" or SCHEME://HOST[:PORT], whose
+// slash is dropped.
 bool web_options_check(web_options *self, problem *why) UM_MUST_USE;
 
 #endif

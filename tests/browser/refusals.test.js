@@ -1,7 +1,7 @@
 // Bad tokens and foreign origins are refused on every transport, and the account routes work.
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { useCluster } from './support/cluster.js';
+import { UMPIRE, run, useCluster } from './support/cluster.js';
 import { openStock } from './support/stock.js';
 import { until } from './support/wait.js';
 import { POLLING, assertHas, http, openWs, post, postJson, request } from './support/wire.js';
@@ -118,5 +118,32 @@ describe('refusals', { concurrency: true }, () => {
     for (const secret of [credentials.password, json.accessToken, json.refreshToken]) {
       assert.ok(!cluster.log.includes(secret), 'a secret is in the log');
     }
+  });
+});
+
+describe('with guestLogin switched off', () => {
+  const cluster = useCluster();
+  const turn = (verb) =>
+    run(UMPIRE, 'maintenance', verb, 'guestLogin', '--redis', cluster.redisUrl);
+
+  it('a token still connects on every transport, and a stranger keeps trying', async (t) => {
+    const { uuid, token } = await post(cluster, request('guestLogin'));
+    await turn('disable');
+    await until(async () => (await post(cluster, request('guestLogin'))).code === 'unavailable');
+
+    assertHas(await openWs(t, cluster, { token }).inbox.push('connection'), { uuid });
+    assertHas(await openWs(t, cluster).inbox.take(), { code: 'unavailable' });
+    const strangers = [];
+    for (const transports of [['polling'], ['websocket']]) {
+      const known = openStock(t, cluster, { transports, auth: { token } });
+      assertHas(await known.inbox.take(), { event: 'connect' });
+      assertHas(await known.inbox.push('connection'), { uuid });
+      const retrying = { reconnection: true, reconnectionDelay: 100, reconnectionDelayMax: 100 };
+      const stranger = openStock(t, cluster, { transports, ...retrying });
+      assert.notEqual((await stranger.inbox.take()).event, 'connect');
+      strangers.push(stranger);
+    }
+    await turn('enable');
+    for (const stranger of strangers) await stranger.inbox.push('connection');
   });
 });

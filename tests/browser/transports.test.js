@@ -165,6 +165,13 @@ describe('transports', { concurrency: true }, () => {
     assert.equal((await http(cluster, '/missing.js')).status, 404);
   });
 
+  it("a folder's address gains its slash and keeps its query", async () => {
+    for (const query of ['', '?room=a%26b%3Dc%20%EA%B0%80&solo']) {
+      const { status, headers } = await http(cluster, `/sub${query}`);
+      assert.deepEqual([status, headers.location], [301, `./sub/${query}`]);
+    }
+  });
+
   for (const path of [
     '/../secret.txt',
     '/sub/../../secret.txt',

@@ -1,4 +1,5 @@
 // A stopping gateway's steps, on a fake clock, with a public port that stands in for the real one.
+#include "services/gateway/core/reply.h"
 #include "services/gateway/farewell.h"
 #include "support/check.h"
 #include "support/fake_gateway.h"
@@ -60,10 +61,27 @@ static void an_idle_gateway_with_no_notice_goes_at_once(void **state) {
     fake_gateway_destroy(&test.gateway);
 }
 
+static void refusals_that_the_brake_holds_leave_before_the_gateway_does(void **state) {
+    (void)state;
+    scene test = {.clock = FAKE_CLOCK_START};
+    test.gateway = fake_gateway_new(&test.clock, 1);
+    fake_peer *client = fake_peer_new(test.gateway);
+    verdict busy = verdict_failure("busy", "Full");
+    for (int i = 0; i <= BRAKE_PROMPT_PER_SECOND; i++)
+        reply_send_or_hold(&test.gateway->core, &(reply_address){.peer_id = client->peer.id}, NULL,
+                           &busy);
+    assert_int_equal(client->replies.count, BRAKE_PROMPT_PER_SECOND);
+    farewell_begin(&test.farewell, &test.gateway->core, 0);
+    assert_int_equal(step_after(&test, 0), FAREWELL_OVER);
+    assert_int_equal(client->replies.count, BRAKE_PROMPT_PER_SECOND + 1);
+    fake_gateway_destroy(&test.gateway);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(slow_clients_hold_each_step_only_for_its_time),
         cmocka_unit_test(an_idle_gateway_with_no_notice_goes_at_once),
+        cmocka_unit_test(refusals_that_the_brake_holds_leave_before_the_gateway_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

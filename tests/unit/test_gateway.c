@@ -318,6 +318,18 @@ static void a_client_that_leaves_still_has_its_request_served(void **state) {
     assert_matches(reply(self), "{\"requestId\":\"a\",\"handlerId\":%d,\"gold\":10}", BANK_ADD);
 }
 
+// A browser's guest is in a cookie, which cannot even be found without the keys.
+static void a_gateway_without_its_keys_calls_nobody_unauthorized(void **state) {
+    scene *self = *state;
+    gateway *core = &self->front->core;
+    um_text request = encode(self, "{\"handlerId\":1000,\"clientVersion\":\"1.0.0\"}");
+    gateway_hear_client(core, &self->client->peer, 0, request);
+    assert_refused(reply(self), "unauthorized");
+    core->keys.key_count = 0;
+    gateway_hear_client(core, &self->client->peer, 0, request);
+    assert_refused(reply(self), "unavailable");
+}
+
 static void a_push_goes_to_the_socket_that_last_carried_its_player(void **state) {
     scene *self = *state;
     fake_peer *other = fake_peer_new(self->front);
@@ -405,6 +417,7 @@ int main(void) {
         scene_test(a_request_whose_question_is_never_answered_times_out),
         scene_test(a_player_with_too_much_in_flight_is_busy_and_others_are_not),
         scene_test(a_client_that_leaves_still_has_its_request_served),
+        scene_test(a_gateway_without_its_keys_calls_nobody_unauthorized),
         scene_test(a_push_goes_to_the_socket_that_last_carried_its_player),
         scene_test(delayed_pushes_come_in_order_and_never_early),
         scene_test(a_misaddressed_push_and_a_broken_reply_reach_no_client),

@@ -88,8 +88,19 @@ static void the_public_ports_waits_are_as_documented(void **state) {
     assert_int_equal(defaults.connect_timeout_ms, 45000);
 }
 
+static void the_public_port_serves_any_folder_but_the_root(void **state) {
+    (void)state;
+    problem why;
+    assert_true(web_options_check(&(web_options){.folder = "/dev"}, &why));
+    assert_false(web_options_check(&(web_options){.folder = "/dev/.."}, &why));
+    assert_contains(um_text_of(why.text), "every file on this machine");
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_public_ports_waits_are_as_documented)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_public_ports_waits_are_as_documented),
+        cmocka_unit_test(the_public_port_serves_any_folder_but_the_root),
+    };
     const limit_edge edges[] = {
         {"levels of JSON", json_depth, NULL, 20, 21},
         {"bytes of a namespace", namespace_bytes, NULL, 256, 257},

@@ -222,7 +222,10 @@ static bool check_servable(applicant *self) {
     if (!front->dispatch.roster.content ||
         (!has_player && handler->service == front->dispatch.roster.unclaimed))
         return refuse(self, CODE_UNAVAILABLE, "No worker is serving %s", handler->name);
-    return has_player || handler->flags & UM_ANONYMOUS ||
+    if (has_player || handler->flags & UM_ANONYMOUS)
+        return true;
+    // Without the keys a cookie goes unread, so a final refusal would be a guess.
+    return identity_has_keys(front, &self->outcome) &&
            refuse(self, CODE_UNAUTHORIZED, "%s needs a token; guestLogin gives one", handler->name);
 }
 

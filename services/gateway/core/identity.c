@@ -11,7 +11,7 @@ static bool refuse(verdict *refusal, const char *code, const char *message) {
 }
 
 // A restore replaces the keys, so until it ends a token cannot be told good or bad.
-static bool has_keys(const gateway *self, verdict *refusal) {
+bool identity_has_keys(const gateway *self, verdict *refusal) {
     if (self->maintenance.restore != RESTORE_NONE)
         return refuse(refusal, CODE_UNAVAILABLE, MAINTENANCE_RESTORE_MESSAGE);
     return self->keys.key_count > 0 ||
@@ -45,7 +45,7 @@ bool identity_still_holds(const gateway *self, const token_claims *claims, verdi
 }
 
 bool identity_of_token(gateway *self, um_text token, token_claims *claims, verdict *refusal) {
-    if (!has_keys(self, refusal))
+    if (!identity_has_keys(self, refusal))
         return false;
     if (!verified_check(&self->verified, &self->keys, token, claims))
         return refuse(refusal, CODE_INVALID_TOKEN, "The token was not signed by this cluster");
@@ -57,7 +57,7 @@ static bool new_player(const gateway *self, token_claims *claims, verdict *refus
         .player = player_id_new(),
         .expires_ms = self->now.wall_ms + TOKEN_GUEST_LIFE_MS,
     };
-    return has_keys(self, refusal);
+    return identity_has_keys(self, refusal);
 }
 
 bool identity_new_guest(gateway *self, token_claims *claims, verdict *refusal) {

@@ -5,6 +5,7 @@
 #include "gateway.h"
 
 // Each returns false with the refusal to give.
+bool identity_has_keys(const gateway *self, verdict *refusal) UM_MUST_USE;
 bool identity_of_token(gateway *self, um_text token, token_claims *claims,
                        verdict *refusal) UM_MUST_USE;
 // For claims that were verified earlier, and may have lapsed since.

@@ -22,6 +22,7 @@ typedef struct {
     client_state state;
     int64_t inside_ms;  // the last heartbeat that found it connected, or its beginning
     token_claims guest; // who it is unless it brings a token
+    bool has_guest;     // not while new guests are switched off
 } socket_io_client;
 
 static buffer *begin_packet(socket_io_client *self, socket_io_type type) {
@@ -96,6 +97,10 @@ static void connect_with(socket_io_client *self, const um_value *auth) {
     gateway *core = self->site->core;
     const um_value *token = um_get(auth, "token");
     bool has_token = token && !um_is(token, "");
+    if (!has_token && !self->has_guest) {
+        engine_io_end(self->session);
+        return;
+    }
     bool expects_stop = false;
     for (size_t i = 0; i < um_count(auth); i++)
         expects_stop |= um_text_equal(um_key_at(auth, i), um_text_of("refreshToken"));
@@ -211,21 +216,25 @@ static void send_reply(gateway_peer *peer, uint64_t tag, um_text message) {
     }
 }
 
-// The cookie has to be set now, before it is known whether the client will bring a token.
+// The cookie has to be set now, before it is known whether the client will bring a token. One that
+// does must still get in while new guests are switched off.
 static void *begin(web_site *site, engine_session *session, http_connection *connection,
                    const http_request *request) {
     static const peer_transport transport = {.reply = send_reply, .push = send_push};
-    token_claims guest;
+    token_claims guest = {0};
     verdict refusal;
-    if (!credentials_keep_guest(site, connection, request, &guest, &refusal)) {
-        if (um_text_equal(refusal.code, um_text_of(CODE_RATE_LIMITED)))
-            site_refuse_address(connection, refusal.message.data);
-        else
-            http_respond_text(connection, 503, refusal.message.data);
+    bool has_guest = credentials_keep_guest(site, connection, request, &guest, &refusal);
+    if (!has_guest && um_text_equal(refusal.code, um_text_of(CODE_RATE_LIMITED))) {
+        site_refuse_address(connection, refusal.message.data);
+        return NULL;
+    }
+    if (!has_guest && !identity_has_keys(site->core, &refusal)) {
+        http_respond_text(connection, 503, refusal.message.data);
         return NULL;
     }
     socket_io_client *self = memory_new(1, sizeof *self);
-    *self = (socket_io_client){.site = site, .session = session, .guest = guest};
+    *self = (socket_io_client){
+        .site = site, .session = session, .guest = guest, .has_guest = has_guest};
     self->inside_ms = site->core->now.steady_ms;
     site_add_peer(site, &self->peer, &transport, request);
     return self;

@@ -63,15 +63,33 @@ static int open_inside(const char *folder, const char *path) {
     return open(real, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
+static void append_escaped(buffer *out, um_text text) {
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char each = (unsigned char)text.data[i];
+        buffer_printf(out, isalnum(each) || strchr("-._", each) ? "%c" : "%%%02X", each);
+    }
+}
+
+static void append_query(buffer *out, um_text query) {
+    for (size_t at = 0; at < query.size; at += strlen(query.data + at) + 1) {
+        um_text name = {query.data + at, strcspn(query.data + at, "=")};
+        buffer_append_byte(out, at == 0 ? '?' : '&');
+        append_escaped(out, name);
+        if (name.data[name.size] == '=') {
+            buffer_append_byte(out, '=');
+            append_escaped(out, um_text_of(name.data + name.size + 1));
+        }
+    }
+}
+
 // A page's relative links work only when its folder's address ends with a slash. The location is
 // relative, so that no path can turn it into another host.
-static void redirect_into_folder(http_connection *connection, const char *path) {
+static void redirect_into_folder(http_connection *connection, const char *path, um_text query) {
     buffer location = {0};
     buffer_append_string(&location, "./");
-    for (const char *c = strrchr(path, '/') + 1; *c; c++)
-        buffer_printf(&location, isalnum((unsigned char)*c) || *c == '-' ? "%c" : "%%%02X",
-                      (unsigned char)*c);
+    append_escaped(&location, um_text_of(strrchr(path, '/') + 1));
     buffer_append_byte(&location, '/');
+    append_query(&location, query);
     http_add_header(connection, "Location", buffer_string(&location));
     http_respond_text(connection, 301, "Moved");
     buffer_fini(&location);
@@ -113,7 +131,7 @@ void static_files_serve(const char *folder, const char *asked, http_connection *
         send_file(connection, request, path.data, fd, &about);
     } else {
         if (S_ISDIR(about.st_mode))
-            redirect_into_folder(connection, asked);
+            redirect_into_folder(connection, asked, request->query);
         else
             http_respond_text(connection, 404, "Not found");
         if (fd >= 0)
