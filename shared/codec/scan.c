@@ -73,3 +73,31 @@ bool scan_check(um_text bytes, problem *why) {
     return at == bytes.size ||
            problem_set(why, "not msgpack: %zu bytes follow the first value", bytes.size - at);
 }
+
+static const uint8_t *skip_value(const uint8_t *at, const uint8_t *end) {
+    scan_header header;
+    for (uint64_t left = 1; left > 0 && read_header(at, end - at, &header); left--) {
+        left += header.children;
+        at += header.size;
+    }
+    return at;
+}
+
+const char *scan_find_key(um_text map, const char *const *keys, size_t key_count) {
+    const uint8_t *at = (const uint8_t *)map.data, *end = at + map.size;
+    scan_header header;
+    if (!read_header(at, map.size, &header) || !header.is_map)
+        return NULL;
+    at += header.size;
+    for (uint64_t left = header.children / 2; left > 0; left--) {
+        bool is_long = *at >= FIRST_LONG_TAG && *at < FIRST_NEGATIVE_TAG;
+        const uint8_t *text = at + 1 + (is_long ? long_tags[*at - FIRST_LONG_TAG].length_width : 0);
+        const uint8_t *value = skip_value(at, end);
+        for (size_t i = 0; i < key_count; i++) {
+            if (um_text_equal((um_text){(const char *)text, value - text}, um_text_of(keys[i])))
+                return keys[i];
+        }
+        at = skip_value(value, end);
+    }
+    return NULL;
+}

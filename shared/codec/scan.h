@@ -15,5 +15,7 @@ typedef struct {
 bool scan_read_header(um_text bytes, scan_header *header);
 // True when the bytes are exactly one whole value.
 bool scan_check(um_text bytes, problem *why);
+// Which of these the map has as a key of its own, or NULL. The map must be whole.
+const char *scan_find_key(um_text map, const char *const *keys, size_t key_count);
 
 #endif

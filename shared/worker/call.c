@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "codec/scan.h"
 #include "proto/codes/core.h"
 #include "worker/schema.h"
 
@@ -92,6 +93,14 @@ static void check_size(um_call *self, const char *what, size_t bytes, size_t byt
         um_fail(self, CODE_TOO_LARGE, "The %s would be over %zu bytes", what, bytes_max);
 }
 
+// The gateway adds these to a reply, and a client would take the handler's for the gateway's.
+static void check_reply_keys(um_call *self) {
+    static const char *const taken[] = {"status", "handlerId", "requestId", "player", "servedBy"};
+    const char *key = scan_find_key(self->result->reply, taken, COUNT_OF(taken));
+    if (key)
+        call_fault(self, "replies with '%s', which is Umpire's own field", key);
+}
+
 static void collect(um_call *self) {
     call_result *result = self->result;
     result->reply = call_keep(self, &self->reply);
@@ -105,6 +114,7 @@ static void collect(um_call *self) {
     check_size(self, "reply", result->reply.size, reply_bytes_max(handler));
     check_size(self, "pushes", call_push_bytes(result), CALL_PUSH_BYTES_MAX);
     check_size(self, "journal entry", result->journal.size, CALL_JOURNAL_BYTES_MAX);
+    check_reply_keys(self);
     if (result->has_changes && handler->kind != UM_CHANGE)
         call_fault(self, "changes the player, but is not declared UM_CHANGE");
 }

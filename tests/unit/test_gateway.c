@@ -8,6 +8,8 @@
 #include "support/fake_gateway.h"
 #include "support/fake_store.h"
 
+#include <stdio.h>
+
 #define assert_gold(reply, gold) assert_matches(reply, "{\"status\":\"success\",\"gold\":%d}", gold)
 
 #define EARN "{\"amount\":10}"
@@ -368,6 +370,35 @@ static void a_misaddressed_push_and_a_broken_reply_reach_no_client(void **state)
     assert_refused(reply(self), "internal_error");
 }
 
+// The name is also a key and a value further in, where it does no harm.
+static um_status reply_with_field(um_call *call) {
+    um_writer *out = um_reply(call);
+    um_open_map(out, "a key that is too long for msgpack's shortest form");
+    um_put_string(out, "status", "status");
+    um_close(out);
+    um_put_string(out, "value", "status");
+    um_put_key(out, um_string(um_arg(call, "name")));
+    um_put_int(out, NULL, 1);
+    return UM_OK;
+}
+
+static void a_handler_cannot_overwrite_the_gateways_fields(void **state) {
+    scene *self = *state;
+    static const um_handler handlers[] = {
+        {.id = 2000, .name = "name", .kind = UM_READ, .run = reply_with_field}, {0}};
+    static const um_service namer = {"namer", handlers};
+    join(self, &namer);
+    assert_matches(call(self, 2000, "{\"name\":\"players\"}"), "{\"players\":1}");
+    static const char *const taken[] = {"status", "handlerId", "requestId", "player", "servedBy"};
+    for (size_t i = 0; i < COUNT_OF(taken); i++) {
+        char payload[32];
+        snprintf(payload, sizeof payload, "{\"name\":\"%s\"}", taken[i]);
+        const um_value *refusal = call(self, 2000, payload);
+        assert_refused(refusal, "internal_error");
+        assert_contains(um_string(um_get(refusal, "message")), taken[i]);
+    }
+}
+
 static um_text mangle(scene *self, um_text message, uint64_t *seed) {
     char *bytes = arena_alloc(self->front->memory, message.size, 1);
     memcpy(bytes, message.data, message.size);
@@ -421,6 +452,7 @@ int main(void) {
         scene_test(a_push_goes_to_the_socket_that_last_carried_its_player),
         scene_test(delayed_pushes_come_in_order_and_never_early),
         scene_test(a_misaddressed_push_and_a_broken_reply_reach_no_client),
+        scene_test(a_handler_cannot_overwrite_the_gateways_fields),
         scene_test(every_mangled_request_gets_exactly_one_reply),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
