@@ -35,7 +35,7 @@ bool controls_roll_back(task *self) {
         return task_fail(self, NULL);
     um_put_bool(self->out, "changed", change.outcome == PACK_ACTIVATED);
     return change.outcome != PACK_NOT_STORED ||
-           task_refuse(self, CODE_NO_SUCH_PACK, "No pack with that id is stored");
+           task_refuse(self, CODE_PACK_NOT_FOUND, "No pack with that id is stored");
 }
 
 bool controls_show_maintenance(task *self) {

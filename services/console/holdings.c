@@ -152,7 +152,7 @@ bool holdings_plan_refund(task *self) {
         return false;
     const um_value *entry = find_entry(um_get(stored, "journal"), task_text(self, "entry"));
     if (!entry)
-        return task_refuse(self, CODE_NO_SUCH_ENTRY, "That entry is not in the player's journal");
+        return task_refuse(self, CODE_ENTRY_NOT_FOUND, "That entry is not in the player's journal");
     if (!has_spending(entry))
         return task_refuse(self, CODE_NOT_REFUNDABLE,
                            "The player spent nothing from their wallet in that entry");

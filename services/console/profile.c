@@ -33,7 +33,7 @@ static bool read_profile(task *self, player_id player, profile *out) {
 bool profile_require(task *self, profile *out) {
     return read_profile(self, self->player, out) &&
            (out->is_known ||
-            task_refuse(self, CODE_NO_SUCH_PLAYER, "Nothing is stored of %s", self->uuid.string));
+            task_refuse(self, CODE_PLAYER_NOT_FOUND, "Nothing is stored of %s", self->uuid.string));
 }
 
 static void put_or_nil(um_writer *out, const char *key, um_text text) {

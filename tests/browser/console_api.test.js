@@ -124,7 +124,7 @@ describe("the console's API", () => {
     assert.deepEqual((await ask('actions', { uuid })).actions, []);
     const longest = { ...grant, requestId: '"'.repeat(48), note: 'x'.repeat(200) };
     assert.equal((await act('grant', longest)).status, 'success');
-    assert.equal((await act('grant', { ...grant, uuid: randomUUID() })).code, 'no_such_player');
+    assert.equal((await act('grant', { ...grant, uuid: randomUUID() })).code, 'player_not_found');
   });
 
   it('finds players by uuid, user id and name, a page at a time, and resets a name', async () => {
@@ -191,7 +191,7 @@ describe("the console's API", () => {
     const { balances, items } = await call(GET_WALLET);
     assert.deepEqual([balances, items], [{ coins: 20 }, { potion: 1 }]);
     assert.equal((await act('refund', { uuid, entry: gift })).code, 'not_refundable');
-    assert.equal((await act('refund', { uuid, entry: 'none' })).code, 'no_such_entry');
+    assert.equal((await act('refund', { uuid, entry: 'none' })).code, 'entry_not_found');
     const { journal } = await ask('player', { uuid });
     assert.equal(journal.filter((entry) => entry.refunded).length, 2);
     assert.ok(journal.every((entry) => !entry.refundable));
@@ -222,7 +222,7 @@ describe("the console's API", () => {
     const [, earlier] = (await ask('content')).packs;
     assert.deepEqual((await act('rollback', { pack: earlier.id })).result, { changed: true });
     assert.equal((await ask('content')).packs.find((pack) => pack.current).id, earlier.id);
-    assert.equal((await act('rollback', { pack: '0'.repeat(16) })).code, 'no_such_pack');
+    assert.equal((await act('rollback', { pack: '0'.repeat(16) })).code, 'pack_not_found');
 
     const { token } = await newPlayer();
     await act('disable', { handlerId: GET_WALLET, message: 'Back soon' });
