@@ -1,3 +1,4 @@
+// Tells the codes that invite a retry from the final ones.
 #ifndef PROTO_CODES_RETRY_H
 #define PROTO_CODES_RETRY_H
 

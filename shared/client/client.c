@@ -5,7 +5,7 @@
 #include "client/dialer.h"
 #include "codec/decode.h"
 #include "codec/writer.h"
-#include "proto/codes/core.h"
+#include "proto/codes/retry.h"
 #include "proto/limits.h"
 
 #include <czmq.h>
@@ -273,10 +273,8 @@ bool client_is_success(const um_value *reply) {
 }
 
 bool client_is_retryable(const um_value *reply) {
-    const um_value *code = um_get(reply, "code");
     return um_is(um_get(reply, "status"), "fail") &&
-           (um_is(code, CODE_BUSY) || um_is(code, CODE_RATE_LIMITED) || um_is(code, CODE_TIMEOUT) ||
-            um_is(code, CODE_UNAVAILABLE));
+           code_is_retryable(um_string(um_get(reply, "code")));
 }
 
 // The refusal of a frame that the gateway could not read has no requestId to match.

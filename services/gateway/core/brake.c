@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "proto/codes/core.h"
+#include "trailing_text.h"
 
 #include <stdlib.h>
 
@@ -23,10 +24,9 @@ bool brake_hold(brake *self, const reply_address *to, const player_id *player,
     if (player)
         held->player = *player;
     held->outcome.code = um_text_of(CODE_BUSY);
-    held->outcome.message =
-        (um_text){memcpy(held->texts, message.data, message.size), message.size};
-    if (id.size > 0)
-        held->to.request_id.data = memcpy(held->texts + message.size, id.data, id.size);
+    char *room = held->texts;
+    held->outcome.message = trailing_text_keep(&room, message);
+    held->to.request_id = trailing_text_keep(&room, id);
     *(self->first ? &self->last->next : &self->first) = held;
     self->last = held;
     self->count++;

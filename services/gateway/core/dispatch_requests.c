@@ -15,10 +15,6 @@ enum {
     WAIT_FOR_WORKER_MS = 2000,
 };
 
-verdict verdict_failure(const char *code, const char *message) {
-    return (verdict){.code = um_text_of(code), .message = um_text_of(message)};
-}
-
 // Rendezvous hashing: gateways agree on a player's worker, and few players move when one joins.
 static roster_worker *preferred_worker(const gateway_request *request) {
     uint64_t player_bits, best_weight = 0;

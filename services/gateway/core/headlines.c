@@ -1,6 +1,7 @@
 #include "headlines.h"
 
 #include "base/log.h"
+#include "trailing_text.h"
 
 #include <stdlib.h>
 
@@ -16,12 +17,6 @@ void headlines_fini(headline_queue *self) {
     *self = (headline_queue){0};
 }
 
-static um_text keep(char **room, um_text text) {
-    um_text kept = {memcpy(*room, text.data, text.size), text.size};
-    *room += text.size;
-    return kept;
-}
-
 void headlines_add(headline_queue *self, um_text topic, const gateway_push *push) {
     size_t at = 0;
     while (at < self->count && !um_text_equal(self->waiting[at]->topic, topic))
@@ -34,9 +29,9 @@ void headlines_add(headline_queue *self, um_text topic, const gateway_push *push
     headline *added =
         memory_new(1, sizeof *added + topic.size + push->event.size + push->data.size);
     char *room = added->storage;
-    added->topic = keep(&room, topic);
-    added->push.event = keep(&room, push->event);
-    added->push.data = keep(&room, push->data);
+    added->topic = trailing_text_keep(&room, topic);
+    added->push.event = trailing_text_keep(&room, push->event);
+    added->push.data = trailing_text_keep(&room, push->data);
     if (at < self->count)
         free(self->waiting[at]);
     else

@@ -26,14 +26,11 @@ bool identity_is_revoked(const gateway *self, const token_claims *claims) {
     return claims->epoch < revoked_standing(&self->revoked, claims->player).lowest_epoch;
 }
 
-static bool is_banned(const gateway *self, const token_claims *claims) {
-    return revoked_standing(&self->revoked, claims->player).is_banned;
-}
-
 static bool is_in_good_standing(const gateway *self, const token_claims *claims, verdict *refusal) {
-    if (is_banned(self, claims))
+    player_standing standing = revoked_standing(&self->revoked, claims->player);
+    if (standing.is_banned)
         return refuse(refusal, CODE_BANNED, "This player is banned");
-    return !identity_is_revoked(self, claims) ||
+    return claims->epoch >= standing.lowest_epoch ||
            refuse(refusal, CODE_TOKEN_REVOKED,
                   "The token was revoked by a logout or a new sign-in");
 }
@@ -80,7 +77,8 @@ bool identity_new_test_player(const gateway *self, um_text operator_key, token_c
 }
 
 bool identity_renew(const gateway *self, token_claims *claims) {
-    if (claims->is_signed_in || claims->is_test_player || is_banned(self, claims))
+    if (claims->is_signed_in || claims->is_test_player ||
+        revoked_standing(&self->revoked, claims->player).is_banned)
         return false;
     claims->expires_ms = self->now.wall_ms + TOKEN_GUEST_LIFE_MS;
     return true;

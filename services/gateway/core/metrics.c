@@ -1,7 +1,5 @@
 #include "metrics.h"
 
-#include "proto/handlers.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -19,7 +17,7 @@ typedef struct {
 // False for a handler that has nothing to report. One that a worker serves is listed before its
 // first request, since a rate cannot be taken from a series that starts above zero.
 static bool label_route(const roster *known, const route *each, handler_labels *labels) {
-    bool is_own = each->id == HANDLER_PING || each->id == HANDLER_GUEST_LOGIN;
+    bool is_own = roster_is_gateways_own(each->id);
     const handler_tally *tally = &each->tally;
     bool has_failed = tally->code_count > 0;
     for (size_t i = 0; i < TALLY_FAULTS; i++)

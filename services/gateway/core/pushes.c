@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "codec/scan.h"
 #include "proto/limits.h"
+#include "trailing_text.h"
 
 #include <stdlib.h>
 
@@ -73,9 +74,9 @@ static void schedule(push_schedule *self, const delayed_push *draft) {
     *kept = *draft;
     kept->order = self->added++;
     kept->bytes = bytes;
-    kept->push.event.data = memcpy(kept->storage, push->event.data, push->event.size);
-    kept->push.data.data =
-        memcpy(kept->storage + push->event.size, push->data.data, push->data.size);
+    char *room = kept->storage;
+    kept->push.event = trailing_text_keep(&room, push->event);
+    kept->push.data = trailing_text_keep(&room, push->data);
     self->bytes += bytes;
     heap_add(self, kept);
 }

@@ -1,12 +1,11 @@
 #include "request.h"
 
+#include "trailing_text.h"
+
 #include <stdlib.h>
 
-static char *move_text(um_text *text, char *storage) {
-    if (text->size > 0)
-        memcpy(storage, text->data, text->size);
-    text->data = storage;
-    return storage + text->size;
+verdict verdict_failure(const char *code, const char *message) {
+    return (verdict){.code = um_text_of(code), .message = um_text_of(message)};
 }
 
 gateway_request *request_new(const gateway_request *draft) {
@@ -15,10 +14,11 @@ gateway_request *request_new(const gateway_request *draft) {
     gateway_request *self = memory_resize(NULL, bytes, 1);
     *self = *draft;
     self->bytes = bytes;
-    char *storage = move_text(&self->reply_to.request_id, (char *)(self + 1));
-    storage = move_text(&self->payload, storage);
-    storage = move_text(&self->address, storage);
-    move_text(&self->digest, storage);
+    char *room = (char *)(self + 1);
+    self->reply_to.request_id = trailing_text_keep(&room, draft->reply_to.request_id);
+    self->payload = trailing_text_keep(&room, draft->payload);
+    self->address = trailing_text_keep(&room, draft->address);
+    self->digest = trailing_text_keep(&room, draft->digest);
     return self;
 }
 

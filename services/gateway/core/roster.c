@@ -115,6 +115,10 @@ const um_value *roster_setting(const roster *self, const char *name) {
     return um_get(um_get(self->content, "settings"), name);
 }
 
+bool roster_is_gateways_own(int64_t handler_id) {
+    return handler_id == HANDLER_PING || handler_id == HANDLER_GUEST_LOGIN;
+}
+
 size_t roster_queued(const service *owner) {
     size_t count = owner->questions.count + owner->queue.count + owner->backlog.count;
     LIST_EACH (link, &owner->workers)
@@ -159,7 +163,7 @@ static bool check_handler(const roster *self, const um_value *service_name, cons
         return problem_set(why,
                            "a handler needs an id from 1, a kind, and a name of up to %d bytes",
                            NAME_BYTES_MAX);
-    if (id == HANDLER_PING || id == HANDLER_GUEST_LOGIN)
+    if (roster_is_gateways_own(id))
         return problem_set(why, "handler %" PRId64 " is the gateway's own", id);
     const route *known = roster_find_route(self, id);
     if (known && !um_is(service_name, known->service->name) && any_worker(known, has_route))

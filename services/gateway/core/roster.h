@@ -87,6 +87,8 @@ roster_worker *roster_enrol(roster *self, um_text address, const um_value *hello
 // Its queues must be empty.
 void roster_remove_worker(roster *self, roster_worker *worker);
 
+// Whether the gateway answers it, so that no worker may.
+bool roster_is_gateways_own(int64_t handler_id);
 // The requests and questions that wait for one of its workers.
 size_t roster_queued(const service *owner);
 // Whether it has the handler, and is taking work. It may be busy.

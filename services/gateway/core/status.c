@@ -79,7 +79,7 @@ static void put_handlers(const roster *known, um_writer *out) {
     um_open_array(out, "handlers");
     LIST_EACH (link, &known->all_routes) {
         const route *each = CONTAINER_OF(link, route, in_roster);
-        bool is_own = each->id == HANDLER_PING || each->id == HANDLER_GUEST_LOGIN;
+        bool is_own = roster_is_gateways_own(each->id);
         if (each->kind == UM_QUESTION || handler_is_internal(each->id) ||
             (each->service == known->unclaimed && !is_own))
             continue;

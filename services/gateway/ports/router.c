@@ -121,13 +121,30 @@ void router_destroy(zmq_router **self) {
     *self = NULL;
 }
 
+// A signal can interrupt even a call that does not wait. Between two frames that would have the
+// next address sent as this message, or this message read as an address.
+static bool send_frame(zmq_router *self, um_text frame, int flags) {
+    while (zmq_send(self->handle, frame.data, frame.size, flags | ZMQ_DONTWAIT) < 0) {
+        if (zmq_errno() != EINTR)
+            return false;
+    }
+    return true;
+}
+
+static bool receive_frame(zmq_router *self, zmq_msg_t *frame) {
+    while (zmq_msg_recv(frame, self->handle, ZMQ_DONTWAIT) < 0) {
+        if (zmq_errno() != EINTR)
+            return false;
+    }
+    return true;
+}
+
 router_outcome router_send(zmq_router *self, um_text address, um_text message) {
     self->needs_read = true;
     // A failure comes on the address, and the message must then not follow it.
-    if (zmq_send(self->handle, address.data, address.size, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0)
+    if (!send_frame(self, address, ZMQ_SNDMORE))
         return zmq_errno() == EHOSTUNREACH ? ROUTER_PEER_GONE : ROUTER_PEER_FULL;
-    return zmq_send(self->handle, message.data, message.size, ZMQ_DONTWAIT) < 0 ? ROUTER_PEER_FULL
-                                                                                : ROUTER_SENT;
+    return send_frame(self, message, 0) ? ROUTER_SENT : ROUTER_PEER_FULL;
 }
 
 static um_text text_of(zmq_msg_t *frame) {
@@ -135,14 +152,13 @@ static um_text text_of(zmq_msg_t *frame) {
 }
 
 static bool read_one(zmq_router *self, zmq_msg_t *address, zmq_msg_t *body) {
-    if (zmq_msg_recv(address, self->handle, ZMQ_DONTWAIT) < 0) {
-        self->needs_read = zmq_errno() == EINTR;
+    if (!receive_frame(self, address)) {
+        self->needs_read = false;
         return false;
     }
     size_t frames = 0;
     for (bool more = zmq_msg_more(address); more; frames++)
-        more = zmq_msg_recv(body, self->handle, ZMQ_DONTWAIT) >= 0 ? zmq_msg_more(body)
-                                                                   : zmq_errno() == EINTR;
+        more = receive_frame(self, body) && zmq_msg_more(body);
     self->settings.hear(self->settings.context, text_of(address),
                         frames == 1 ? text_of(body) : um_text_of(""));
     return true;
