@@ -1,10 +1,10 @@
 // `umpire call`: one request, with JSON in and out.
 #include "base/clock.h"
-#include "base/memory.h"
 #include "base/options.h"
 #include "codec/json.h"
 #include "commands.h"
 #include "guests.h"
+#include "handler_names.h"
 #include "proto/codes/core.h"
 #include "proto/handlers.h"
 #include "proto/limits.h"
@@ -54,25 +54,6 @@ static bool read_arguments(one_call *self, problem *why) {
     return read_payload(self, why);
 }
 
-// A contract handler is known even while no worker offers it, so the gateway can say just that.
-static bool find_contract_handler(const char *name, int64_t *id) {
-    static const struct {
-        const char *name;
-        int64_t id;
-    } handlers[] = {
-#define X(symbol, number, word) {word, number},
-        CONTRACT_HANDLERS(X)
-#undef X
-    };
-    for (size_t i = 0; i < COUNT_OF(handlers); i++) {
-        if (strcmp(name, handlers[i].name) == 0) {
-            *id = handlers[i].id;
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool find_handler(const um_value *status, const char *name, int64_t *id, problem *why) {
     size_t digits = strspn(name, "0123456789");
     if (digits > 0 && digits <= HANDLER_ID_DIGITS_MAX && name[digits] == '\0') {
@@ -89,7 +70,9 @@ static bool find_handler(const um_value *status, const char *name, int64_t *id, 
         }
         problem_describe(why, "%s%s %.*s", why->text, i ? "," : "", UM_PRINT(um_string(each)));
     }
-    return find_contract_handler(name, id);
+    // A built-in handler is known even while no worker offers it, so the gateway can say just that.
+    *id = handler_id_of(um_text_of(name));
+    return *id >= 0;
 }
 
 static const um_value *ask(one_call *self, const client_request *request, problem *why) {
@@ -110,6 +93,21 @@ static const um_value *ask_as_new_guest(one_call *self, problem *why) {
     return ask(self, &self->request, why);
 }
 
+static bool is_about_a_token(const um_value *reply) {
+    const um_value *code = um_get(reply, "code");
+    return um_is(code, CODE_INVALID_TOKEN) || um_is(code, CODE_TOKEN_EXPIRED) ||
+           um_is(code, CODE_TOKEN_REVOKED);
+}
+
+// A handler such as `refresh` gives the same codes for a token in its payload.
+static bool is_own_token_refused(one_call *self) {
+    client_request ping = {.handler_id = HANDLER_PING,
+                           .client_version = self->request.client_version,
+                           .token = self->request.token};
+    problem ignored;
+    return is_about_a_token(ask(self, &ping, &ignored));
+}
+
 static const um_value *ask_as_player(one_call *self, problem *why) {
     client_request *request = &self->request;
     if (self->wants_new_guest)
@@ -124,11 +122,10 @@ static const um_value *ask_as_player(one_call *self, problem *why) {
     if (request->token.size == 0)
         return ask_as_new_guest(self, why);
     const um_value *reply = ask(self, request, why);
-    const um_value *code = um_get(reply, "code");
-    if (!um_is(code, CODE_INVALID_TOKEN) && !um_is(code, CODE_TOKEN_EXPIRED))
+    if (!is_about_a_token(reply) || !is_own_token_refused(self))
         return reply;
     command_say("the remembered guest's token is no longer valid (%.*s)",
-                UM_PRINT(um_string(code)));
+                UM_PRINT(um_string(um_get(reply, "code"))));
     return ask_as_new_guest(self, why);
 }
 
@@ -173,8 +170,10 @@ int command_call(int argc, char **argv) {
     one_call self = {.cluster = REMOTE_DEFAULTS, .push_wait_ms = CALL_PUSH_WAIT_MS};
     const option options[] = {
         REMOTE_OPTIONS(&self.cluster),
-        {"token", "TOKEN", "Play as this token's owner", .text = &self.token},
-        {"new-guest", NULL, "Replace the remembered guest first", .flag = &self.wants_new_guest},
+        {"token", "TOKEN", "Play as this token's owner", .text = &self.token,
+         .yields_to = "new-guest"},
+        {"new-guest", NULL, "Replace the remembered guest first", .flag = &self.wants_new_guest,
+         .yields_to = "token"},
         {"request-id", "ID", "The key for retries, instead of a random one",
          .text = &self.request_id},
         {"client-version", "VERSION", "Instead of the last that the pack lists",

@@ -6,6 +6,10 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_BYTES = 64 * 1024 };
 
 typedef struct {
     const char *name; // one word or several
@@ -67,6 +71,21 @@ int command_end(int status, const problem *why) {
     return status;
 }
 
+bool command_read_file(const char *path, size_t bytes_max, buffer *out, problem *why) {
+    FILE *file = path ? fopen(path, "re") : stdin;
+    if (!file)
+        return problem_set(why, "%s", strerror(errno));
+    while (out->size <= bytes_max && !feof(file) && !ferror(file)) {
+        char *room = buffer_reserve(out, READ_BYTES);
+        out->size += fread(room, 1, READ_BYTES, file);
+    }
+    bool is_read = !ferror(file) || problem_set(why, "%s", strerror(errno));
+    if (path)
+        fclose(file);
+    return is_read &&
+           (out->size <= bytes_max || problem_set(why, "it is over %zu MiB", bytes_max >> 20));
+}
+
 bool command_write_file(const char *path, um_text contents) {
     FILE *file = path ? fopen(path, "we") : stdout;
     bool is_written = file && fwrite(contents.data, 1, contents.size, file) == contents.size;
@@ -76,6 +95,8 @@ bool command_write_file(const char *path, um_text contents) {
     if (is_written || (!path && errno == EPIPE))
         return true;
     command_say("cannot write '%s': %s", path ? path : "stdout", strerror(errno));
+    if (!path)
+        clearerr(stdout); // so that commands_run does not say it again
     return false;
 }
 
@@ -107,6 +128,22 @@ static int count_words(const char *name, int argc, char **argv) {
     return 0;
 }
 
+// False if no name of several words starts with this one.
+static bool say_what_may_follow(const char *word) {
+    buffer rest = {0};
+    size_t size = strlen(word);
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
+        const char *name = subcommands[i].name;
+        if (strncmp(name, word, size) == 0 && name[size] == ' ')
+            buffer_printf(&rest, "%s%s", rest.size ? ", " : "", name + size + 1);
+    }
+    bool has_any = rest.size > 0;
+    if (has_any)
+        command_say("'%s' must be followed by one of: %s", word, buffer_string(&rest));
+    buffer_fini(&rest);
+    return has_any;
+}
+
 static int dispatch(int argc, char **argv) {
     if (argc < 2)
         return print_usage(stderr, COMMAND_MISUSED);
@@ -122,15 +159,25 @@ static int dispatch(int argc, char **argv) {
         puts("umpire " UMPIRE_VERSION);
         return COMMAND_SUCCEEDED;
     }
+    if (say_what_may_follow(argv[1]))
+        return COMMAND_MISUSED;
     command_say("'%s' is not a command", argv[1]);
     return print_usage(stderr, COMMAND_MISUSED);
 }
 
+// Such a reader, as `head` does, may leave early.
+static bool is_output_piped(void) {
+    struct stat about;
+    return fstat(STDOUT_FILENO, &about) == 0 &&
+           (S_ISFIFO(about.st_mode) || S_ISSOCK(about.st_mode));
+}
+
 int commands_run(int argc, char **argv) {
     int status = dispatch(argc, argv);
-    if (fflush(stdout) != 0 && errno != EPIPE) {
-        command_say("cannot write the output: %s", strerror(errno));
-        return COMMAND_FAILED;
-    }
-    return status;
+    // A write that failed earlier has left nothing to flush, and its errno is gone.
+    const char *cause = fflush(stdout) != 0 ? strerror(errno) : "a write failed";
+    if (!ferror(stdout) || is_output_piped())
+        return status;
+    command_say("cannot write the output: %s", cause);
+    return status == COMMAND_SUCCEEDED ? COMMAND_FAILED : status;
 }

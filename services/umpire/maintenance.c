@@ -1,12 +1,11 @@
 // `umpire maintenance disable`, `enable` and `list`.
 #include "maintenance.h"
 
-#include "base/memory.h"
 #include "base/options.h"
 #include "codec/decode.h"
 #include "codec/writer.h"
 #include "commands.h"
-#include "proto/handlers.h"
+#include "handler_names.h"
 #include "redis_target.h"
 #include "store/maintenance.h"
 
@@ -36,22 +35,11 @@ void maintenance_print(const um_value *state) {
 }
 
 static bool parse_handler(const char *word, int64_t *id, problem *why) {
-    static const struct {
-        int64_t id;
-        const char *name;
-    } contract[] = {
-#define X(symbol, number, name) {number, name},
-        CONTRACT_HANDLERS(X)
-#undef X
-    };
+    *id = handler_id_of(um_text_of(word));
+    if (*id >= 0)
+        return true;
     char *end = NULL;
     *id = strtoll(word, &end, 10);
-    for (size_t i = 0; i < COUNT_OF(contract); i++) {
-        if (strcmp(word, contract[i].name) == 0) {
-            *id = contract[i].id;
-            return true;
-        }
-    }
     return (*word && !*end) ||
            problem_set(why,
                        "'%s' is not a built-in handler. `umpire status` lists them; give one of "

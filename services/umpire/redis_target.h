@@ -12,7 +12,8 @@ typedef struct {
 
 // clang-format off
 #define REDIS_TARGET_OPTIONS(self)                                                     \
-    {"redis", "URL", "The cluster's Redis, instead of --data", .text = &(self)->url},  \
+    {"redis", "URL", "The cluster's Redis, instead of --data", .text = &(self)->url,   \
+     .yields_to = "data"},                                                             \
     {"data", "DIR", "The data folder of a running `umpire up`", .text = &(self)->data}
 // clang-format on
 

@@ -11,7 +11,7 @@ int command_scale(int argc, char **argv) {
     option_list scales = {0};
     const option options[] = {
         {"zmq-port", "PORT", "The cluster's ZeroMQ port (default 5555)", .integer = &zmq_port,
-         .max = UINT16_MAX},
+         .max = UINT16_MAX, .yields_to = "data"},
         {"data", "DIR", "Its data folder, if no port is given", .text = &folder},
         {0},
     };

@@ -63,8 +63,8 @@ static bool set_value(const option *self, const char *value, const char *source,
     return true;
 }
 
-static const option *find_option(const option *options, const char *argument) {
-    um_text name = {argument + 2, strcspn(argument + 2, "=")};
+static const option *find_option(const option *options, const char *start) {
+    um_text name = {start, strcspn(start, "=")};
     for (; options->name; options++) {
         if (um_text_equal(name, um_text_of(options->name)))
             return options;
@@ -112,7 +112,7 @@ bool options_parse(const command_line *line, int argc, char **argv, problem *why
                 return false;
             continue;
         }
-        const option *found = find_option(line->options, argv[i]);
+        const option *found = find_option(line->options, argv[i] + 2);
         if (!found)
             return problem_set(why, "unknown option '%s'", argv[i]);
         option_label flag;
@@ -126,7 +126,11 @@ bool options_parse(const command_line *line, int argc, char **argv, problem *why
         given |= UINT64_C(1) << (found - line->options);
     }
     for (size_t i = 0; line->options[i].name; i++) {
-        if (!(given >> i & 1) && !read_variable(&line->options[i], why))
+        const option *each = &line->options[i];
+        const option *rival = each->yields_to ? find_option(line->options, each->yields_to) : each;
+        ENSURE(rival);
+        bool is_settled = (given >> i | given >> (rival - line->options)) & 1;
+        if (!is_settled && !read_variable(each, why))
             return false;
     }
     return true;

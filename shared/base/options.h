@@ -24,6 +24,7 @@ typedef struct {
     option_list *list;
     int64_t *integer;
     int64_t min, max;
+    const char *yields_to; // another option, whose flag keeps this one's variable from being read
 } option;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "codec/decode.h"
 #include "codec/json.h"
 #include "services/minesweeper/minefield.h"
+#include "services/umpire/replay/recompute.h"
 #include "store/pieces.h"
 #include "store/record.h"
 #include "store/replays.h"
@@ -149,6 +150,28 @@ static void minesweeper_is_recomputed_by_its_own_program(cluster *c) {
     assert_int_equal(operator_run(c, WORDS("replay", "--file", file))->status, 3);
 }
 
+static void a_file_and_a_program_have_their_limits(cluster *c) {
+    enum { FILE_BYTES_MAX = 4 << 20, SHORT_MS = 100 };
+    const char *replay = "{\"game\":\"dice\",\"score\":7,\"run\":{}}";
+    cluster_write_file(c, "slow", "#!/bin/sh\nsleep 0.1; echo 7\n");
+    const char *stuck = cluster_write_file(c, "stuck", "#!/bin/sh\nexec sleep 600\n");
+    cluster_must_run(c, WAIT_PATIENCE_MS, WORDS("chmod", "+x", "slow", "stuck"));
+    const char *const *command =
+        WORDS(PROGRAM("umpire"), "replay", "--file=run", "--program=./slow");
+    cluster_write_file(c, "run", cluster_text(c, "%*s", FILE_BYTES_MAX, replay));
+    assert_contains(cluster_must_run(c, WAIT_PATIENCE_MS, command), "agrees: ranked 7");
+    cluster_write_file(c, "run", cluster_text(c, "%*s", FILE_BYTES_MAX + 1, replay));
+    assert_contains(subprocess_errors(cluster_run(c, WAIT_PATIENCE_MS, command)), "over 4 MiB");
+
+    problem why;
+    int64_t score = 0, start_ms = clock_steady_ms();
+    assert_int_equal(recompute_by_program(cluster_parse(c, um_text_of(replay)), NULL, stuck,
+                                          SHORT_MS, &score, &why),
+                     RECOMPUTE_FAILED);
+    assert_in_range(clock_steady_ms() - start_ms, SHORT_MS, WAIT_PATIENCE_MS);
+    assert_contains(um_text_of(why.text), "took over 0.1 s");
+}
+
 // --- The cap
 
 static void submit(cluster *c, store *redis, const board_table *table, int player, int64_t score,
@@ -193,6 +216,7 @@ int main(void) {
         cluster_test(a_replay_holds_its_pack_until_it_is_removed),
         cluster_test(a_verified_run_is_recomputed),
         cluster_test(minesweeper_is_recomputed_by_its_own_program),
+        cluster_test(a_file_and_a_program_have_their_limits),
         cluster_test(only_the_best_rows_keep_a_replay),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,6 +10,7 @@
 #include "support/fake_store.h"
 #include "support/fake_worker.h"
 #include "support/packs.h"
+#include "support/wait.h"
 #include "worker/pack.h"
 
 #include <signal.h>
@@ -20,7 +21,7 @@
 
 #define WRITE_A "{'do':'write','name':'a','value':{'n':1}}"
 
-enum { BATCH = 9 };
+enum { BATCH = 9, SHORT_MS = 100 };
 
 typedef struct {
     fake_clock clock;
@@ -41,7 +42,13 @@ static void never_give_up(void) {
     fail_msg("the child could not be replaced");
 }
 
-static int set_up_with(void **state, int64_t call_timeout_ms) {
+// None of these passes, however busy the machine is.
+static relay_waits patient(void) {
+    return (relay_waits){WAIT_PATIENCE_MS, WAIT_PATIENCE_MS, WAIT_PATIENCE_MS, WAIT_PATIENCE_MS,
+                         WAIT_PATIENCE_MS};
+}
+
+static int set_up_with(void **state, relay_waits waits) {
     static char program[sizeof PUPPET_PROGRAM], *command[] = {program, NULL};
     memcpy(program, PUPPET_PROGRAM, sizeof program);
     scene *self = *state = test_calloc(1, sizeof *self);
@@ -51,7 +58,7 @@ static int set_up_with(void **state, int64_t call_timeout_ms) {
     buffer pack = test_pack_named("bench");
     self->pack = pack_new(buffer_text(&pack), &why);
     buffer_fini(&pack);
-    self->relay = relay_new(&(relay_settings){command, call_timeout_ms, never_give_up}, &why);
+    self->relay = relay_new(&(relay_settings){command, waits, never_give_up}, &why);
     assert_non_null(self->relay);
     self->worker =
         fake_worker_new(relay_service(self->relay), &self->store.interface, &self->clock, 1);
@@ -62,11 +69,19 @@ static int set_up_with(void **state, int64_t call_timeout_ms) {
 }
 
 static int set_up(void **state) {
-    return set_up_with(state, HOST_HELLO_TIMEOUT_MS);
+    return set_up_with(state, patient());
 }
 
 static int set_up_impatient(void **state) {
-    return set_up_with(state, HOST_CALL_TIMEOUT_MS);
+    relay_waits waits = patient();
+    waits.call_ms = HOST_CALL_TIMEOUT_MS;
+    return set_up_with(state, waits);
+}
+
+static int set_up_hurried(void **state) {
+    relay_waits waits = patient();
+    waits.batch_ms = waits.careful_ms = SHORT_MS;
+    return set_up_with(state, waits);
 }
 
 static int tear_down(void **state) {
@@ -350,6 +365,49 @@ static void a_batch_of_huge_calls_and_results_is_served_in_parts(void **state) {
     assert_true(self->worker->report.served < BATCH);
 }
 
+// The first call's `payload` decides how long the batch takes.
+static const um_value *run_two(scene *self, const char *payload) {
+    fake_job jobs[] = {arrive(self, PUPPET_READ, payload), arrive(self, PUPPET_READ, NULL)};
+    jobs[1].player = 1;
+    return fake_worker_run_all(self->worker, jobs, COUNT_OF(jobs));
+}
+
+static void a_slow_batch_is_cut_short_and_calls_go_singly_for_a_while(void **state) {
+    scene *self = *state;
+    int64_t start_ms = clock_steady_ms();
+    assert_matches(run_two(self, "{\"sleepMs\":110}"),
+                   "[{\"outcome\":\"success\"},{\"outcome\":\"returned\"}]");
+    wait_until(um_int(um_get(um_at(run_two(self, NULL), 0), "together"), 0) == 2);
+    assert_true(clock_steady_ms() - start_ms >= 110 + SHORT_MS);
+}
+
+#define SAY_HELLO \
+    "echo '{\"protocol\":1,\"service\":\"s\",\"handlers\":[{\"id\":1000,\"name\":\"a\"}]}' >&4;"
+
+// Returns how long it took to start a shell script as the child, and to stop it.
+static int64_t life_ms(char *script, relay_waits waits, bool should_start, problem *why) {
+    int64_t start_ms = clock_steady_ms();
+    char *command[] = {"sh", "-c", script, NULL};
+    host_relay *relay = relay_new(&(relay_settings){command, waits, never_give_up}, why);
+    assert_int_equal(relay != NULL, should_start);
+    relay_destroy(&relay);
+    return clock_steady_ms() - start_ms;
+}
+
+static void a_child_has_so_long_to_say_hello_and_to_exit(void **state) {
+    (void)state;
+    problem why;
+    relay_waits waits = patient();
+    assert_in_range(life_ms("sleep 0.1;" SAY_HELLO "cat <&3; sleep 0.1", waits, true, &why), 200,
+                    WAIT_PATIENCE_MS - 1);
+    waits.exit_ms = SHORT_MS;
+    assert_in_range(life_ms(SAY_HELLO "sleep 600", waits, true, &why), SHORT_MS, WAIT_PATIENCE_MS);
+    waits.hello_ms = SHORT_MS;
+    waits.exit_ms = 0;
+    assert_in_range(life_ms("sleep 600", waits, false, &why), SHORT_MS, WAIT_PATIENCE_MS);
+    assert_contains(um_text_of(why.text), "wrote no hello to descriptor 4: it did not answer");
+}
+
 #define scene_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -369,6 +427,9 @@ int main(void) {
         scene_test(a_pack_is_sent_when_asked_for_but_not_for_ever),
         scene_test(a_line_may_be_as_long_as_the_limit),
         scene_test(a_batch_of_huge_calls_and_results_is_served_in_parts),
+        cmocka_unit_test_setup_teardown(a_slow_batch_is_cut_short_and_calls_go_singly_for_a_while,
+                                        set_up_hurried, tear_down),
+        cmocka_unit_test(a_child_has_so_long_to_say_hello_and_to_exit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define USAGE "umpire host [options] -- COMMAND [ARGUMENT...]"
+#define USAGE "umpire host [OPTIONS] -- COMMAND [ARGUMENT...]"
 
 // A worker's hooks take no context, and a process is one worker.
 static relay_settings settings;
@@ -33,10 +33,10 @@ int command_host(int argc, char **argv) {
     int own = 1;
     while (own < argc && strcmp(argv[own], "--") != 0)
         own++;
-    settings = (relay_settings){argv + own + 1, HOST_CALL_TIMEOUT_MS, drain};
+    settings = (relay_settings){argv + own + 1, RELAY_WAITS_DEFAULTS, drain};
     static const option options[] = {
-        {"call-timeout-ms", "N", "how long the child may take over a call",
-         .integer = &settings.call_timeout_ms, .min = 1, .max = LIMIT_DEADLINE_MS},
+        {"call-timeout-ms", "MS", "How long the child may take over a call",
+         .integer = &settings.waits.call_ms, .min = 1, .max = LIMIT_DEADLINE_MS},
         {0},
     };
     bool wants_text = false;

@@ -74,7 +74,7 @@ static bool await_hello(host_relay *self, arena *memory, const call_progress *pr
                         host_hello *hello, problem *why) {
     const char *program = self->settings.command[0];
     um_text line;
-    if (!host_child_await_line(&self->child, HOST_HELLO_TIMEOUT_MS, progress, &line, why))
+    if (!host_child_await_line(&self->child, self->settings.waits.hello_ms, progress, &line, why))
         return problem_set(why, "%s wrote no hello to descriptor 4: it %s", program, why->text);
     if (!hello_read(memory, line, run_handler, hello, why))
         return problem_set(why, "%s wrote a wrong hello: %s", program, why->text);
@@ -168,11 +168,11 @@ static bool take_result(exchange *self, host_errand *errand, um_text line, probl
 // False if the next call is still to be settled, and so must be sent again.
 static bool await_result(exchange *self) {
     host_relay *relay = self->relay;
+    const relay_waits *waits = &relay->settings.waits;
     host_errand *errand = self->errands[self->settled];
     um_text line;
     problem how;
-    if (host_child_await_line(&relay->child, relay->settings.call_timeout_ms, self->progress, &line,
-                              &how) &&
+    if (host_child_await_line(&relay->child, waits->call_ms, self->progress, &line, &how) &&
         take_result(self, errand, line, &how)) {
         relay->has_answered = true;
         self->settled++;
@@ -186,7 +186,7 @@ static bool await_result(exchange *self) {
     }
     self->sent = self->settled;
     self->last_pack = NULL;
-    relay->careful_until_ms = clock_steady_ms() + HOST_CAREFUL_MS + relay->settings.call_timeout_ms;
+    relay->careful_until_ms = clock_steady_ms() + waits->careful_ms + waits->call_ms;
     replace_child(relay, how.text);
     return is_to_blame;
 }
@@ -195,7 +195,7 @@ static bool run_batch(call_runner *runner, arena *memory, void *const *tickets, 
                       const call_progress *progress) {
     host_relay *relay = CONTAINER_OF(runner, host_relay, runner);
     exchange self = {relay, memory, progress, tickets, .count = count};
-    int64_t until_ms = clock_steady_ms() + HOST_BATCH_MS;
+    int64_t until_ms = clock_steady_ms() + relay->settings.waits.batch_ms;
     while (self.settled < count) {
         if (self.sent == self.settled) {
             if (!ready_child(&self))
@@ -209,7 +209,7 @@ static bool run_batch(call_runner *runner, arena *memory, void *const *tickets, 
             break;
     }
     if (self.sent > self.settled) {
-        relay->careful_until_ms = clock_steady_ms() + HOST_CAREFUL_MS;
+        relay->careful_until_ms = clock_steady_ms() + relay->settings.waits.careful_ms;
         replace_child(relay, "had more calls than it could finish");
     }
     return self.settled == count;
@@ -230,7 +230,7 @@ void relay_destroy(host_relay **self) {
     host_relay *relay = *self;
     if (!relay)
         return;
-    host_child_stop(&relay->child, HOST_EXIT_GRACE_MS);
+    host_child_stop(&relay->child, relay->settings.waits.exit_ms);
     printing_destroy(&relay->printing);
     arena_destroy(&relay->declarations);
     buffer_fini(&relay->line);

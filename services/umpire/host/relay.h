@@ -21,8 +21,16 @@ enum {
 typedef struct host_relay host_relay;
 
 typedef struct {
+    int64_t call_ms, hello_ms, exit_ms, careful_ms, batch_ms;
+} relay_waits;
+
+#define RELAY_WAITS_DEFAULTS                                                        \
+    ((relay_waits){HOST_CALL_TIMEOUT_MS, HOST_HELLO_TIMEOUT_MS, HOST_EXIT_GRACE_MS, \
+                   HOST_CAREFUL_MS, HOST_BATCH_MS})
+
+typedef struct {
     char *const *command; // borrowed; ends with NULL
-    int64_t call_timeout_ms;
+    relay_waits waits;
     // Called once, if a child cannot be replaced. No call is run after that.
     void (*give_up)(void);
 } relay_settings;

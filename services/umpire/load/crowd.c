@@ -1,5 +1,6 @@
 #include "crowd.h"
 
+#include "../handler_names.h"
 #include "base/clock.h"
 #include "codec/decode.h"
 #include "proto/codes/retry.h"
@@ -46,7 +47,7 @@ static void record(crowd *self, const crowd_player *player, report_kind kind, um
     int64_t id = player->request.handler_id;
     if (self->phase == CROWD_MEASURES)
         report_record(self->results,
-                      &(report_outcome){kind, id, scenario_handler_name(id), code, message,
+                      &(report_outcome){kind, id, handler_name_of(id), code, message,
                                         now_us - self->began_us, now_us - player->intended_us});
     else if (self->phase == CROWD_SETS_UP && kind == REPORT_FAILED && !self->set_up_failure.text[0])
         problem_describe(&self->set_up_failure, "%.*s (%.*s)", UM_PRINT(message), UM_PRINT(code));

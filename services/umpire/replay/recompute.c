@@ -49,7 +49,7 @@ static recompute_outcome recompute_here(const linked_game *game, const um_value 
 recompute_outcome recompute_replay(const um_value *replay, const um_pack *pack, const char *program,
                                    int64_t *score, problem *why) {
     if (program)
-        return recompute_by_program(replay, pack, program, score, why);
+        return recompute_by_program(replay, pack, program, RECOMPUTE_WAIT_MS, score, why);
     const um_value *game = um_get(replay, "game");
     for (size_t i = 0; i < COUNT_OF(linked_games); i++) {
         if (um_is(game, linked_games[i].name))
@@ -61,6 +61,7 @@ recompute_outcome recompute_replay(const um_value *replay, const um_pack *pack, 
         problem_describe(why, "'%.*s' is no built-in game: name its program with --program",
                          UM_PRINT(um_string(game)));
     else if (paths_beside_program(&minesweeper, "umpire-minesweeper", why))
-        return recompute_by_program(replay, pack, minesweeper.string, score, why);
+        return recompute_by_program(replay, pack, minesweeper.string, RECOMPUTE_WAIT_MS, score,
+                                    why);
     return RECOMPUTE_FAILED;
 }

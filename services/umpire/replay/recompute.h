@@ -4,6 +4,8 @@
 
 #include "base/problem.h"
 
+enum { RECOMPUTE_WAIT_MS = 60 * 1000 };
+
 typedef enum {
     RECOMPUTE_DONE,
     RECOMPUTE_ILLEGAL, // the run breaks a rule
@@ -14,8 +16,9 @@ typedef enum {
 // NULL for a built-in game.
 recompute_outcome recompute_replay(const um_value *replay, const um_pack *pack, const char *program,
                                    int64_t *score, problem *why) UM_MUST_USE;
+// The program is killed after `wait_ms`.
 recompute_outcome recompute_by_program(const um_value *replay, const um_pack *pack,
-                                       const char *program, int64_t *score,
+                                       const char *program, int64_t wait_ms, int64_t *score,
                                        problem *why) UM_MUST_USE;
 
 #endif

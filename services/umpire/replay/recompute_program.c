@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { RECOMPUTE_WAIT_MS = 60 * 1000, POLL_MS = 2, EXIT_ILLEGAL = 1 };
+enum { POLL_MS = 2, EXIT_ILLEGAL = 1 };
 
 static bool write_input(FILE *file, const um_value *replay, const um_pack *pack, problem *why) {
     um_writer input = {0};
@@ -37,8 +37,9 @@ static bool write_input(FILE *file, const um_value *replay, const um_pack *pack,
     return is_written || problem_set(why, "cannot write a temporary file: %s", strerror(errno));
 }
 
-static bool await_exit(pid_t child, const char *program, int *status, problem *why) {
-    int64_t deadline_ms = clock_steady_ms() + RECOMPUTE_WAIT_MS;
+static bool await_exit(pid_t child, const char *program, int64_t wait_ms, int *status,
+                       problem *why) {
+    int64_t deadline_ms = clock_steady_ms() + wait_ms;
     pid_t ended;
     while ((ended = waitpid(child, status, WNOHANG)) == 0 && clock_steady_ms() < deadline_ms)
         clock_sleep_ms(POLL_MS);
@@ -46,10 +47,11 @@ static bool await_exit(pid_t child, const char *program, int *status, problem *w
         return (ended == child && WIFEXITED(*status)) || problem_set(why, "%s crashed", program);
     kill(child, SIGKILL);
     waitpid(child, status, 0);
-    return problem_set(why, "%s took over %d s", program, RECOMPUTE_WAIT_MS / 1000);
+    return problem_set(why, "%s took over %g s", program, (double)wait_ms / 1000);
 }
 
-static bool run(const char *program, FILE *input, FILE *output, int *status, problem *why) {
+static bool run(const char *program, int64_t wait_ms, FILE *input, FILE *output, int *status,
+                problem *why) {
     char *path = strdup(program), option[] = "--recompute";
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
@@ -61,7 +63,7 @@ static bool run(const char *program, FILE *input, FILE *output, int *status, pro
              : ENOMEM;
     posix_spawn_file_actions_destroy(&files);
     free(path);
-    return error == 0 ? await_exit(child, program, status, why)
+    return error == 0 ? await_exit(child, program, wait_ms, status, why)
                       : problem_set(why, "cannot run %s: %s", program, strerror(error));
 }
 
@@ -84,14 +86,16 @@ static recompute_outcome read_verdict(const char *program, FILE *output, int exi
 }
 
 recompute_outcome recompute_by_program(const um_value *replay, const um_pack *pack,
-                                       const char *program, int64_t *score, problem *why) {
+                                       const char *program, int64_t wait_ms, int64_t *score,
+                                       problem *why) {
     // Files and not pipes, so that neither side can block the other.
     FILE *input = tmpfile(), *output = tmpfile();
     recompute_outcome outcome = RECOMPUTE_FAILED;
     int status = 0;
     if (!input || !output)
         problem_describe(why, "cannot make a temporary file: %s", strerror(errno));
-    else if (write_input(input, replay, pack, why) && run(program, input, output, &status, why))
+    else if (write_input(input, replay, pack, why) &&
+             run(program, wait_ms, input, output, &status, why))
         outcome = read_verdict(program, output, WEXITSTATUS(status), score, why);
     if (input)
         fclose(input);

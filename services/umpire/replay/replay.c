@@ -11,7 +11,6 @@
 #include "store/replays.h"
 #include "worker/pack.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -65,18 +64,11 @@ static um_pack *compile_pack(const char *folder, um_text id, problem *why) {
 // --- The replay
 
 static const um_value *read_file(inquiry *self, problem *why) {
-    char *json = arena_alloc(self->memory, REPLAY_FILE_BYTES_MAX + 1, 1);
-    FILE *file = fopen(self->file, "re");
-    size_t size = file ? fread(json, 1, REPLAY_FILE_BYTES_MAX + 1, file) : 0;
-    const um_value *replay = NULL;
-    if (!file || ferror(file))
-        problem_describe(why, "%s", strerror(errno));
-    else if (size > REPLAY_FILE_BYTES_MAX)
-        problem_describe(why, "it is over %d MiB", REPLAY_FILE_BYTES_MAX >> 20);
-    else
-        replay = json_parse(self->memory, (um_text){json, size}, why);
-    if (file)
-        fclose(file);
+    buffer json = {0};
+    const um_value *replay = command_read_file(self->file, REPLAY_FILE_BYTES_MAX, &json, why)
+                                 ? json_parse(self->memory, buffer_text(&json), why)
+                                 : NULL;
+    buffer_fini(&json);
     if (replay && um_is_int(um_get(replay, "score")) && um_get(replay, "run"))
         return replay;
     problem_describe(why, "%s: %s", self->file,

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 enum { DEFAULT_HTTP_PORT = 3000, DEFAULT_RATE_LIMIT = 200, RATE_LIMIT_MAX = 1000000 };
+enum { DEFAULT_READY_SECONDS = 60, READY_SECONDS_MAX = 3600 };
 
 static const char *const worker_names[] = {
     "stage-validator", "score", "monster-spawner", "tower-economy", "pathfinder", "account",
@@ -113,6 +114,7 @@ bool up_settings_read(up_settings *self, arena *memory, int argc, char **argv, p
                           .zmq_port = REMOTE_DEFAULT_PORT,
                           .gateway_count = 1,
                           .rate_limit = DEFAULT_RATE_LIMIT,
+                          .ready_seconds = DEFAULT_READY_SECONDS,
                           .web = WEB_DEFAULTS,
                           .bind = "127.0.0.1",
                           .zmq = ZMQ_OPTIONS_DEFAULTS,
@@ -135,11 +137,14 @@ bool up_settings_read(up_settings *self, arena *memory, int argc, char **argv, p
         {"redis", "URL", "Use this Redis instead of a private one", .text = &self->redis_url},
         {"content", "DIR", "The pack's folder, instead of the default pack",
          .text = &self->content},
-        {"worker", "PATH", "Also run this program or .js file of yours; may repeat",
+        {"worker", "[NAME=]PATH", "Also run this program or .js file of yours; may repeat",
          .list = &workers},
         {"scale", "NAME=N", "Run N of a worker instead of one; may repeat", .list = &scales},
         {"gateways", "N", "Run N gateways, on consecutive ports", .integer = &self->gateway_count,
          .min = 1, .max = UP_GATEWAYS_MAX},
+        {"ready-seconds", "N",
+         "How long new workers have to start serving, also under `umpire scale`",
+         .integer = &self->ready_seconds, .min = 1, .max = READY_SECONDS_MAX},
         {"rate-limit", "N", "Requests a second per player; 0 turns off every rate limit",
          .integer = &self->rate_limit, .max = RATE_LIMIT_MAX},
         ACCOUNT_OPTIONS(&self->accounts),

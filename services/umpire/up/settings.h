@@ -18,7 +18,7 @@ typedef struct {
 } up_service;
 
 typedef struct {
-    int64_t http_port, zmq_port, worker_port, gateway_count, rate_limit;
+    int64_t http_port, zmq_port, worker_port, gateway_count, rate_limit, ready_seconds;
     const char *bind;
     web_options web;
     zmq_options zmq;

@@ -20,7 +20,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { READY_TIMEOUT_MS = 60000, READY_QUERY_MS = 250, READY_PAUSE_MS = 10 };
+enum { READY_QUERY_MS = 250, READY_PAUSE_MS = 10 };
 
 typedef struct {
     port_claim http, zmq, workers;
@@ -227,7 +227,7 @@ static bool has_turned_ours_away(local_cluster *self, const um_value *status, pr
 }
 
 static bool poll_until_ready(local_cluster *self, client *gateway, arena *memory, problem *why) {
-    int64_t until_ms = clock_steady_ms() + READY_TIMEOUT_MS;
+    int64_t seconds = self->settings.ready_seconds, until_ms = clock_steady_ms() + seconds * 1000;
     while (children_pause(&self->family, READY_PAUSE_MS, why)) {
         arena_clear(memory);
         const um_value *status = client_status(gateway, memory, READY_QUERY_MS, why);
@@ -236,7 +236,7 @@ static bool poll_until_ready(local_cluster *self, client *gateway, arena *memory
         if (has_turned_ours_away(self, status, why))
             return false;
         if (clock_steady_ms() >= until_ms)
-            return problem_set(why, "gave up after %d s: %s", READY_TIMEOUT_MS / 1000, why->text);
+            return problem_set(why, "gave up after %" PRId64 " s: %s", seconds, why->text);
     }
     return false;
 }

@@ -6,29 +6,14 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-enum { MERGE_REPORTS_MAX = 1024, MERGE_FILE_BYTES_MAX = 256 << 20, CHUNK_BYTES = 1 << 16 };
+enum { MERGE_REPORTS_MAX = 1024, MERGE_FILE_BYTES_MAX = 256 << 20 };
 
 typedef struct {
     report *parts[MERGE_REPORTS_MAX];
     size_t count;
 } pile;
-
-static bool read_whole(const char *path, buffer *into, problem *why) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return problem_set(why, "%s", strerror(errno));
-    while (!feof(file) && !ferror(file) && into->size <= MERGE_FILE_BYTES_MAX) {
-        char *room = buffer_reserve(into, CHUNK_BYTES);
-        into->size += fread(room, 1, CHUNK_BYTES, file);
-    }
-    bool is_read = !ferror(file) || problem_set(why, "%s", strerror(errno));
-    fclose(file);
-    return is_read && (into->size <= MERGE_FILE_BYTES_MAX ||
-                       problem_set(why, "it is over %d MiB", MERGE_FILE_BYTES_MAX >> 20));
-}
 
 static bool is_same_run(const report *a, const report *b) {
     return a->started_at_ms == b->started_at_ms && a->elapsed_us == b->elapsed_us &&
@@ -40,7 +25,9 @@ static bool add_file(pile *self, const char *path, problem *why) {
     if (self->count == MERGE_REPORTS_MAX)
         return problem_set(why, "at most %d reports can be merged at once", MERGE_REPORTS_MAX);
     buffer json = {0};
-    report *part = read_whole(path, &json, why) ? document_read(buffer_text(&json), why) : NULL;
+    report *part = command_read_file(path, MERGE_FILE_BYTES_MAX, &json, why)
+                       ? document_read(buffer_text(&json), why)
+                       : NULL;
     buffer_fini(&json);
     if (!part)
         return problem_set(why, "cannot merge '%s': %s", path, why->text);

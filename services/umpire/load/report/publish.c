@@ -80,10 +80,7 @@ int report_publish(const report *self, const report_settings *settings) {
     }
     if (!settings->json)
         summary_write(&text, self, &judged);
-    fputs(buffer_string(settings->json ? &json : &text), stdout);
-    bool is_printed = fflush(stdout) == 0 || errno == EPIPE;
-    if (!is_printed)
-        command_say("cannot write the output: %s", strerror(errno));
+    bool is_printed = command_write_file(NULL, buffer_text(settings->json ? &json : &text));
     say_what_failed(self, &judged);
     buffer_fini(&json);
     buffer_fini(&text);

@@ -5,15 +5,6 @@
 // Covers the rounding of the server's clock to milliseconds.
 enum { CLOCK_MARGIN_US = 2000 };
 
-static const struct {
-    int64_t id;
-    const char *name;
-} handlers[] = {
-#define X(symbol, id, name) {id, name},
-    CONTRACT_HANDLERS(X)
-#undef X
-};
-
 const scenario *scenario_for(const char *name, size_t index) {
     static const scenario *const all[] = {&scenario_trade, &scenario_runner,  &scenario_defense,
                                           &scenario_paths, &scenario_midwave, &scenario_cheater};
@@ -25,22 +16,6 @@ const scenario *scenario_for(const char *name, size_t index) {
             return all[i];
     }
     return NULL;
-}
-
-const char *scenario_handler_name(int64_t id) {
-    for (size_t i = 0; i < COUNT_OF(handlers); i++) {
-        if (handlers[i].id == id)
-            return handlers[i].name;
-    }
-    return NULL;
-}
-
-int64_t scenario_handler_id(um_text name) {
-    for (size_t i = 0; i < COUNT_OF(handlers); i++) {
-        if (um_text_equal(name, um_text_of(handlers[i].name)))
-            return handlers[i].id;
-    }
-    return -1;
 }
 
 int64_t scenario_rest(scenario_turn *turn, int64_t until_us) {

@@ -68,9 +68,6 @@ extern const scenario scenario_trade, scenario_midwave, scenario_runner, scenari
 
 // What the player with that index plays, or NULL if no scenario has the name.
 const scenario *scenario_for(const char *name, size_t index);
-// NULL for a handler that is not in the contract, and -1 for such a name.
-const char *scenario_handler_name(int64_t id);
-int64_t scenario_handler_id(um_text name);
 
 // --- For scenarios
 

@@ -1,4 +1,6 @@
 // Reads a script, and finds every mistake that can be found before a request is sent.
+#include "../../commands.h"
+#include "../../handler_names.h"
 #include "base/memory.h"
 #include "codec/decode.h"
 #include "codec/json.h"
@@ -7,11 +9,9 @@
 #include "template.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-enum { WAIT_MS_MAX = 60 * 60 * 1000, READ_BYTES = 64 * 1024 };
+enum { WAIT_MS_MAX = 60 * 60 * 1000 };
 
 static bool is_text(um_text text, const char *string) {
     return um_text_equal(text, um_text_of(string));
@@ -48,7 +48,7 @@ static bool check_type(const um_value *request, const char *key, um_type type, c
 
 static bool read_handler(script_line *line, const um_value *handler, problem *why) {
     if (um_type_of(handler) == UM_STRING) {
-        line->handler_id = scenario_handler_id(um_string(handler));
+        line->handler_id = handler_id_of(um_string(handler));
         return line->handler_id >= 0 ||
                problem_set(why, "no built-in handler is named '%.*s'; give its id as a number",
                            UM_PRINT(um_string(handler)));
@@ -196,22 +196,11 @@ load_script *script_parse(um_text text, problem *why) {
     return self;
 }
 
-static bool read_file(const char *path, buffer *out, problem *why) {
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
-    if (!file)
-        return problem_set(why, "%s", strerror(errno));
-    while (out->size <= SCRIPT_BYTES_MAX && !feof(file) && !ferror(file))
-        out->size += fread(buffer_reserve(out, READ_BYTES), 1, READ_BYTES, file);
-    bool is_read = !ferror(file) || problem_set(why, "%s", strerror(errno));
-    if (file != stdin)
-        fclose(file);
-    return is_read && (out->size <= SCRIPT_BYTES_MAX ||
-                       problem_set(why, "it is over %d bytes", SCRIPT_BYTES_MAX));
-}
-
 load_script *script_read(const char *path, problem *why) {
     buffer text = {0};
-    load_script *self = read_file(path, &text, why) ? script_parse(buffer_text(&text), why) : NULL;
+    bool is_read =
+        command_read_file(strcmp(path, "-") == 0 ? NULL : path, SCRIPT_BYTES_MAX, &text, why);
+    load_script *self = is_read ? script_parse(buffer_text(&text), why) : NULL;
     buffer_fini(&text);
     if (!self)
         problem_describe(why, "%s: %s", path, why->text);
