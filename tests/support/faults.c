@@ -35,8 +35,9 @@ typedef struct {
 // --- The cluster
 
 // A fault spent on a worker of a game that nobody here plays would test nothing.
-static const char *const targets[] = {
-    "stage-validator", "score", "monster-spawner", "tower-economy", "pathfinder", "account", NULL};
+static const char *const targets[] = {"stage-validator", "score",      "monster-spawner",
+                                      "tower-economy",   "pathfinder", "account",
+                                      "wallet",          NULL};
 
 static size_t count_services(void) {
     return COUNT_OF(targets) - 1;
@@ -106,11 +107,11 @@ static bool is_whole(cluster *owner) {
 
 // Gateways that know the same workers prefer the same one for a player. This worker is known to the
 // first alone, so that some players are on two workers at once.
-static void add_lone_worker(cluster *owner) {
+static void add_lone_worker(cluster *owner, const char *service) {
     const char *gateway = cluster_text(owner, "127.0.0.1:%d", owner->gateways[0].worker_port);
-    cluster_spawn(
-        owner, "tower-economy",
-        WORDS(PROGRAM("umpire-tower-economy"), "--redis", owner->redis_url, "--gateway", gateway));
+    const char *program = cluster_text(owner, "%s%s", PROGRAM("umpire-"), service);
+    cluster_spawn(owner, service,
+                  WORDS(program, "--redis", owner->redis_url, "--gateway", gateway));
 }
 
 fault_target faults_start_cluster(cluster *owner, bool with_island) {
@@ -129,7 +130,8 @@ fault_target faults_start_cluster(cluster *owner, bool with_island) {
         else
             cluster_add_worker(owner, *service);
     }
-    add_lone_worker(owner);
+    add_lone_worker(owner, "tower-economy");
+    add_lone_worker(owner, "wallet");
     cluster_await_ready(owner);
     wait_until(is_whole(owner));
     self.players = rivals_start(owner, RIVALS);

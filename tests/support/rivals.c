@@ -2,6 +2,9 @@
 
 #include "base/memory.h"
 #include "codec/writer.h"
+#include "store/keys.h"
+#include "store/receipt.h"
+#include "store/wallet.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,25 +12,43 @@
 #include <zmq.h>
 
 enum { START_GOLD = 1000000000, TOWER_PRICE = 100, TOWERS_MAX = 3 };
+enum { START_COINS = 1000000000, POTION_PRICE = 10 };
 enum { HANDS = 2, SILENCE_MS = 500, BACK_OFF_MS = 50, POLL_MS = 5, ID_BYTES = 64 };
 
 // A player moves on only when both gateways have answered. Otherwise one hand could make enough
 // changes to push out the receipt that the other is about to need.
 static const struct step {
     int handler_id;
-    int towers_gained;   // 1 or -1 is one request sent twice, and 2 or -2 is two requests
+    // Towers or potions. 1 or -1 is one request sent twice, and 2 or -2 is two requests.
+    int gained;
     const char *refusal; // the code expected, if any
 } steps[] = {
-    {HANDLER_PURCHASE_TOWER, 1, NULL},  {HANDLER_PURCHASE_TOWER, 2, NULL},
-    {HANDLER_GET_STATE, 0, NULL},       {HANDLER_GET_WAVE, 0, NULL},
-    {HANDLER_SELL_TOWER, -2, NULL},     {HANDLER_FIND_PATH, 0, NULL},
-    {HANDLER_GET_LEADERBOARD, 0, NULL}, {HANDLER_SELL_TOWER, -1, NULL},
-    {HANDLER_GET_STATE, 0, NULL},       {HANDLER_REFRESH, 0, "invalid_token"},
+    // A lap that buys
+    {HANDLER_PURCHASE_TOWER, 1, NULL},
+    {HANDLER_BUY_ITEM, 1, NULL},
+    {HANDLER_GET_STATE, 0, NULL},
+    {HANDLER_GET_WAVE, 0, NULL},
+    {HANDLER_PURCHASE_TOWER, 2, NULL},
+    {HANDLER_FIND_PATH, 0, NULL},
+    {HANDLER_BUY_ITEM, 2, NULL},
+    {HANDLER_GET_LEADERBOARD, 0, NULL},
+    {HANDLER_REFRESH, 0, "invalid_token"},
+    // A lap that sells and uses up, with the services in the same order
+    {HANDLER_SELL_TOWER, -2, NULL},
+    {HANDLER_USE_ITEM, -2, NULL},
+    {HANDLER_GET_STATE, 0, NULL},
+    {HANDLER_GET_WAVE, 0, NULL},
+    {HANDLER_SELL_TOWER, -1, NULL},
+    {HANDLER_FIND_PATH, 0, NULL},
+    {HANDLER_USE_ITEM, -1, NULL},
+    {HANDLER_GET_LEADERBOARD, 0, NULL},
+    {HANDLER_REFRESH, 0, "invalid_token"},
 };
+enum { LAP_STEPS = COUNT_OF(steps) / 2 };
 
 typedef struct {
     bool is_answered, was_sent;
-    int64_t due_ms, gold, tower_id;
+    int64_t due_ms, gold, tower_id, coins, potions;
 } hand;
 
 typedef struct {
@@ -36,6 +57,7 @@ typedef struct {
     hand hands[HANDS];
     int towers;
     int64_t tower_ids[TOWERS_MAX], newest_tower_id;
+    int64_t coins, potions;
 } rival;
 
 struct rivals {
@@ -50,7 +72,7 @@ static const struct step *step_of(const rival *self) {
 }
 
 static int request_number(const rival *self, int side) {
-    return abs(step_of(self)->towers_gained) == 1 ? 0 : side;
+    return abs(step_of(self)->gained) == 1 ? 0 : side;
 }
 
 static void put_cell(um_writer *out, const char *key, int x, int y) {
@@ -70,6 +92,12 @@ static void put_payload(const rival *self, int number, um_writer *out) {
         break;
     case HANDLER_SELL_TOWER:
         um_put_int(out, "towerId", self->tower_ids[self->towers - 1 - number]);
+        break;
+    case HANDLER_BUY_ITEM:
+        um_put_string(out, "offerId", "potion");
+        break;
+    case HANDLER_USE_ITEM:
+        um_put_string(out, "itemId", "potion");
         break;
     case HANDLER_FIND_PATH:
         um_put_string(out, "map", "bench");
@@ -121,24 +149,34 @@ static int64_t gold_with(int towers) {
 }
 
 // Two requests may have run in either order, but one must have seen the other.
-static void check_trade(const rival *self, int gained) {
-    const hand *hands = self->hands;
-    int64_t last = gold_with(self->towers + gained);
-    int64_t first = abs(gained) == 1 ? last : gold_with(self->towers + gained / 2);
-    if ((hands[0].gold != first || hands[1].gold != last) &&
-        (hands[0].gold != last || hands[1].gold != first))
-        fail_msg("player %s had %" PRId64 " and %" PRId64 " gold after step %" PRId64
+static void check_amounts(const rival *self, const char *what, const int64_t had[HANDS],
+                          int64_t before, int64_t change_each) {
+    int64_t first = before + change_each, last = before + change_each * abs(step_of(self)->gained);
+    if ((had[0] != first || had[1] != last) && (had[0] != last || had[1] != first))
+        fail_msg("player %s had %" PRId64 " and %" PRId64 " %s after step %" PRId64
                  ", and should have had %" PRId64 " and %" PRId64,
-                 self->player->uuid, hands[0].gold, hands[1].gold, self->steps_made, first, last);
-    if (gained > 0)
-        assert_int_equal(hands[0].tower_id == hands[1].tower_id, gained == 1);
+                 self->player->uuid, had[0], had[1], what, self->steps_made, first, last);
 }
 
-static void finish_step(rival *self) {
-    int gained = step_of(self)->towers_gained;
-    if (gained != 0)
-        check_trade(self, gained);
-    // A lap ends with the gold that it began with, so only the ids would show that one was lost.
+// Coins are only ever spent, so a purchase that was lost or doubled shows in every later reply.
+static void finish_shopping(rival *self, int gained) {
+    const hand *hands = self->hands;
+    int64_t price = gained > 0 ? POTION_PRICE : 0;
+    check_amounts(self, "coins", (int64_t[]){hands[0].coins, hands[1].coins}, self->coins, -price);
+    check_amounts(self, "potions", (int64_t[]){hands[0].potions, hands[1].potions}, self->potions,
+                  gained > 0 ? 1 : -1);
+    self->coins -= gained * price;
+    self->potions += gained;
+}
+
+static void finish_trade(rival *self, int gained) {
+    const hand *hands = self->hands;
+    check_amounts(self, "gold", (int64_t[]){hands[0].gold, hands[1].gold}, gold_with(self->towers),
+                  gained > 0 ? -TOWER_PRICE : TOWER_PRICE);
+    if (gained > 0)
+        assert_int_equal(hands[0].tower_id == hands[1].tower_id, gained == 1);
+    // Two laps end with the gold that they began with, so only the ids would show that one was
+    // lost.
     int64_t newest = self->newest_tower_id;
     for (int i = 0; i < gained; i++) {
         int64_t id = self->tower_ids[self->towers + i] = self->hands[i].tower_id;
@@ -146,6 +184,14 @@ static void finish_step(rival *self) {
         self->newest_tower_id = id > self->newest_tower_id ? id : self->newest_tower_id;
     }
     self->towers += gained;
+}
+
+static void finish_step(rival *self) {
+    const struct step *step = step_of(self);
+    if (step->handler_id == HANDLER_BUY_ITEM || step->handler_id == HANDLER_USE_ITEM)
+        finish_shopping(self, step->gained);
+    else if (step->gained != 0)
+        finish_trade(self, step->gained);
     self->steps_made++;
     memset(self->hands, 0, sizeof self->hands);
 }
@@ -181,6 +227,8 @@ static void take_reply(rivals *self, int side, const um_value *reply) {
     own->is_answered = true;
     own->gold = um_int(um_get(reply, "gold"), 0);
     own->tower_id = um_int(um_get(reply, "towerId"), 0);
+    own->coins = um_int(um_get(um_get(reply, "balances"), "coins"), 0);
+    own->potions = um_int(um_get(um_get(reply, "items"), "potion"), 0);
     if (each->hands[0].is_answered && each->hands[1].is_answered)
         finish_step(each);
 }
@@ -205,6 +253,36 @@ static void take_turn(rivals *self) {
     arena_destroy(&memory);
 }
 
+static um_text encode_json(cluster *owner, const char *json) {
+    um_writer out = {0};
+    um_put_value(&out, NULL, cluster_parse(owner, um_text_of(json)));
+    um_text bytes = arena_copy(owner->memory, writer_finish(&out));
+    writer_fini(&out);
+    return bytes;
+}
+
+// Stores a grant as the player's first change, since earning coins would take minutes.
+static void give_coins(const gamer *player) {
+    cluster *c = player->cluster;
+    const char *held = cluster_text(c, "{\"balances\":{\"coins\":%d},\"items\":{}}", START_COINS);
+    const char *lines =
+        cluster_text(c, "[[\"wallet:coins\",%d,%d,\"test\",0]]", START_COINS, START_COINS);
+    receipt grant = {.key = encode_json(c, "\"grant\""), .journal = encode_json(c, lines)};
+    record funded = {.stamp = um_text_of("12345678")};
+    record_set_document(&funded, c->memory,
+                        &(record_document){um_text_of(WALLET_DOCUMENT), WALLET_FORMAT,
+                                           um_text_of(""), encode_json(c, held)});
+    record_add_receipt(&funded, c->memory, RECEIPTS_OF_CHANGES, grant.key);
+    player_id id;
+    assert_true(player_id_parse(um_text_of(player->uuid), &id));
+    um_writer out = {0};
+    um_text bytes = record_encode(&funded, &out);
+    cluster_redis(c, "SET %s %b", key_of_player(KEY_RECORD, id).data, bytes.data, bytes.size);
+    bytes = receipt_encode(&grant, &out);
+    cluster_redis(c, "RPUSH %s %b", key_of_player(KEY_JOURNAL, id).data, bytes.data, bytes.size);
+    writer_fini(&out);
+}
+
 rivals *rivals_start(cluster *owner, size_t player_count) {
     rivals *self = arena_alloc(owner->memory, 1, sizeof *self);
     self->count = player_count;
@@ -213,8 +291,9 @@ rivals *rivals_start(cluster *owner, size_t player_count) {
         self->gateways[side] = cluster_connect(owner, side);
     for (size_t i = 0; i < player_count; i++) {
         gamer *player = gamer_new(owner, 0);
+        give_coins(player);
         assert_success(gamer_call(player, HANDLER_GAME_START, "{\"game\":\"defense\"}"));
-        self->players[i] = (rival){.player = player, .newest_tower_id = -1};
+        self->players[i] = (rival){.player = player, .newest_tower_id = -1, .coins = START_COINS};
     }
     return self;
 }
@@ -227,7 +306,7 @@ void rivals_play_for(rivals *self, int64_t ms) {
 // One step more than a lap, since the answers to the present one may have come already.
 void rivals_play_a_lap(rivals *self) {
     for (size_t i = 0; i < self->count; i++)
-        self->players[i].lap_ends_at = self->players[i].steps_made + (int64_t)COUNT_OF(steps) + 1;
+        self->players[i].lap_ends_at = self->players[i].steps_made + LAP_STEPS + 1;
     int64_t until_ms = clock_steady_ms() + WAIT_PATIENCE_MS;
     for (const rival *each = self->players; each < self->players + self->count; each++) {
         while (each->steps_made < each->lap_ends_at) {

@@ -17,7 +17,7 @@ typedef struct {
 rivals *rivals_start(cluster *owner, size_t player_count);
 // They play only within these calls.
 void rivals_play_for(rivals *self, int64_t ms);
-// Until each has made every step once more, so that every service has answered every player.
+// Until each has made a lap of steps, so that every service has answered every player.
 void rivals_play_a_lap(rivals *self);
 rivals_tally rivals_count(const rivals *self);
 
