@@ -7,8 +7,14 @@
 #include "proto/limits.h"
 #include "store/keys.h"
 
+#include <stdlib.h>
+
 enum { KEY_COUNT = 4, DETAILS_MAX = 5, FIRST_ACCOUNT_EPOCH = 1, MADE_NAME_DIGITS = 6 };
+// Of an account and its sessions. accounts.lua has the same number.
+enum { ACCOUNT_FORMAT = 1 };
 enum { AT_OUTCOME, AT_EPOCH, AT_OWED, AT_USER_ID, AT_NAME, AT_WAS_GUEST };
+
+#define NEWER_MESSAGE "The account was written by a newer version"
 
 static const char script[] = {
 #include "accounts.lua.inc"
@@ -18,6 +24,7 @@ static const struct {
     const char *outcome, *code, *message;
 } refusals[] = {
     {"late", CODE_TIMEOUT, "The request's deadline has passed"},
+    {"newer", CODE_UNAVAILABLE, NEWER_MESSAGE},
     {"overtaken", CODE_BUSY, "The account changed while the request was being served"},
     {"banned", CODE_BANNED, "This player is banned"},
     {"expired", CODE_TOKEN_EXPIRED, "The refresh token has expired"},
@@ -119,8 +126,9 @@ um_text accounts_login_of_subject(const account_visit *visit, um_text subject) {
 }
 
 bool accounts_read(const account_visit *visit, player_id player, account *out) {
-    const um_value *fields = um_redis(visit->call, "HMGET %s userId password passwordAttempt",
-                                      key_of(visit, KEY_ACCOUNT, player).data);
+    const um_value *fields =
+        um_redis(visit->call, "HMGET %s userId password passwordAttempt format",
+                 key_of(visit, KEY_ACCOUNT, player).data);
     *out = (account){
         .exists = um_string(um_at(fields, 0)).size > 0,
         .player = player,
@@ -128,7 +136,11 @@ bool accounts_read(const account_visit *visit, player_id player, account *out) {
         .password_hash = um_string(um_at(fields, 1)),
         .password_attempt = um_string(um_at(fields, 2)),
     };
-    return fields != NULL;
+    const char *format = visit_print(visit, "%.*s", UM_PRINT(um_string(um_at(fields, 3)))).data;
+    if (strtol(format, NULL, 10) <= ACCOUNT_FORMAT)
+        return fields != NULL;
+    um_fail(visit->call, CODE_UNAVAILABLE, NEWER_MESSAGE);
+    return false;
 }
 
 // An unknown login reads the account of the nil uuid, which nobody has, so that both take as long.

@@ -6,6 +6,8 @@ local action, uuid, run, attempt = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 local now, deadline, expires, sessions_max = tonumber(ARGV[5]), tonumber(ARGV[6]), ARGV[7], tonumber(ARGV[8])
 local session, secret = ARGV[9], ARGV[10]
 
+-- accounts.c has the same number.
+local FORMAT = 1
 -- An expired session is kept this long, so that its token is told that it has expired.
 local EXPIRED_KEPT_MS = 24 * 60 * 60 * 1000
 -- Far longer than gateways take to hear that a guest has logged out.
@@ -79,7 +81,7 @@ function actions.create(login, user_id, name, password, was_guest)
   end
   redis.call('HSET', logins, login, uuid)
   -- Guests' tokens are of epoch 0.
-  redis.call('HSET', account, 'format', 1, 'userId', user_id, 'name', name, 'password', password,
+  redis.call('HSET', account, 'format', FORMAT, 'userId', user_id, 'name', name, 'password', password,
              'passwordAttempt', attempt, 'wasGuest', was_guest, 'createdAt', ARGV[5], 'epoch', 1, 'owed', 1)
   open_session()
 end
@@ -141,6 +143,8 @@ local gives_tokens = {create = true, open = true, password = true, rotate = true
 local time = redis.call('TIME')
 if action ~= 'delivered' and time[1] * 1000 + time[2] / 1000 > deadline then
   return {'late'}
+elseif (tonumber(field('format')) or 0) > FORMAT then
+  return {'newer'}
 elseif gives_tokens[action] and redis.call('SISMEMBER', bans, uuid) == 1 then
   return {'banned'}
 end

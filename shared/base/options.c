@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -103,7 +104,9 @@ static bool read_variable(const option *self, problem *why) {
 }
 
 bool options_parse(const command_line *line, int argc, char **argv, problem *why) {
-    uint64_t given = 0;
+    uint64_t given = 0; // a bit for each option
+    for (size_t i = 0; line->options[i].name; i++)
+        ENSURE(i < CHAR_BIT * sizeof given);
     for (int i = 1; i < argc; i++) {
         if (strncmp(argv[i], "--", 2) != 0) {
             if (!line->operands)

@@ -25,7 +25,7 @@ typedef struct {
 
 bool packs_list(store *redis, arena *memory, pack_shelf *out, problem *why) UM_MUST_USE;
 
-// Besides the current pack and any that a player's document names, these stay.
+// Besides the current pack and any that a document or a replay names, these stay.
 typedef struct {
     int64_t latest;  // this many of the last to be current
     int64_t seconds; // any replaced this recently, since a worker may not have heard yet

@@ -41,8 +41,7 @@ static void put_stored(um_writer *out, const char *key, const um_value *value) {
     }
 }
 
-// What does not decode is
-// given as bytes, since an export must leave nothing out.
+// What does not decode is given as bytes, since an export must leave nothing out.
 static void put_encoded(um_writer *out, arena *memory, const char *key, um_text encoded) {
     problem why;
     if (decode(memory, encoded, &why))

@@ -42,16 +42,31 @@ bool call_stop(um_call *self, call_outcome outcome) {
     return true;
 }
 
+static void refuse(um_call *self, const char *code, const char *message) {
+    if (!call_stop(self, CALL_REFUSED))
+        return;
+    self->result->code = call_keep_string(self, code);
+    self->result->message = call_keep_string(self, message);
+}
+
+// In a receipt, an empty code would read as a success.
+static bool is_code(const char *code) {
+    size_t size = code ? strspn(code, "abcdefghijklmnopqrstuvwxyz0123456789_") : 0;
+    return size > 0 && size <= CALL_CODE_BYTES_MAX && code[size] == '\0';
+}
+
 um_status um_fail(um_call *call, const char *code, const char *format, ...) {
-    if (!call_stop(call, CALL_REFUSED))
+    if (!is_code(code)) {
+        call_fault(call, "refuses with the code '%s', which is not 1 to %d bytes of snake_case",
+                   code ? code : "", CALL_CODE_BYTES_MAX);
         return UM_STOP;
+    }
     problem message;
     va_list arguments;
     va_start(arguments, format);
     problem_vdescribe(&message, format, arguments);
     va_end(arguments);
-    call->result->code = call_keep_string(call, code);
-    call->result->message = call_keep_string(call, message.text);
+    refuse(call, code, message.text);
     return UM_STOP;
 }
 
@@ -63,8 +78,9 @@ void call_fault(um_call *self, const char *format, ...) {
     va_start(arguments, format);
     problem_vdescribe(&fault, format, arguments);
     va_end(arguments);
-    log_error("%s %s", self->input->handler->name, fault.text);
-    um_fail(self, CODE_INTERNAL_ERROR, "%s %s", self->input->handler->name, fault.text);
+    problem_describe(&fault, "%s %s", self->input->handler->name, fault.text);
+    log_error("%s", fault.text);
+    refuse(self, CODE_INTERNAL_ERROR, fault.text);
 }
 
 um_writer *call_open(um_writer *writer) {

@@ -10,6 +10,7 @@
 
 enum {
     CALL_SECRET_BYTES = 32,
+    CALL_CODE_BYTES_MAX = 64,
     CALL_PUSHES_MAX = 64,
     CALL_PUSH_BYTES_MAX = 1024 * 1024, // the events and data of all its pushes
     CALL_SCORES_MAX = 8,

@@ -4,10 +4,14 @@
 #include "codec/decode.h"
 #include "proto/codes/core.h"
 
+// The wallet's, and those of later versions, which so cannot clash with a handler's own.
+#define RESERVED_PREFIX "um:"
+
 static bool check_declared(um_call *call, const char *name) {
     const um_handler *handler = call->input->handler;
-    if (strcmp(name, WALLET_DOCUMENT) == 0) {
-        call_fault(call, "uses the document '%s', which is the wallet's own", name);
+    if (strncmp(name, RESERVED_PREFIX, strlen(RESERVED_PREFIX)) == 0) {
+        call_fault(call, "uses the document '%s', but names that start with '%s' are Umpire's own",
+                   name, RESERVED_PREFIX);
         return false;
     }
     for (const char *const *each = handler->documents; each && *each; each++) {

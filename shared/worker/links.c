@@ -158,10 +158,6 @@ void links_destroy(gateway_links **self) {
     *self = NULL;
 }
 
-size_t links_count(const gateway_links *self) {
-    return self->count;
-}
-
 worker_standing *links_standing(gateway_links *self) {
     return &self->standing;
 }

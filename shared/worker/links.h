@@ -15,8 +15,6 @@ enum { LINKS_MAX = GATEWAY_ADDRESSES_MAX };
 gateway_links *links_new(const option_list *addresses, const name_service *names, const char *keys,
                          problem *why) UM_MUST_USE;
 void links_destroy(gateway_links **self);
-// How many gateways it dials, connected or not.
-size_t links_count(const gateway_links *self);
 
 // What the worker tells gateways about itself.
 typedef struct {

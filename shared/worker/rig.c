@@ -271,7 +271,8 @@ static const um_value *call_with(um_rig *rig, const um_handler *handler, um_text
     problem why;
     record stored;
     ENSURE(record_decode(memory, arena_copy(memory, buffer_text(&rig->stored)), &stored, &why));
-    input->stored = &stored;
+    bool sees_player = handler && (handler->kind == UM_CHANGE || handler->kind == UM_READ);
+    input->stored = sees_player ? &stored : NULL;
     input->uid.sequence++;
     input->answers = NULL;
     input->payload = json_parse(memory, json, &why);

@@ -86,6 +86,20 @@ static bool find_receipt(hearing *self) {
     return true;
 }
 
+// For a reply that was too large to keep: it is made again, and nothing else is. The handler may
+// now refuse what it has already done, but a refusal would tell the client that nothing changed.
+static bool remake_reply(ruling_context *context, worker_job *job) {
+    static const char no_fields[] = "\x80";
+    bool was_run = run_handler(context, job);
+    if (job->outcome == OUTCOME_REFUSED) {
+        job->result = (call_result){.reply = um_text_of(no_fields)};
+        job->outcome = OUTCOME_SUCCESS;
+    }
+    job->result.has_changes = false;
+    job->result.push_count = job->result.score_count = 0;
+    return was_run;
+}
+
 // False if the store failed.
 static bool repeat_first_reply(hearing *self) {
     worker_job *job = self->job;
@@ -101,11 +115,7 @@ static bool repeat_first_reply(hearing *self) {
         job->result = (call_result){.reply = first->reply};
         job->outcome = OUTCOME_SUCCESS;
     } else {
-        // The reply was too large to keep, so it is made again, and nothing else is.
-        bool was_run = run_handler(self->context, job);
-        job->result.has_changes = false;
-        job->result.push_count = job->result.score_count = 0;
-        return was_run;
+        return remake_reply(self->context, job);
     }
     return true;
 }

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/process.h"
+#include "worker/declarations.h"
 #include "worker/runtime.h"
 #include "worker/whereabouts.h"
 
@@ -14,21 +15,6 @@
 #include <unistd.h>
 
 enum { OPTIONS_MAX = 32 };
-
-static bool check_service(const um_service *service, problem *why) {
-    for (const um_handler *each = service->handlers; each->name; each++) {
-        if (!each->run)
-            return problem_set(why, "the handler %s has no function", each->name);
-        if (each->flags & UM_ANONYMOUS && each->kind != UM_SHARED)
-            return problem_set(why, "%s is UM_ANONYMOUS, so it must be UM_SHARED", each->name);
-        for (const um_handler *earlier = service->handlers; earlier < each; earlier++) {
-            if (earlier->id == each->id || strcmp(earlier->name, each->name) == 0)
-                return problem_set(why, "%s and %s share an id or a name", earlier->name,
-                                   each->name);
-        }
-    }
-    return true;
-}
 
 // Before any thread starts, so that all of them inherit the mask.
 static int watch_stop_signals(void) {
@@ -90,7 +76,7 @@ int worker_main(const um_service *service, const worker_extras *extras, int argc
     arena *memory = arena_new();
     problem why;
     if (whereabouts_settle(&place, (int)zmq_port, memory, &why) &&
-        (!extras->prepare || extras->prepare(&why)) && check_service(service, &why))
+        (!extras->prepare || extras->prepare(&why)) && declarations_check(service, &why))
         settings.redis = store_new(place.redis_url, &why);
     if (settings.redis)
         settings.links = links_new(&place.gateways, &name_service_of_system, place.keys, &why);

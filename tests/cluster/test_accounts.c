@@ -64,6 +64,18 @@ static void an_account_is_registered_once_and_needs_its_password(cluster *c) {
     assert_refused(gamer_call(door, HANDLER_LOGIN, "{\"userId\":\"ann01\"}"), CODE_INVALID_PAYLOAD);
 }
 
+static void an_account_of_a_later_format_is_left_alone(cluster *c) {
+    gamer *door = start(c);
+    const um_value *made = gamer_call(door, HANDLER_REGISTER, ANN);
+    const char *key = cluster_text(c, "um:{accounts}:account:%s", field(c, made, "uuid"));
+    cluster_redis(c, "HSET %s format 2", key);
+    const char *guess = cluster_text(c, CREDENTIALS, "ann01", "a guess");
+    assert_refused(call_once(door, NULL, HANDLER_LOGIN, guess), CODE_UNAVAILABLE);
+    assert_refused(call_once(player_of(c, made), NULL, HANDLER_LOGOUT, "{}"), CODE_UNAVAILABLE);
+    cluster_redis(c, "HSET %s format 1", key);
+    assert_success(refresh(door, made));
+}
+
 static void await_revoked(gamer *self) {
     wait_until(um_is(um_get(gamer_call(self, HANDLER_PING, "{}"), "code"), CODE_TOKEN_REVOKED));
 }
@@ -328,6 +340,7 @@ static void no_password_or_token_reaches_a_log_or_the_store(cluster *c) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cluster_test(an_account_is_registered_once_and_needs_its_password),
+        cluster_test(an_account_of_a_later_format_is_left_alone),
         cluster_test(a_late_retry_succeeds_with_the_token_that_it_revoked),
         cluster_test(any_visible_id_will_do_and_none_reaches_a_key_name),
         cluster_test(a_guest_who_registers_keeps_their_progress),

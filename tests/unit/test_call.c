@@ -4,6 +4,7 @@
 #include "support/check.h"
 #include "support/packs.h"
 #include "umpire/rig.h"
+#include "worker/declarations.h"
 
 enum { ANSWERER = 100, DIE_SIDES = 6, ROLLS = 6000 };
 
@@ -19,6 +20,12 @@ static um_status act(um_call *call) {
         um_fail(call, "first", "First");
         um_fail(call, "second", "Second");
     }
+    if (um_is(then, "no code"))
+        return um_fail(call, "", "No");
+    if (um_is(then, "odd code"))
+        return um_fail(call, "Not enough gold", "No");
+    if (um_is(then, "reserved"))
+        um_write(call, "um:later", 1, NULL);
     if (um_is(then, "undeclared"))
         um_read(call, "other");
     if (um_is(then, "huge reply"))
@@ -54,6 +61,11 @@ static um_status answer(um_call *call) {
     return UM_OK;
 }
 
+static um_status peek(um_call *call) {
+    um_read(call, "note");
+    return UM_OK;
+}
+
 static um_status roll(um_call *call) {
     int64_t counts[DIE_SIDES] = {0};
     for (int i = 0; i < ROLLS; i++)
@@ -71,13 +83,14 @@ static const um_field ask_fields[] = {
     {0},
 };
 
-static const char *const note[] = {"note", NULL};
+static const char *const note[] = {"note", "um:later", NULL};
 
 static const um_handler handlers[] = {
     {.id = 1, .name = "act", .kind = UM_CHANGE, .documents = note, .run = act},
     {.id = 2, .name = "actAsRead", .kind = UM_READ, .documents = note, .run = act},
     {.id = 3, .name = "ask", .kind = UM_READ, .fields = ask_fields, .run = ask},
     {.id = 4, .name = "roll", .kind = UM_READ, .run = roll},
+    {.id = 5, .name = "peekAsShared", .kind = UM_SHARED, .documents = note, .run = peek},
     {.id = ANSWERER, .name = "answer", .kind = UM_QUESTION, .run = answer},
     {0},
 };
@@ -108,6 +121,9 @@ static void a_call_that_stops_keeps_nothing_and_names_the_first_cause(void **sta
     static const char *const cases[][3] = {
         {"refuse twice", "first", "First"},
         {"stop", "internal_error", "without a reason"},
+        {"no code", "internal_error", "snake_case"},
+        {"odd code", "internal_error", "'Not enough gold'"},
+        {"reserved", "internal_error", "'um:later'"},
         {"undeclared", "internal_error", "'other'"},
         {"huge reply", "too_large", "reply"},
         {"huge note", "too_large", "store at most"},
@@ -123,6 +139,7 @@ static void a_call_that_stops_keeps_nothing_and_names_the_first_cause(void **sta
         assert_int_equal(um_count(um_rig_pushes(*state)), 0);
     }
     assert_refused(um_rig_call(*state, "actAsRead", "{}"), "internal_error");
+    assert_refused(um_rig_call(*state, "peekAsShared", "{}"), "internal_error");
 }
 
 static void a_payload_that_breaks_its_schema_is_told_which_field(void **state) {
@@ -161,6 +178,72 @@ static void dice_are_fair_and_differ_between_requests(void **state) {
     assert_true(um_int(um_at(counts, 0), 0) != first[0] || um_int(um_at(counts, 1), 0) != first[1]);
 }
 
+static void a_handler_that_could_never_serve_is_named_at_the_start(void **state) {
+    (void)state;
+    const struct {
+        um_handler handler;
+        const char *problem;
+    } cases[] = {
+        {{.name = "a"}, "a has no function"},
+        {{.name = "a", .run = roll, .kind = UM_QUESTION + 1}, "a has a kind or a flag"},
+        {{.name = "a", .run = roll, .flags = UM_SIGNS_IN << 1}, "a has a kind or a flag"},
+        {{.name = "a", .run = roll, .flags = UM_ANONYMOUS}, "must be UM_SHARED"},
+        {{.name = "a", .run = roll, .fields = UM_FIELDS({.name = "x", .type = UM_FIELD_MAP + 1})},
+         "'x' has a type"},
+        {{.name = "a", .run = roll, .fields = UM_FIELDS({.name = "x", .min = 1})},
+         "'x' has a min of 1, above its max of 0"},
+        {{.name = "first", .run = roll}, "share an id or a name"},
+    };
+    problem why;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const um_handler declared[] = {
+            {.id = 1, .name = "first", .run = roll}, cases[i].handler, {0}};
+        assert_false(declarations_check(&(um_service){"test", declared}, &why));
+        assert_contains(um_text_of(why.text), cases[i].problem);
+    }
+    assert_true(declarations_check(&(um_service){"test", handlers}, &why));
+}
+
+// Programs linked against UMPIRE_0.1 have these compiled in. To change one, see symbols.map.
+static void the_public_types_are_laid_out_as_released(void **state) {
+    (void)state;
+    if (sizeof(void *) != 8)
+        skip();
+    const size_t pairs[][2] = {
+        {sizeof(um_text), 16},
+        {sizeof(um_field), 32},
+        {sizeof(um_handler), 48},
+        {sizeof(um_service), 16},
+        {sizeof(um_view), 16},
+        {sizeof(um_document), 32},
+        {offsetof(um_text, size), 8},
+        {offsetof(um_field, type), 8},
+        {offsetof(um_field, required), 12},
+        {offsetof(um_field, min), 16},
+        {offsetof(um_handler, name), 8},
+        {offsetof(um_handler, kind), 16},
+        {offsetof(um_handler, flags), 20},
+        {offsetof(um_handler, fields), 24},
+        {offsetof(um_handler, documents), 32},
+        {offsetof(um_service, handlers), 8},
+        {offsetof(um_view, destroy), 8},
+        {offsetof(um_document, format), 8},
+        {offsetof(um_document, pack_id), 16},
+    };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        assert_int_equal(pairs[i][0], pairs[i][1]);
+    const int types[] = {UM_NIL, UM_BOOL, UM_INT, UM_FLOAT, UM_STRING, UM_BYTES, UM_ARRAY, UM_MAP};
+    const int fields[] = {UM_FIELD_ANY,    UM_FIELD_BOOL, UM_FIELD_INT,   UM_FIELD_NUMBER,
+                          UM_FIELD_STRING, UM_FIELD_CELL, UM_FIELD_ARRAY, UM_FIELD_MAP};
+    const int kinds[] = {UM_CHANGE, UM_READ, UM_SHARED, UM_QUESTION},
+              counting[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    assert_memory_equal(types, counting, sizeof types);
+    assert_memory_equal(fields, counting, sizeof fields);
+    assert_memory_equal(kinds, counting, sizeof kinds);
+    const int others[] = {UM_OK, UM_STOP, UM_ANONYMOUS, UM_LARGE_REPLY, UM_SIGNS_IN};
+    assert_memory_equal(others, ((int[]){0, 1, 1, 2, 4}), sizeof others);
+}
+
 #define rig_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -170,6 +253,8 @@ int main(void) {
         rig_test(a_payload_that_breaks_its_schema_is_told_which_field),
         rig_test(each_question_gets_its_own_answer_up_to_the_cap),
         rig_test(dice_are_fair_and_differ_between_requests),
+        cmocka_unit_test(a_handler_that_could_never_serve_is_named_at_the_start),
+        cmocka_unit_test(the_public_types_are_laid_out_as_released),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -123,6 +123,16 @@ static void a_large_reply_is_made_again_without_its_change(void **state) {
     assert_gold(balance(self), 10);
 }
 
+static void a_change_that_was_made_is_never_refused_when_its_reply_is_made_again(void **state) {
+    scene *self = *state;
+    add(self, NULL, EARN);
+    fake_job spend = arrive(self, BANK_ADD_LARGE, NULL, SPEND);
+    assert_gold(fake_worker_run(self->first, spend), 0);
+    assert_matches(fake_worker_run(self->second, resent(spend)),
+                   "{\"outcome\":\"success\",\"gold\":null}");
+    assert_gold(balance(self), 0);
+}
+
 static void refusals_push_out_no_receipt_of_a_change(void **state) {
     scene *self = *state;
     add(self, "kept", EARN);
@@ -344,6 +354,7 @@ int main(void) {
         scene_test(an_id_with_another_payload_or_handler_is_refused),
         scene_test(a_refusal_cannot_succeed_later_even_where_replies_are_not_kept),
         scene_test(a_large_reply_is_made_again_without_its_change),
+        scene_test(a_change_that_was_made_is_never_refused_when_its_reply_is_made_again),
         scene_test(refusals_push_out_no_receipt_of_a_change),
         scene_test(a_receipt_lasts_a_day),
         scene_test(no_change_read_or_refusal_leaves_from_a_stale_cache),

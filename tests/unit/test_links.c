@@ -6,6 +6,7 @@
 #include "worker/links.h"
 
 #include <czmq.h>
+#include <dirent.h>
 #include <stdatomic.h>
 
 // The name's thread outlives its links, so what it reads is static. No ports means a failed lookup.
@@ -61,9 +62,15 @@ static bool reaches(gateway_links *links, const stand_in *gateway, const char *w
     return false;
 }
 
-static bool has_link_count(gateway_links *links, size_t count) {
+static size_t count_descriptors(gateway_links *links) {
     take_turn(links);
-    return links_count(links) == count;
+    DIR *folder = opendir("/proc/self/fd");
+    assert_non_null(folder);
+    size_t count = 0;
+    while (readdir(folder))
+        count++;
+    closedir(folder);
+    return count;
 }
 
 static gateway_links *follow_the_name(void) {
@@ -81,18 +88,22 @@ static void gateways_are_joined_as_they_come_and_dropped_once_they_have_gone(voi
     wait_until(lookups > 0);
     listed_ports[0] = first.port;
     wait_until(reaches(links, &first, "one"));
+    size_t with_one_link = count_descriptors(links);
 
     // The first is no longer listed, but is still connected, and so may hold players.
     listed_ports[0] = second.port;
     wait_until(reaches(links, &second, "two"));
     wait_until(reaches(links, &first, "three"));
-    assert_int_equal(links_count(links), 2);
+    assert_true(count_descriptors(links) > with_one_link);
 
+    // A gateway that nobody dials takes the first one's place in the count.
+    stand_in third = open_gateway();
     zsock_destroy(&first.socket);
-    wait_until(has_link_count(links, 1));
+    wait_until(count_descriptors(links) == with_one_link);
     wait_until(reaches(links, &second, "four"));
     links_destroy(&links);
     zsock_destroy(&second.socket);
+    zsock_destroy(&third.socket);
 }
 
 static size_t count_addresses(gateway_name *name) {

@@ -3,8 +3,11 @@
 #include "codec/json.h"
 #include "proto/limits.h"
 #include "store/keys.h"
+#include "store/outbox.h"
 #include "store/receipt.h"
 #include "support/check.h"
+
+#include <sodium.h>
 
 static int set_up(void **state) {
     *state = arena_new();
@@ -110,6 +113,43 @@ static void a_receipt_is_found_by_its_own_key_and_no_other(void **state) {
     writer_fini(&out);
 }
 
+static void assert_bytes(um_text bytes, const char *hex) {
+    char printed[256];
+    assert_true(2 * bytes.size < sizeof printed);
+    sodium_bin2hex(printed, sizeof printed, (const uint8_t *)bytes.data, bytes.size);
+    assert_string_equal(printed, hex);
+}
+
+// Stored data holds these very bytes, so a change to them needs a new format number, and a reader
+// for this one. The record has a key's tag in it, and the receipt a payload's fingerprint.
+static void what_is_stored_is_as_released(void **state) {
+    record made = sample(*state);
+    assert_bytes(encode(*state, &made),
+                 "31323334353637389901050601c4029ca300c40093fd040594a372756e02a170c40180");
+
+    problem why;
+    const um_value *payload =
+        json_parse(*state, um_text_of("{\"a\":[1,-2.5,true,null],\"b\":{\"c\":\"d\"}}"), &why);
+    receipt answered = {.key = key_of(*state, NULL),
+                        .handler_id = 22,
+                        .fingerprint = (int64_t)decode_fingerprint(payload),
+                        .time_ms = 5,
+                        .code = um_text_of("no"),
+                        .reply = um_text_of("No")};
+    um_writer out = {0};
+    assert_bytes(receipt_encode(&answered, &out), "9792010116d3848c0a2b8c16f12905a26e6fc4024e6f90");
+
+    board_row row = {.player = {{0x47}},
+                     .score = 9,
+                     .time_ms = 5,
+                     .periods = {{{BOARD_WEEKLY, 3, 4}}, 1},
+                     .replay = um_text_of("\x80")};
+    assert_bytes(
+        outbox_encode_score(um_text_of("b"), &row, "e", &out),
+        "99a573636f7265a162c410470000000000000000000000000000000905a165c29193020304c40180");
+    writer_fini(&out);
+}
+
 static void a_players_keys_share_their_buckets_hash_tag(void **state) {
     (void)state;
     player_id player = {{0x47}};
@@ -127,6 +167,7 @@ int main(void) {
         cmocka_unit_test(the_index_holds_the_newest_receipts_and_stops_growing),
         cmocka_unit_test(a_fence_stops_one_gateways_earlier_requests_until_their_deadline),
         cmocka_unit_test(a_receipt_is_found_by_its_own_key_and_no_other),
+        cmocka_unit_test(what_is_stored_is_as_released),
         cmocka_unit_test(a_players_keys_share_their_buckets_hash_tag),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

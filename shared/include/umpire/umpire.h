@@ -38,7 +38,7 @@ typedef enum {
 } um_field_type;
 
 // Checked before the handler runs. The bounds are on a number, a cell's coordinates, a string's
-// bytes or a container's items, and apply unless both are zero.
+// bytes or a container's items, and apply unless both are zero. So give a max with a min.
 typedef struct {
     const char *name;
     um_field_type type;
@@ -56,7 +56,8 @@ typedef enum {
 typedef enum {
     // A UM_SHARED handler that may be called without a player.
     UM_ANONYMOUS = 1 << 0,
-    // The reply is not kept in the receipt. A retry computes it again, and changes nothing.
+    // The reply is not kept in the receipt. A retry computes it again from the player as they then
+    // are, and changes nothing. If the handler then refuses, the reply is a success with no fields.
     UM_LARGE_REPLY = 1 << 1,
     // The reply has a `token`, and the connection that asked becomes that token's player. The
     // handler must check credentials of its own: a revoked token reaches it.
@@ -103,7 +104,7 @@ bool um_signed_in(const um_call *call);
 // Cryptographic, uniform below `bound`, and the same each time this request is run.
 uint32_t um_random(um_call *call, uint32_t bound);
 void um_random_bytes(um_call *call, void *out, size_t size);
-// Zeroed memory that lasts as long as the call.
+// Zeroed memory that lasts as long as the call, aligned for pointers, int64_t and double.
 void *um_alloc(um_call *call, size_t count, size_t size);
 
 // --- Content
@@ -115,6 +116,7 @@ const um_pack *um_current_pack(const um_call *call);
 // The pack with this id, or NULL after stopping the call.
 const um_pack *um_pack_named(um_call *call, um_text id);
 const char *um_pack_id(const um_pack *pack);
+// Your own files are under `custom`. The other entries may change between versions.
 const um_value *um_pack_content(const um_pack *pack);
 // The current pack's custom/NAME.json, or NULL.
 const um_value *um_content(const um_call *call, const char *name);
@@ -130,6 +132,8 @@ const void *um_pack_view(const um_pack *pack, const um_view *view);
 um_text um_wording(const um_call *call, const char *message);
 
 // --- The player's documents
+//
+// Names that start with "um:" are Umpire's own.
 
 typedef struct {
     const um_value *value; // a map, or NULL when the player has no such document
@@ -137,7 +141,8 @@ typedef struct {
     um_text pack_id; // the pack that it was written with, or empty
 } um_document;
 
-// The document as it was before this call.
+// The document as it was before this call. If its format is later than you know, refuse with
+// "unavailable": a newer worker wrote it, and can serve the retry.
 um_document um_read(um_call *call, const char *name);
 // Replaces the document with the map that is open in the returned writer. `pack` may be NULL;
 // otherwise that pack is kept for as long as the document names it.
@@ -160,7 +165,8 @@ int64_t um_balance(um_call *call, const char *currency);
 // stands even if the handler goes on, so ask um_balance first to do something else instead.
 um_status um_grant(um_call *call, const char *currency, int64_t amount, const char *reason);
 um_status um_spend(um_call *call, const char *currency, int64_t amount, const char *reason);
-// The same for the inventory, where too few is `insufficient_items`.
+// The same for the inventory, where too few is `insufficient_items`. An item's `maxOwned` limits
+// the shop and stage rewards, and not these.
 int64_t um_item_count(um_call *call, const char *item);
 um_status um_grant_item(um_call *call, const char *item, int64_t count, const char *reason);
 um_status um_spend_item(um_call *call, const char *item, int64_t count, const char *reason);
@@ -171,7 +177,7 @@ void um_put_wallet(um_call *call, um_writer *open_map);
 
 // The open map of the reply's fields.
 um_writer *um_reply(um_call *call);
-// Refuses the request, and returns UM_STOP. `code` is a stable snake_case word.
+// Refuses the request, and returns UM_STOP. `code` is a stable snake_case word of up to 64 bytes.
 um_status um_fail(um_call *call, const char *code, const char *format, ...) UM_PRINTF(3, 4);
 // Each returns the open map of the event's data, valid until the next push or broadcast.
 um_writer *um_push(um_call *call, const char *event, uint32_t delay_ms);
