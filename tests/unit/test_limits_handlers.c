@@ -92,6 +92,10 @@ static um_status board_name(um_call *call) {
     return UM_OK;
 }
 
+static um_status code_bytes(um_call *call) {
+    return um_fail(call, letters(call, wanted(call)), "No");
+}
+
 static um_status answer(um_call *call) {
     return um_arg(call, "value") ? reply_bytes(call) : UM_OK;
 }
@@ -142,6 +146,19 @@ static bool on_a_new_rig(const void *detail, int64_t value) {
     return is_allowed;
 }
 
+static bool keeps_its_code(const void *detail, int64_t bytes) {
+    (void)detail;
+    const um_handler handlers[] = {{.id = 1, .name = "try", .run = code_bytes}, {0}};
+    const um_service service = {"test", handlers};
+    um_rig *rig = um_rig_of(&service);
+    const um_value *code =
+        um_get(um_rig_call(rig, "try", "{\"value\":%" PRId64 "}", bytes), "code");
+    bool is_kept = um_string(code).size == (size_t)bytes;
+    assert_true(is_kept || um_is(code, "internal_error"));
+    um_rig_destroy(&rig);
+    return is_kept;
+}
+
 // A step starts the count again, so only the second stretch of this length is judged.
 static bool runs_for_ms(const void *state_past_it, int64_t ms) {
     pulse_watch watch = {0};
@@ -174,6 +191,7 @@ int main(void) {
         EDGE("questions", 8, 9, questions, "internal_error"),
         EDGE("bytes of a question", 262144, 262145, question_bytes, "too_large"),
         EDGE("bytes of an answer", 4194304, 4194305, answer_bytes, "too_large"),
+        {"bytes of a code", keeps_its_code, NULL, 64, 65},
         {"ms until silent", runs_for_ms, &(pulse_state){PULSE_SILENT}, 1999, 2000},
         {"ms until stuck", runs_for_ms, &(pulse_state){PULSE_STUCK}, 9999, 10000},
     };
