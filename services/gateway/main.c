@@ -3,18 +3,19 @@
 #include "base/process.h"
 #include "proto/wire.h"
 #include "server.h"
+#include "settings/defaults.h"
 #include "store/store.h"
 
-enum { PORT_MAX = 65535, RATE_LIMIT_MAX = 1000000, STOP_NOTICE_MS_MAX = 600000 };
+enum { PORT_MAX = 65535, STOP_NOTICE_MS_MAX = 600000 };
 
 int main(int argc, char **argv) {
     server_settings settings = {
-        .web = {.host = "127.0.0.1", .port = 3000, .options = WEB_DEFAULTS},
+        .web = {.host = "127.0.0.1", .port = DEFAULT_HTTP_PORT, .options = WEB_DEFAULTS},
         .zmq = ZMQ_OPTIONS_DEFAULTS,
-        .zmq_port = 5555,
+        .zmq_port = DEFAULT_ZMQ_PORT,
         .worker_port = WIRE_DEFAULT_PORT,
         .redis_url = STORE_DEFAULT_URL,
-        .rate_limit = 200,
+        .rate_limit = DEFAULT_RATE_LIMIT,
         .monitor = MONITOR_DEFAULTS,
     };
     const option options[] = {
@@ -36,7 +37,7 @@ int main(int argc, char **argv) {
         MONITOR_OPTIONS(&settings.monitor),
         {0},
     };
-    options_parse_or_exit(&(command_line){"umpire-gateway [options]",
+    options_parse_or_exit(&(command_line){"umpire-gateway [OPTIONS]",
                                           "Takes clients' requests to the workers that dial in.",
                                           options, NULL},
                           argc, argv);

@@ -3,8 +3,9 @@
 #define UMPIRE_REMOTE_H
 
 #include "client/client.h"
+#include "settings/defaults.h"
 
-enum { REMOTE_DEFAULT_PORT = 5555, REMOTE_STATUS_TIMEOUT_MS = 2000 };
+enum { REMOTE_STATUS_TIMEOUT_MS = 2000 };
 
 typedef struct {
     const char *host;
@@ -16,7 +17,7 @@ typedef struct {
     const um_value *status;
 } remote;
 
-#define REMOTE_DEFAULTS ((remote){.host = "127.0.0.1", .port = REMOTE_DEFAULT_PORT})
+#define REMOTE_DEFAULTS ((remote){.host = "127.0.0.1", .port = DEFAULT_ZMQ_PORT})
 
 // clang-format off
 #define REMOTE_OPTIONS(self)                                                                  \

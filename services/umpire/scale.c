@@ -1,6 +1,6 @@
 // `umpire scale`: has a running `umpire up` change how many of a worker it runs.
 #include "commands.h"
-#include "remote.h"
+#include "settings/defaults.h"
 #include "up/control.h"
 
 #include <stdio.h>
@@ -27,7 +27,7 @@ int command_scale(int argc, char **argv) {
     }
     problem why;
     int status = zmq_port ? control_ask((int)zmq_port, NULL, &scales, &why)
-                          : control_ask(REMOTE_DEFAULT_PORT, folder, &scales, &why);
+                          : control_ask(DEFAULT_ZMQ_PORT, folder, &scales, &why);
     if (status != COMMAND_SUCCEEDED)
         return command_end(status, &why);
     for (size_t i = 0; i < scales.count; i++)

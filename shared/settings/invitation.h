@@ -7,8 +7,6 @@
 #include "base/arena.h"
 #include "base/options.h"
 
-enum { INVITATION_DEFAULT_PORT = 5555 };
-
 typedef struct {
     option_list gateways; // their workers' ports
     const char *redis_url;

@@ -1,6 +1,7 @@
 #include "worker/whereabouts.h"
 
 #include "base/log.h"
+#include "settings/defaults.h"
 #include "store/store.h"
 
 #include <string.h>
@@ -22,7 +23,7 @@ static bool join_nearby(invitation *place, int zmq_port, arena *memory, problem 
 
 bool whereabouts_settle(invitation *place, int zmq_port, arena *memory, problem *why) {
     if (place->gateways.count == 0 &&
-        !join_nearby(place, zmq_port ? zmq_port : INVITATION_DEFAULT_PORT, memory, why)) {
+        !join_nearby(place, zmq_port ? zmq_port : DEFAULT_ZMQ_PORT, memory, why)) {
         if (zmq_port)
             return false;
         log_info("%s, so dialling the default --gateway", why->text);

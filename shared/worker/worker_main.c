@@ -48,23 +48,23 @@ int worker_main(const um_service *service, const worker_extras *extras, int argc
     monitor_options monitoring = MONITOR_DEFAULTS;
     option options[OPTIONS_MAX] = {
         {"zmq-port", "PORT",
-         "without --gateway, join the 'umpire up' with this port (default 5555)",
+         "Without --gateway, join the 'umpire up' with this port (default 5555)",
          .integer = &zmq_port, .max = UINT16_MAX},
         {"gateway", "HOST:PORT",
-         "the worker port of every gateway of that name; repeatable (default 127.0.0.1:5556)",
+         "The worker port of every gateway of that name; may repeat (default 127.0.0.1:5556)",
          .list = &place.gateways},
-        {"worker-keys", "DIR", "the folder of keys, if that port asks for one",
+        {"worker-keys", "DIR", "The folder of keys, if that port asks for one",
          .text = &place.keys},
-        {"redis", "URL", "where the state is kept (default " STORE_DEFAULT_URL ")",
+        {"redis", "URL", "Where the state is kept (default " STORE_DEFAULT_URL ")",
          .text = &place.redis_url},
-        {"cache-mib", "N", "memory for players' records", .integer = &cache_mib, .max = 1 << 20},
-        {"health-file", "PATH", "a file to touch while the worker can serve",
+        {"cache-mib", "N", "Memory for players' records", .integer = &cache_mib, .max = 1 << 20},
+        {"health-file", "PATH", "A file to touch while the worker can serve",
          .text = &settings.health_file},
         MONITOR_OPTIONS(&monitoring),
     };
     add_options(options, extras->options);
     char usage[128], summary[128];
-    snprintf(usage, sizeof usage, "%s [options]", program_invocation_short_name);
+    snprintf(usage, sizeof usage, "%s [OPTIONS]", program_invocation_short_name);
     snprintf(summary, sizeof summary, "Runs one worker of the %s service.", service->name);
     command_line line = {extras->usage ? extras->usage : usage,
                          extras->summary ? extras->summary : summary, options, NULL};

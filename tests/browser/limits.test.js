@@ -175,12 +175,20 @@ describe('waits on the public port', { concurrency: true }, () => {
     });
   };
 
+  const ponging = (t) => () => {
+    const socket = session(t, {})();
+    const timer = setInterval(() => socket.readyState === WebSocket.OPEN && socket.send('3'), 10);
+    t.after(() => clearInterval(timer));
+    return socket;
+  };
+
   const waits = {
     'a connection that sends nothing': [1000, (t) => sending(t, '')],
     'half a header': [1000, (t) => sending(t, 'GET /healthz HTTP/1.1\r\nHo')],
     'half a body': [1000, (t) => sending(t, `${postHead(2)}{`)],
     'an idle connection': [2000, (t) => sending(t, 'GET /healthz HTTP/1.1\r\nHost: a\r\n\r\n')],
     'a session outside the namespace': [1500, (t) => session(t, { 2: '3' })],
+    'a session outside the namespace that keeps sending pongs': [1500, ponging],
     'a session that answers no heartbeat': [1100, (t) => session(t, { 0: '40' })],
   };
   for (const [what, [ms, opener]] of Object.entries(waits)) {

@@ -45,7 +45,7 @@ struct engine_session {
     bool is_probed;
     buffer unfetched;
 
-    bool is_ending;
+    bool is_ending, owes_pong;
     list in_timers, in_pending;
     int64_t due_ms;
 };
@@ -76,6 +76,7 @@ static void wait_in(engine_session *self, list *timers, int64_t wait_ms) {
 }
 
 static void await_ping(engine_session *self) {
+    self->owes_pong = false;
     wait_in(self, &self->engine->awaiting_ping, self->engine->site->settings->ping_interval_ms);
 }
 
@@ -158,7 +159,9 @@ static void take_packet(engine_session *self, um_text packet) {
             address_release(&self->opener, HOLD_SESSION);
         break;
     case PACKET_PONG:
-        await_ping(self);
+        // One that was not asked for would put off the heartbeat, and the checks made at it.
+        if (self->owes_pong)
+            await_ping(self);
         break;
     case PACKET_NOOP:
     case PACKET_BINARY:
@@ -408,6 +411,7 @@ static void ping(engine_session *self) {
     if (!engine->application->is_wanted(self->owner))
         engine_io_end(self);
     engine_io_send(self, (um_text){&(char){PACKET_PING}, 1});
+    self->owes_pong = true;
     wait_in(self, &engine->awaiting_pong, engine->site->settings->ping_timeout_ms);
 }
 

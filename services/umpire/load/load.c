@@ -8,7 +8,6 @@
 enum {
     DEFAULT_PLAYERS = 256,
     DEFAULT_SECONDS = 10,
-    DEFAULT_PUBLIC_PORT = 3000,
     DEFAULT_IN_FLIGHT = 1024,
     DEFAULT_BACKLOG = 100000,
     DEFAULT_PATIENCE_SECONDS = 60,
@@ -190,7 +189,7 @@ static int run(load_settings *self) {
 int command_load(int argc, char **argv) {
     load_settings settings = {
         .cluster = REMOTE_DEFAULTS,
-        .public_port = DEFAULT_PUBLIC_PORT,
+        .public_port = DEFAULT_HTTP_PORT,
         .transport = "zmq",
         .plan = {.players = DEFAULT_PLAYERS,
                  .in_flight_max = DEFAULT_IN_FLIGHT,

@@ -1,15 +1,14 @@
 #include "settings.h"
 
-#include "../remote.h"
 #include "base/memory.h"
 #include "base/options.h"
 #include "own_workers.h"
+#include "settings/defaults.h"
 #include "store/store.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { DEFAULT_HTTP_PORT = 3000, DEFAULT_RATE_LIMIT = 200, RATE_LIMIT_MAX = 1000000 };
 enum { DEFAULT_READY_SECONDS = 60, READY_SECONDS_MAX = 3600 };
 
 static const char *const worker_names[] = {
@@ -111,7 +110,7 @@ static bool check_ports(const up_settings *self, problem *why) {
 
 bool up_settings_read(up_settings *self, arena *memory, int argc, char **argv, problem *why) {
     *self = (up_settings){.http_port = DEFAULT_HTTP_PORT,
-                          .zmq_port = REMOTE_DEFAULT_PORT,
+                          .zmq_port = DEFAULT_ZMQ_PORT,
                           .gateway_count = 1,
                           .rate_limit = DEFAULT_RATE_LIMIT,
                           .ready_seconds = DEFAULT_READY_SECONDS,
@@ -161,5 +160,6 @@ bool up_settings_read(up_settings *self, arena *memory, int argc, char **argv, p
     add_built_in_services(self);
     return own_workers_add(self, &workers, memory, why) &&
            up_settings_scale(self, &scales, "--scale", why) && check_redis(self, why) &&
-           check_ports(self, why) && account_options_check(&self->accounts, why);
+           check_ports(self, why) && web_options_check(&self->web, why) &&
+           account_options_check(&self->accounts, why);
 }

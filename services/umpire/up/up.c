@@ -86,7 +86,7 @@ static bool check_keys(const zmq_options *zmq, problem *why) {
 
 static bool prepare(local_cluster *self, problem *why) {
     up_settings *settings = &self->settings;
-    return web_options_check(&settings->web, why) && check_keys(&settings->zmq, why) &&
+    return check_keys(&settings->zmq, why) &&
            seeding_compile(settings->content, &self->pack, why) && check_programs(settings, why) &&
            (settings->redis_url || private_redis_prepare(&self->redis, settings->data, why)) &&
            claim_ports(self, why);
