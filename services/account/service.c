@@ -53,6 +53,12 @@ static um_status reply_with_token(const account_visit *visit, const account *own
 
 static um_status reply_with_session(const account_visit *visit, const account *owner,
                                     const refresh_token *session) {
+    // `owner->name` is the one that the account began with, which setName may have replaced.
+    const um_value *name =
+        um_redis(visit->call, "HGET " KEY_NAMES " %s", player_id_format(owner->player).string);
+    if (!name)
+        return UM_STOP;
+    um_put_text(um_reply(visit->call), "name", um_string(name));
     um_put_text(um_reply(visit->call), "refreshToken", refresh_token_format(visit, session));
     return reply_with_token(visit, owner);
 }

@@ -1,5 +1,6 @@
 #include "services/pathfinder/catalogue.h"
 
+#include "game/defense_rules.h"
 #include "proto/codes/routes.h"
 #include "services/pathfinder/atlas.h"
 
@@ -35,6 +36,7 @@ um_status catalogue_get_map(um_call *call) {
 
 um_status catalogue_list_maps(um_call *call) {
     const um_value *maps = um_get(um_pack_content(um_current_pack(call)), "maps");
+    const defense_rules *defense = defense_rules_of(um_current_pack(call));
     um_writer *reply = um_reply(call);
     um_open_array(reply, "maps");
     for (size_t i = 0; i < um_count(maps); i++) {
@@ -44,6 +46,9 @@ um_status catalogue_list_maps(um_call *call) {
         um_open_map(reply, NULL);
         put_size(reply, um_key_at(maps, i), &map);
         um_put_bool(reply, "hasCosts", map.costs);
+        const defense_map *field = defense ? defense_rules_map(defense, um_key_at(maps, i)) : NULL;
+        if (field)
+            um_put_string(reply, "defenseKind", field->is_open ? "open" : "road");
         um_close(reply);
     }
     um_close(reply);
