@@ -1,7 +1,13 @@
 /**
  * @typedef {Record<string, any>} Reply The server's reply: `status` and the handler's fields.
  * @typedef {'connecting' | 'connected' | 'reconnecting' | 'closed'} State
- * @typedef {{uuid: string, token: string, refreshToken?: string, userId?: string}} Session
+ *
+ * @typedef {object} Session
+ * @property {string} uuid
+ * @property {string} token
+ * @property {string} [refreshToken] An account's, as is `userId`.
+ * @property {string} [userId]
+ * @property {string} [name] What leaderboards show, as of the last sign-in or `setName`.
  *
  * @typedef {object} SessionStore The part of `localStorage` that the client uses.
  * @property {(key: string) => string | null} getItem
@@ -68,7 +74,7 @@ export const handlers: Readonly<{
     putSave: 97;
     deleteSave: 98;
 }>;
-/** A refusal by the server, or the client's own `gave_up`, `closed` or `too_many_calls`. */
+/** A refusal by the server, or one of the client's own, such as `gave_up` or `closed`. */
 export class UmpireError extends Error {
     /** @param {Reply} reply */
     constructor(reply: Reply);
@@ -134,8 +140,15 @@ export type State = "connecting" | "connected" | "reconnecting" | "closed";
 export type Session = {
     uuid: string;
     token: string;
-    refreshToken?: string;
-    userId?: string;
+    /**
+     * An account's, as is `userId`.
+     */
+    refreshToken?: string | undefined;
+    userId?: string | undefined;
+    /**
+     * What leaderboards show, as of the last sign-in or `setName`.
+     */
+    name?: string | undefined;
 };
 /**
  * The part of `localStorage` that the client uses.

@@ -4,7 +4,13 @@
 /**
  * @typedef {Record<string, any>} Reply The server's reply: `status` and the handler's fields.
  * @typedef {'connecting' | 'connected' | 'reconnecting' | 'closed'} State
- * @typedef {{uuid: string, token: string, refreshToken?: string, userId?: string}} Session
+ *
+ * @typedef {object} Session
+ * @property {string} uuid
+ * @property {string} token
+ * @property {string} [refreshToken] An account's, as is `userId`.
+ * @property {string} [userId]
+ * @property {string} [name] What leaderboards show, as of the last sign-in or `setName`.
  *
  * @typedef {object} SessionStore The part of `localStorage` that the client uses.
  * @property {(key: string) => string | null} getItem
@@ -106,11 +112,13 @@ const BACKOFF_FIRST_MS = 100;
 const BACKOFF_LONGEST_MS = 5000;
 const TIMER_LONGEST_MS = 2 ** 31 - 1;
 const CLOSE_TOO_LARGE = 1009;
+const GREETING = Symbol('in place of the requestId that a greeting lacks');
 
 /** @type {(code: string, message: string) => Reply} */
 const failure = (code, message) => ({ status: 'fail', code, message });
 const LOST = failure('unavailable', 'The server did not answer');
 const TOO_LARGE = failure('too_large', 'The request is larger than the server accepts');
+const QUEUED = failure('gave_up', 'Gave up: an earlier change is still unanswered');
 
 /**
  * Random, so that the clients of a restarted gateway do not all return at once.
@@ -125,6 +133,17 @@ function randomPrefix() {
   return Array.from({ length: 16 }, () => Math.floor(Math.random() * 36).toString(36)).join('');
 }
 
+/** @type {(promise: Promise<unknown>, ms: number) => Promise<boolean>} */
+function resolvesWithin(promise, ms) {
+  return new Promise((resolve) => {
+    const timer = ms <= TIMER_LONGEST_MS ? setTimeout(resolve, ms, false) : undefined;
+    promise.then(() => {
+      clearTimeout(timer);
+      resolve(true);
+    });
+  });
+}
+
 /** @type {(text: string) => Reply | null} */
 function parseObject(text) {
   try {
@@ -135,7 +154,7 @@ function parseObject(text) {
   }
 }
 
-/** A refusal by the server, or the client's own `gave_up`, `closed` or `too_many_calls`. */
+/** A refusal by the server, or one of the client's own, such as `gave_up` or `closed`. */
 export class UmpireError extends Error {
   /** @param {Reply} reply */
   constructor(reply) {
@@ -169,7 +188,7 @@ class Link {
     this.#timeoutMs = timeoutMs;
     this.ended = new Promise((resolve) => (this.#end = resolve));
     /** The `connection` push, or a refusal. */
-    this.greeting = this.#expect('greeting');
+    this.greeting = this.#expect(GREETING);
     socket.onerror = () => this.close();
     socket.onclose = ({ code }) => {
       if (code === CLOSE_TOO_LARGE) this.#answer(TOO_LARGE);
@@ -178,7 +197,7 @@ class Link {
     socket.onmessage = ({ data }) => {
       const message = parseObject(data);
       if (!message) this.close();
-      else if (message.status || this.#waiting.has('greeting')) this.#answer(message);
+      else if (message.status || this.#waiting.has(GREETING)) this.#answer(message);
       else if (this.#end) onPush(message);
     };
   }
@@ -288,11 +307,20 @@ export class Umpire {
     if (this.#callsWaiting >= CALLS_WAITING_MAX) {
       throw new UmpireError(failure('too_many_calls', `${CALLS_WAITING_MAX} calls are waiting`));
     }
-    const deadline = performance.now() + (options.timeoutMs ?? this.#options.timeoutMs);
+    const request = JSON.parse(text);
+    const timeoutMs = options.timeoutMs ?? this.#options.timeoutMs;
+    const deadline = performance.now() + timeoutMs;
     const signOut = this.#signOut;
+    const turn = this.#lastChange;
     this.#callsWaiting++;
-    const reply = this.#lastChange.then(() => this.#deliver(JSON.parse(text), deadline, signOut));
-    if (!(options.readOnly ?? READS.has(handlerId))) this.#lastChange = reply.catch(() => {});
+    const reply = resolvesWithin(turn, timeoutMs).then((hasTurn) => {
+      if (!hasTurn) throw new UmpireError({ ...QUEUED, requestId: request.requestId });
+      return this.#deliver(request, deadline, signOut);
+    });
+    // Later calls wait for `turn` too, in case this one gives up before it.
+    if (!(options.readOnly ?? READS.has(handlerId))) {
+      this.#lastChange = turn.then(() => reply).catch(() => {});
+    }
     return reply.finally(() => this.#callsWaiting--);
   }
 
@@ -415,8 +443,12 @@ export class Umpire {
   /** @type {(handlerId: number, reply: Reply) => Reply} */
   #accept(handlerId, reply) {
     if (SIGN_INS.has(handlerId)) {
-      const { uuid, token, refreshToken, userId } = reply;
-      this.#setSession({ uuid, token, ...(refreshToken && { refreshToken, userId }) });
+      const { uuid, token, refreshToken, userId, name } = reply;
+      this.#setSession({ uuid, token, ...(refreshToken && { refreshToken, userId, name }) });
+    } else if (handlerId === handlers.setName) {
+      // Storing this tab's tokens could bring back a refresh token that another has used.
+      this.#catchUp();
+      if (this.#session) this.#setSession({ ...this.#session, name: reply.name });
     } else if (handlerId === handlers.logout) {
       this.#setSession(null);
       this.#link?.close();

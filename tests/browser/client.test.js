@@ -108,6 +108,38 @@ describe('client', { concurrency: true }, () => {
     assert.equal(open(t, cluster, { storage }).session.uuid, uuid);
   });
 
+  it("the session has the display name, and a rename keeps another tab's tokens", async (t) => {
+    const storage = memoryStorage();
+    const credentials = { userId: 'ann@example.com', password };
+    const first = open(t, cluster, { storage });
+    await first.register(credentials);
+    assert.equal(first.session.name, `Player-${first.session.uuid.slice(0, 6)}`);
+    const second = open(t, cluster, { storage, WebSocket: null });
+    const { refreshToken } = await second.call('refresh', first.session);
+    await first.call('setName', { name: 'Ann' });
+    assertHas(open(t, cluster, { storage }).session, { name: 'Ann', refreshToken });
+    const elsewhere = open(t, cluster);
+    await elsewhere.login(credentials);
+    assert.equal(elsewhere.session.name, 'Ann');
+  });
+
+  it('a call gives up while it waits its turn, and the next does not jump the queue', async (t) => {
+    const relay = await openRelay(t, cluster);
+    const client = open(t, relay);
+    relay.isDown = true;
+    const start = client.call('gameStart', { game: 'defense' }, { timeoutMs: Infinity });
+    const hasty = client.call('purchaseTower', TOWER, { timeoutMs: 20 });
+    const patient = client.call('purchaseTower', TOWER);
+    let error;
+    hasty.catch((refusal) => (error = refusal));
+    await until(() => error);
+    assert.equal(error.code, 'gave_up');
+    assert.ok(error.requestId);
+    Object.assign(relay, { isDown: false, loseReplyWith: 'towerTypes' });
+    assert.equal(await Promise.race([start, patient]), await start);
+    assertHas(await patient, { gold: 900 });
+  });
+
   for (const [way, options] of [['WebSocket', {}], ['HTTP', { WebSocket: null }]]) {
     const userId = (name) => name + way.toLowerCase();
 
