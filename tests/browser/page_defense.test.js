@@ -3,12 +3,21 @@ import assert from 'node:assert/strict';
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
+import { Game } from '../../services/web/defense/game.js';
 import { monstersAt, phaseAt } from '../../services/web/defense/timeline.js';
 import { QUICK_PACK, useCluster } from './support/cluster.js';
-import { PHONE, pressCheat, skip, untilText, useBrowser } from './support/pages.js';
+import {
+  PHONE,
+  killWorkerDuring,
+  pressCheat,
+  skip,
+  untilText,
+  useBrowser,
+} from './support/pages.js';
 import { until } from './support/wait.js';
 
 const [WIDTH, HEIGHT] = [8, 3];
+const MAPS = ['heath', 'moor'];
 const FIELD = `${'.'.repeat(WIDTH)}\n`.repeat(HEIGHT);
 const stage = (id, monster) => ({
   id,
@@ -31,14 +40,14 @@ const DEFENSE = {
     baseHp: 10,
     freeTowers: 1,
     refundPercent: 50,
-    maps: [{ name: 'meadow', kind: 'open', start: [0, 1], goal: [WIDTH - 1, 1] }],
+    maps: MAPS.map((name) => ({ name, kind: 'open', start: [0, 1], goal: [WIDTH - 1, 1] })),
   },
 };
 
 function writePack(folder) {
   const pack = join(folder, 'pack');
   cpSync(QUICK_PACK, pack, { recursive: true });
-  writeFileSync(join(pack, 'maps/meadow.txt'), FIELD);
+  for (const name of MAPS) writeFileSync(join(pack, `maps/${name}.txt`), FIELD);
   for (const [name, content] of Object.entries(DEFENSE)) {
     writeFileSync(join(pack, 'defense', name), JSON.stringify(content));
   }
@@ -66,9 +75,9 @@ describe('the defence page', () => {
   const cluster = useCluster(writePack);
   const visit = useBrowser();
 
-  it('is won by mouse and keys, across a reload', { skip }, async (t) => {
+  it('is won by mouse and keys, across a reload and a killed worker', { skip }, async (t) => {
     const page = await visit(t, `${cluster.url}/defense/`);
-    await page.click('#start-meadow');
+    await page.click('#maps [value=heath]');
     await untilText(page, '#base', '8');
     await untilText(page, '#status', /^Wave cleared/);
 
@@ -76,7 +85,8 @@ describe('the defence page', () => {
     await untilText(page, '#shop .price', '100 gold');
     assert.equal(await showsRoad(page, 3, 2), false);
     await page.keyboard.press('ArrowDown');
-    await page.keyboard.press('Enter');
+    const purchase = { service: 'tower-economy', handler: 'purchaseTower' };
+    await killWorkerDuring(page, cluster, purchase, () => page.keyboard.press('Enter'));
     await untilText(page, '#gold', '900');
     await page.keyboard.press('u');
     await untilText(page, '#cursor', 'Cell 3, 1: Tower 1, level 2');
@@ -100,10 +110,13 @@ describe('the defence page', () => {
     assert.match(await page.textContent('#messages'), /getGold/);
   });
 
-  it('is lost by touch, on a pack without the map asked for', { skip }, async (t) => {
+  it("is lost by touch, on the second of the pack's maps", { skip }, async (t) => {
     const page = await visit(t, `${cluster.url}/defense/`, PHONE);
-    await page.tap('#start-road');
+    await page.waitForSelector('#maps button');
+    assert.deepEqual(await page.locator('#maps b').allTextContents(), MAPS);
+    await page.tap('#maps [value=moor]');
     await untilText(page, '#status', /^Wave cleared/);
+    await untilText(page, '[data-name=gameStart] pre', /← .*"map":"moor"/);
     await press(page, 'tap', 2, 0);
     await press(page, 'tap', 5, 2);
     await press(page, 'tap', 5, 2);
@@ -113,6 +126,19 @@ describe('the defence page', () => {
     await untilText(page, '#cursor', 'Cell 5, 2');
     await page.tap('#next');
     await untilText(page, '#menu-title', 'The castle has fallen');
+  });
+});
+
+describe("the page's copy of a run", () => {
+  it('drops its wave once another tab has ended the run', async () => {
+    const wave = { serverTime: 200, startsAt: 100, endsAt: 1e9, kills: [], leaks: [{ at: 150 }] };
+    const replies = { getState: { run: { game: 'defense', waveStartsAt: 100 } }, getWave: wave };
+    const game = new Game({ call: async (handler) => replies[handler] });
+    await game.refresh();
+    assert.equal(game.phase, 'fighting');
+    replies.getState = { run: null };
+    await game.catchUp();
+    assert.deepEqual([game.run, game.wave], [null, null]);
   });
 });
 

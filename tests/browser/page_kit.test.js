@@ -1,11 +1,12 @@
 // What all the pages share, in Chromium: accounts, names, the panels, and faults.
 import assert from 'node:assert/strict';
-import { cpSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
-import { QUICK_PACK, useCluster } from './support/cluster.js';
+import { QUICK_PACK, SOURCE_DIR, useCluster } from './support/cluster.js';
 import {
   HOSTILE_NAME,
   PHONE,
+  killWorkerDuring,
   pressCheat,
   register,
   skip,
@@ -47,6 +48,7 @@ describe('the kit', () => {
     await untilText(page, '#leaderboard .own .name', HOSTILE_NAME);
     await useAccount(page, 'rename', { name: '<b>ann</b>' });
     await untilText(page, '#leaderboard .own .name', '<b>ann</b>');
+    await untilText(page, '#account-button', '<b>ann</b>');
 
     const messages = await page.textContent('#messages');
     assert.ok(messages.includes(HOSTILE_NAME));
@@ -64,8 +66,9 @@ describe('the kit', () => {
     const page = await visit(t, cluster.url, PHONE);
     const { uuid } = await until(() => sessionOf(page));
     await register(page, 'bob');
+    await useAccount(page, 'rename', { name: 'Robert' });
     await page.reload();
-    await untilText(page, '#account-button', 'bob');
+    await untilText(page, '#account-button', 'Robert');
     assert.equal(await page.evaluate('document.documentElement.scrollWidth'), PHONE.viewport.width);
 
     await useAccount(page, 'logout');
@@ -77,10 +80,12 @@ describe('the kit', () => {
     await page.fill('#account [name=password]', 'wrong horse');
     await page.keyboard.press('Enter');
     await untilText(page, '#account .problem', 'Wrong userId or password');
+    await page.waitForSelector('#account [name=password]:focus');
     await page.keyboard.press('Escape');
     await page.waitForSelector('#account', { state: 'detached' });
     await useAccount(page, 'login', { userId: 'bob', password: 'correct horse' });
     assert.equal((await sessionOf(page)).uuid, uuid);
+    await untilText(page, '#account-button', 'Robert');
   });
 
   it('the panel keeps the last 40 messages, and three notices show', { skip }, async (t) => {
@@ -92,7 +97,7 @@ describe('the kit', () => {
       const umpire = openPage();
       await umpire.call('ping');
       const panel = messagesPanel();
-      await umpire.call('getWallet', { padding: 'x'.repeat(3000) });
+      await umpire.call('getWallet', { idToken: 'secret', padding: 'x'.repeat(3000) });
       const [request] = panel.querySelector('[data-name=getWallet] pre').textContent.split('\n');
       await Promise.all(Array.from({ length: 40 }, () => umpire.call('getShop')));
       for (const text of 'abcd') notify(text);
@@ -100,6 +105,7 @@ describe('the kit', () => {
       return { request, names, notices: globalThis.notices.textContent };
     });
     assert.equal(shown.request.length, '→ '.length + 2000 + '…'.length);
+    assert.doesNotMatch(shown.request, /secret/);
     assert.deepEqual(shown.names, Array(40).fill('getShop'));
     assert.equal(shown.notices, 'bcd');
   });
@@ -108,20 +114,11 @@ describe('the kit', () => {
   it('a worker that is killed in the middle of a move goes unnoticed', { skip }, async (t) => {
     const page = await visit(t, `${cluster.url}/minesweeper/`);
     const mark = (index) => page.locator('.cell').nth(index).click({ button: 'right' });
-    const worker = async () =>
-      (await cluster.status()).services.find(({ name }) => name === 'minesweeper').workers[0];
     await mark(0);
     await untilText(page, '#mines-left', '9');
-
-    const { id, pid } = await worker();
-    process.kill(pid, 'SIGSTOP');
-    await mark(1).finally(() => process.kill(pid, 'SIGKILL'));
+    const request = { service: 'minesweeper', handler: 'markCell' };
+    await killWorkerDuring(page, cluster, request, () => mark(1));
     await untilText(page, '#mines-left', '8');
-
-    const answered = await page.locator('[data-name=markCell] .worker').allTextContents();
-    assert.deepEqual(answered, [`minesweeper #${(await worker()).id}`, `minesweeper #${id}`]);
-    assert.equal(await page.locator('.notice').count(), 0);
-    assert.equal(await page.locator('#messages [data-name=connection]').count(), 1);
   });
 
   it('a lost connection shows, and mends itself', { skip }, async (t) => {
@@ -141,5 +138,29 @@ describe('the kit', () => {
     await untilConnected(page);
     await untilText(page, '#cheat-result code', 'price_changed');
     assert.equal((await sessionOf(page)).uuid, uuid);
+  });
+});
+
+describe('a page of your own', () => {
+  const manual = readFileSync(`${SOURCE_DIR}docs/pages.md`, 'utf8');
+  const example = (language) => manual.split(`\`\`\`${language}\n`)[1].split('```')[0];
+  const cluster = useCluster((folder) => {
+    mkdirSync(`${folder}/public`);
+    writeFileSync(`${folder}/public/index.html`, example('html'));
+    writeFileSync(`${folder}/public/main.js`, example('js'));
+    return ['--web', `${folder}/public`];
+  });
+  const visit = useBrowser();
+
+  it("the manual's example runs, and no link in the bar leads nowhere", { skip }, async (t) => {
+    const page = await visit(t, cluster.url);
+    await page.click('#stage button');
+    await untilText(page, '.notice', /^Won by (ann|bob)/);
+    for (const path of ['/', '/console/']) {
+      await page.goto(cluster.url + path);
+      const links = await page.$$eval('.bar a', (all) => all.map(({ href }) => href));
+      assert.ok(links.length > 0);
+      for (const link of links) assert.equal((await fetch(link)).status, 200, link);
+    }
   });
 });

@@ -98,6 +98,7 @@ describe('the minesweeper page', () => {
     await page.reload();
     await untilText(page, '#sizes [aria-pressed=true]', 'Expert');
     await untilText(page, '#leaderboard h2', 'Best times: Expert');
+    assert.equal(await page.getByRole('region', { name: 'Best times: Expert' }).count(), 1);
 
     await page.click('button[value=custom]');
     for (const [name, value] of Object.entries({ width: '3', height: '1', mines: '2' })) {

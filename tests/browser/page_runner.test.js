@@ -8,6 +8,7 @@ import { QUICK_PACK, UMPIRE, run, useCluster } from './support/cluster.js';
 import {
   HOSTILE_NAME,
   PHONE,
+  killWorkerDuring,
   pressCheat,
   skip,
   untilText,
@@ -65,10 +66,11 @@ describe("the runner's page", { concurrency: true }, () => {
   const cluster = useCluster(withPack);
   const visit = useBrowser();
 
-  it('plays by keyboard through a reload to a crash, and shows it again', { skip }, async (t) => {
+  it('plays by keyboard past a reload and a killed worker, and replays it', { skip }, async (t) => {
     const page = await visit(t, `${cluster.url}/runner/`);
     await untilPhase(page, 'idle');
-    await page.keyboard.press('Space');
+    const piece = { service: 'score', handler: 'sendJumps' };
+    await killWorkerDuring(page, cluster, piece, () => page.keyboard.press('Space'));
     await until(async () => (await figure(page, '#verified')) > 0);
     const client = await asPlayer(t, cluster, page);
     const before = (await client.call('getState')).run;

@@ -89,6 +89,6 @@ byId('lock').addEventListener('submit', (event) => {
 });
 addEventListener('hashchange', show);
 connection.hidden = lockButton.hidden = true;
-mountFrame(connection, lockButton);
+mountFrame([connection, lockButton]);
 if (key.get()) unlock();
 else lock('');

@@ -45,7 +45,13 @@ export class Game {
     return this.#inTurn(() => this.#load());
   }
 
-  /** @param {string} [map] The pack's first by default. */
+  /** @returns {Promise<import('./types.js').FieldMap[]>} Those on which a run can start. */
+  async listMaps() {
+    const { maps } = await this.#umpire.call('listMaps');
+    return maps.filter((/** @type {object} */ map) => 'defenseKind' in map);
+  }
+
+  /** @param {string} map */
   start(map) {
     return this.#change('gameStart', { game: 'defense', map });
   }
@@ -101,13 +107,12 @@ export class Game {
     if (kills.length === 0 && !hasEnded && !wave.leaks.some(isNews)) return;
     this.#caughtUpAt = now;
     await this.#inTurn(async () => {
-      try {
-        for (const { spawnId } of kills) await this.#umpire.call('killMonster', { spawnId });
-      } finally {
-        // A claim that fails is not tried again, since the server pays it when the stage ends.
-        if (hasEnded) await this.#load();
-        else this.run = await this.#fetchRun();
-      }
+      // A claim that fails is not tried again, since the server pays it when the stage ends.
+      for (const { spawnId } of kills) await this.#umpire.call('killMonster', { spawnId });
+      const run = hasEnded ? null : await this.#fetchRun();
+      // Another tab may have moved on, or ended the run.
+      if (run?.waveStartsAt === wave.startsAt) this.run = run;
+      else await this.#load();
     });
   }
 
@@ -136,7 +141,7 @@ export class Game {
 
   /** @returns {Promise<Run | null>} */
   async #fetchRun() {
-    const { run } = await this.#umpire.call('getState', {}, { readOnly: true });
+    const { run } = await this.#umpire.call('getState');
     return run?.game === 'defense' ? run : null;
   }
 
@@ -151,7 +156,7 @@ export class Game {
   }
 
   async #fetchWave() {
-    const reply = await this.#umpire.call('getWave', { nextRoute: true }, { readOnly: true });
+    const reply = await this.#umpire.call('getWave', { nextRoute: true });
     // The reply that was quickest to arrive tells the time best, unless the server's clock was set.
     const offset = reply.serverTime - performance.now();
     if (offset > this.#clockOffset || offset < this.#clockOffset - CLOCK_SLACK_MS) {

@@ -1,4 +1,5 @@
 // Tower defence. game.js talks to the server, field.js draws, and this file joins them to the page.
+import { LINKS } from '../home/links.js';
 import {
   byId,
   cheatPanel,
@@ -13,19 +14,20 @@ import {
 } from '../kit/kit.js';
 import { mountField, towerAt } from './field.js';
 import { Game } from './game.js';
-import { showMenu, showReadouts } from './readouts.js';
+import { offerMaps, showMenu } from './menu.js';
+import { showReadouts } from './readouts.js';
 import { mountShop } from './shop.js';
 
 const LAST_LOOK_MS = 900; // at the end of a battle, before the result covers it
 const CLOSE_CALL_MS = 1000;
 const WELCOME = {
   title: 'Hold the castle',
-  text: 'In the meadow, towers are walls: make the monsters take the long way round.',
+  text: 'Pick a map, and stop the monsters with towers.',
 };
 /** @type {Record<string, string | undefined>} */
 const SHORTCUTS = { u: 'upgrade', s: 'sell', n: 'next' };
 
-const umpire = openPage();
+const umpire = openPage(LINKS);
 const game = new Game(umpire);
 const shop = mountShop(game);
 const field = mountField(game, build);
@@ -64,14 +66,13 @@ function moveOn() {
 }
 
 /** @param {string} map */
-async function start(map) {
+function start(map) {
   field.cursor.selected = null;
-  // A pack of your own need not have the default pack's maps.
-  const orFirstMap = (/** @type {{code?: string}} */ error) =>
-    error.code === 'map_not_found' ? game.start() : Promise.reject(error);
+  attempt(game.start(map));
   focusField();
-  await attempt(game.start(map).catch(orFirstMap));
 }
+
+const loadMaps = () => game.listMaps().then((maps) => offerMaps(maps, start), notifyError);
 
 async function end() {
   const hasFallen = game.phase === 'lost';
@@ -81,6 +82,7 @@ async function end() {
     text: `You scored ${formatNumber(score)} by wave ${stage}. Your best is ${formatNumber(best)}.`,
   };
   scores.refresh();
+  loadMaps(); // the next run is on the newest pack
 }
 
 function endIfDecided() {
@@ -109,8 +111,6 @@ function onShortcut({ key, altKey, ctrlKey, metaKey, repeat }) {
   else if (/^[1-9]$/.test(key)) shop.choose(Number(key) - 1);
 }
 
-byId('start-meadow').onclick = () => start('meadow');
-byId('start-road').onclick = () => start('road');
 byId('upgrade').onclick = () => tradeSelected('upgrade');
 byId('sell').onclick = () => tradeSelected('sell');
 byId('next').onclick = moveOn;
@@ -126,16 +126,21 @@ byId('side').append(scores.element, cheat, messagesPanel());
 
 onPlayer(umpire, async () => {
   menu = WELCOME;
+  loadMaps();
   await game.refresh().catch(notifyError);
   if (game.run && !hasLoaded) notify('Your run went on while you were away.');
   hasLoaded = true;
 });
 
 // A request may have been given up on while the connection was down.
-umpire.onState((state) => state === 'connected' && hasLoaded && game.refresh().catch(notifyError));
+umpire.onState((state) => {
+  if (state !== 'connected' || !hasLoaded) return;
+  loadMaps();
+  game.refresh().catch(notifyError);
+});
 
 everyFrame(() => {
-  game.catchUp().catch(notifyError);
+  attempt(game.catchUp());
   endIfDecided();
   field.draw(shop.chosen());
   shop.update();

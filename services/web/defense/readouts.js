@@ -1,7 +1,7 @@
 // The figures, the status line, and which buttons are on offer.
-import { byId, formatNumber } from '../kit/kit.js';
+import { byId, formatNumber, setText } from '../kit/kit.js';
 import { towerAt, typeOf } from './field.js';
-import { describeLevel, nameOf, setText } from './text.js';
+import { describeLevel, nameOf } from './text.js';
 import { remainingAt } from './timeline.js';
 
 /** @typedef {import('./game.js').Game} Game */
@@ -45,11 +45,4 @@ export function showReadouts(game, selected) {
   for (const [id, figure] of Object.entries(figures)) {
     setText(byId(id), figure === undefined ? '–' : formatNumber(figure));
   }
-}
-
-/** @param {{title: string, text: string} | null} menu */
-export function showMenu(menu) {
-  byId('menu').hidden = !menu;
-  setText(byId('menu-title'), menu?.title ?? '');
-  setText(byId('menu-text'), menu?.text ?? '');
 }

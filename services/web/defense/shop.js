@@ -1,7 +1,7 @@
 // The cards from which the player chooses what to build. The run's pack says what is on offer.
-import { byId, el } from '../kit/kit.js';
+import { byId, el, setText } from '../kit/kit.js';
 import { drawTower } from './art/towers.js';
-import { describeLevel, nameOf, setText } from './text.js';
+import { describeLevel, nameOf } from './text.js';
 
 /** @typedef {import('./types.js').TowerType} TowerType */
 

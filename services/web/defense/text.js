@@ -6,12 +6,3 @@ export const nameOf = ({ name, type }) => name || `Tower ${type}`;
 /** @param {import('./types.js').Level} level */
 export const describeLevel = ({ damage, cooldownMs, range }) =>
   `${damage} damage every ${cooldownMs / 1000}\u00a0s, range\u00a0${range}`;
-
-/**
- * Safe to call every frame: text that has not changed is not laid out or read aloud again.
- * @param {Element} element
- * @param {string} text
- */
-export function setText(element, text) {
-  if (element.textContent !== text) element.textContent = text;
-}

@@ -6,6 +6,7 @@
  * @typedef {{cost: number, damage: number, range: number, cooldownMs: number}} Level
  * @typedef {{type: number, name: string, starter: boolean, levels: Level[]}} TowerType
  * @typedef {Point & {towerId: number, type: number, level: number, refund: number}} Tower
+ * @typedef {{map: string, defenseKind: Layout['kind']}} FieldMap A row of `listMaps`.
  *
  * @typedef {object} Layout
  * @property {'road' | 'open'} kind
@@ -19,6 +20,7 @@
  * @property {number} startedAt
  * @property {number} stage
  * @property {number} [nextStage]
+ * @property {number} waveStartsAt
  * @property {number} gold
  * @property {number} baseHp
  * @property {number} score

@@ -9,9 +9,10 @@ import {
   walletPanel,
 } from '../kit/kit.js';
 import { ART, ART_SIZE } from './art.js';
+import { LINKS } from './links.js';
 import { Pen } from './pen.js';
 
-const umpire = openPage();
+const umpire = openPage(LINKS);
 const scores = leaderboardPanel(umpire, { board: 'defense', title: 'Best at tower defence' });
 const cheat = cheatPanel({
   label: 'Buy a crown for one coin',

@@ -5,11 +5,6 @@ import { notify } from './notices.js';
 
 /** @typedef {import('/umpire/umpire.js').Umpire} Umpire */
 
-const renames = new EventTarget();
-
-/** @param {() => void} listener Called when the name on the player's scores may have changed. */
-export const onRename = (listener) => renames.addEventListener('rename', listener);
-
 /** @type {(label: string, properties: Record<string, any>) => HTMLElement} */
 const field = (label, properties) =>
   el('label', { className: 'field' }, label, el('input', { required: true, ...properties }));
@@ -29,16 +24,18 @@ function form(act, ...children) {
   element.onsubmit = async (event) => {
     event.preventDefault();
     const fields = Object.fromEntries(new FormData(element));
+    const focused = document.activeElement;
     fieldset.disabled = true;
     try {
       notify(await act(fields, event.submitter?.getAttribute('value') ?? ''), 'good');
-      renames.dispatchEvent(new Event('rename'));
       element.closest('dialog')?.close();
     } catch (error) {
       if (!(error instanceof UmpireError)) throw error;
       problem.textContent = error.message;
     } finally {
       fieldset.disabled = false;
+      // A disabled field loses the focus, and keys would then reach the game behind the dialog.
+      if (focused instanceof HTMLElement) focused.focus();
     }
   };
   return element;
@@ -70,7 +67,11 @@ function nameForm(umpire) {
       await umpire.call('setName', { name });
       return `Your scores now show as ${name}`;
     },
-    field('Name on leaderboards', { name: 'name', autocomplete: 'nickname' }),
+    field('Name on leaderboards', {
+      name: 'name',
+      autocomplete: 'nickname',
+      value: umpire.session?.name ?? '',
+    }),
     el('div', { className: 'row' }, submit('rename', 'Save name')),
   );
 }
@@ -106,7 +107,11 @@ function openDialog(umpire) {
 /** @param {Umpire} umpire */
 export function accountButton(umpire) {
   const button = el('button', { id: 'account-button', onclick: () => openDialog(umpire) });
-  const show = () => (button.textContent = umpire.session?.userId ?? 'Sign in');
+  function show() {
+    // The id may be an e-mail address, so it shows only in the dialog.
+    const { userId, name } = umpire.session ?? {};
+    button.textContent = userId ? (name ?? 'Account') : 'Sign in';
+  }
   show();
   umpire.onSession(show);
   return button;

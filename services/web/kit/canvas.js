@@ -1,7 +1,8 @@
 // A canvas that fits its place and stays sharp, drawn on in units of the game's own choosing.
 
 /**
- * The canvas is as wide as CSS makes it, and keeps the shape of `width` by `height` units.
+ * The canvas is as wide as CSS makes it, and keeps the shape of `width` by `height` units, which
+ * CSS can read as `--aspect`.
  * @param {HTMLCanvasElement} canvas
  * @param {{width: number, height: number, draw?: () => void}} options A change of size wipes a
  *   canvas, so `draw` is called after each, the first time before the next frame is shown.
@@ -19,6 +20,7 @@ export function crispCanvas(canvas, { width, height, draw }) {
   function resize(newWidth, newHeight) {
     [width, height] = [newWidth, newHeight];
     canvas.style.aspectRatio = `${width} / ${height}`;
+    canvas.style.setProperty('--aspect', String(width / height));
     fit();
   }
 

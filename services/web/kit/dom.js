@@ -31,6 +31,15 @@ export function byId(id, type) {
   return /** @type {Type} */ (element);
 }
 
+/**
+ * Safe to call every frame: text that has not changed is not laid out or read aloud again.
+ * @param {Element} element
+ * @param {string} text
+ */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 /** @type {(id: string, title: string, ...children: (Node | string)[]) => HTMLElement} */
 export function panel(id, title, ...children) {
   const heading = el('h2', {}, title);

@@ -1,19 +1,13 @@
 // The bar at the top of every page.
 import { el } from './dom.js';
 
-const PAGES = {
-  '/runner/': 'Runner',
-  '/defense/': 'Defence',
-  '/routes/': 'Routes',
-  '/minesweeper/': 'Minesweeper',
-  '/race/': 'Race',
-  '/console/': 'Console',
-};
-
-/** @param {...Node} extras For the right of the bar. */
-export function mountFrame(...extras) {
+/**
+ * @param {Node[]} extras For the right of the bar.
+ * @param {Record<string, string>} [pages] Each link's path, and what it says.
+ */
+export function mountFrame(extras, pages = {}) {
   const logo = el('img', { src: '/kit/icon.svg', alt: '', width: 26, height: 26 });
-  const links = Object.entries(PAGES).map(([href, name]) =>
+  const links = Object.entries(pages).map(([href, name]) =>
     el('a', { href, 'aria-current': location.pathname.startsWith(href) && 'page' }, name),
   );
   document.body.prepend(
@@ -21,7 +15,7 @@ export function mountFrame(...extras) {
       'header',
       { className: 'bar' },
       el('a', { className: 'brand', href: '/' }, logo, 'Umpire'),
-      el('nav', { 'aria-label': 'Pages' }, ...links),
+      links.length > 0 && el('nav', { 'aria-label': 'Pages' }, ...links),
       el('div', { className: 'extras' }, ...extras),
     ),
   );

@@ -11,7 +11,7 @@
 // The client itself is at /umpire/umpire.js, and kit.css lists the classes and colours.
 export { crispCanvas, cssColor, everyFrame, prefersStillness } from './canvas.js';
 export { cheatPanel } from './cheat.js';
-export { byId, el, formatNumber, panel, segmented } from './dom.js';
+export { byId, el, formatNumber, panel, segmented, setText } from './dom.js';
 export { leaderboardPanel } from './leaderboard.js';
 export { messagesPanel } from './messages.js';
 export { notify, notifyError } from './notices.js';

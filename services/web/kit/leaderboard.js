@@ -1,5 +1,4 @@
 // A board's best, and the player's own place, in each of its periods.
-import { onRename } from './account.js';
 import { el, formatNumber, panel, segmented } from './dom.js';
 import { notifyError } from './notices.js';
 import { onPlayer } from './page.js';
@@ -41,6 +40,7 @@ function rowOf(entry, { board, period, own }, { format = formatNumber, onWatch }
  */
 export function leaderboardPanel(umpire, options) {
   let asked = { board: options.board, period: 'allTime', limit: ROWS };
+  let name = umpire.session?.name;
   const tabs = el('div');
   const list = el('ol', { className: 'ranks' });
 
@@ -67,22 +67,26 @@ export function leaderboardPanel(umpire, options) {
     load();
   }
 
-  /** @param {string} board */
-  function setBoard(board) {
+  /** @type {(board: string, title: string) => void} */
+  function setBoard(board, title) {
     if (board === asked.board) return;
+    element.ariaLabel = element.children[0].textContent = title;
     asked = { ...asked, board };
     tabs.replaceChildren();
     setPeriod('allTime');
   }
 
-  // A score reaches its board just after the reply that ended the game, so this looks twice.
+  // If a worker dies as a game ends, another ranks the score a moment after the reply.
   function refresh() {
     setTimeout(load, SECOND_LOOK_MS);
     return load();
   }
 
   onPlayer(umpire, load);
-  onRename(refresh);
+  umpire.onSession((session) => {
+    if (session?.name !== name) load();
+    name = session?.name;
+  });
   umpire.on('newHighScore', load);
   const element = panel('leaderboard', options.title ?? 'Leaderboard', tabs, list);
   return { element, refresh, setBoard };

@@ -5,7 +5,7 @@ import { onMessage } from './tap.js';
 
 const ROWS_MAX = 40;
 const BODY_CHARACTERS_MAX = 2000;
-const SECRETS = new Set(['token', 'refreshToken', 'password', 'newPassword']);
+const SECRETS = new Set(['token', 'refreshToken', 'idToken', 'password', 'newPassword']);
 const NAMES = new Map(Object.entries(handlers).map(([name, id]) => [Number(id), name]));
 
 /** @param {unknown} value */

@@ -25,10 +25,13 @@ function connectionBadge(umpire) {
   return badge;
 }
 
-/** Connects as the player of the last visit, or as a new guest, and puts up the frame. */
-export function openPage() {
+/**
+ * Connects as the player of the last visit, or as a new guest, and puts up the frame.
+ * @param {Record<string, string>} [links] For the bar: each one's path, and what it says.
+ */
+export function openPage(links) {
   const umpire = new Umpire(location.origin, { storage: localStorage, WebSocket: TappedSocket });
-  mountFrame(connectionBadge(umpire), accountButton(umpire));
+  mountFrame([connectionBadge(umpire), accountButton(umpire)], links);
   umpire.onSession((_, reason) => reason && notify(`Signed out: ${reason.message}`, 'warn'));
   return umpire;
 }

@@ -1,6 +1,13 @@
 // Minesweeper. The page has no rules: it names a cell, and draws the cells that come back.
+import { LINKS } from '../home/links.js';
 import {
-  byId, cheatPanel, leaderboardPanel, messagesPanel, notifyError, onPlayer, openPage,
+  byId,
+  cheatPanel,
+  leaderboardPanel,
+  messagesPanel,
+  notifyError,
+  onPlayer,
+  openPage,
 } from '../kit/kit.js';
 import { Clock, formatSeconds } from './clock.js';
 import { Grid } from './grid.js';
@@ -10,7 +17,7 @@ import { DIFFICULTIES, mountSizes } from './sizes.js';
 /** @import { Reply } from '/umpire/umpire.js' */
 /** @import { Place } from './grid.js' */
 
-const umpire = openPage();
+const umpire = openPage(LINKS);
 const grid = new Grid(byId('board'));
 const clock = new Clock(byId('clock'));
 const showSize = mountSizes(newBoard);
@@ -43,10 +50,9 @@ function showBoard(board) {
   grid.reset(board.width, board.height);
   showSize(board);
   showProgress(board);
-  if (board.difficulty === 'custom') return;
-  times.setBoard(`minesweeper-${board.difficulty}`);
-  const heading = /** @type {HTMLElement} */ (times.element.querySelector('h2'));
-  heading.textContent = `Best times: ${DIFFICULTIES[board.difficulty]}`;
+  const { difficulty } = board;
+  if (difficulty === 'custom') return;
+  times.setBoard(`minesweeper-${difficulty}`, `Best times: ${DIFFICULTIES[difficulty]}`);
 }
 
 /** @param {object} choice */

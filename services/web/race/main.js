@@ -1,12 +1,13 @@
 // The race: one request, whose reply holds every round. The server keeps no race, so it is this
 // tab that remembers one over a reload.
 import { UmpireError } from '/umpire/umpire.js';
+import { LINKS } from '../home/links.js';
 import { byId, cheatPanel, messagesPanel, openPage } from '../kit/kit.js';
 import { Playback } from './playback.js';
 
 const STORAGE_KEY = 'umpire.race';
 
-const umpire = openPage();
+const umpire = openPage(LINKS);
 const form = byId('entry', HTMLFormElement);
 const inputs = [...form.querySelectorAll('input')];
 /** @type {Record<string, string | number>} The payload of the race on the track. */

@@ -45,6 +45,7 @@ export function onPick(canvas, view, pick) {
   canvas.onpointermove = (event) => point(cellUnder(view, event));
   canvas.onpointerleave = canvas.onblur = () => point();
   canvas.onkeydown = (event) => {
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
     const [x, y] = cursor ?? view.trip.goal ?? view.trip.start;
     if (event.key === 'Enter' || event.key === ' ') {
       event.preventDefault();

@@ -1,4 +1,5 @@
 // Routes: the player picks a destination, and the server finds the way around its danger zones.
+import { LINKS } from '../home/links.js';
 import { byId, cheatPanel, messagesPanel, notify, onPlayer, openPage } from '../kit/kit.js';
 import { City, nameOf } from './city.js';
 import { exclusively, isBusy, say, showLength, showTrip } from './controls.js';
@@ -9,7 +10,7 @@ import { View } from './view.js';
 
 /** @typedef {import('./trip.js').Trip} Trip */
 
-const umpire = openPage();
+const umpire = openPage(LINKS);
 const canvas = byId('map', HTMLCanvasElement);
 let uuid = '';
 /** @type {View} */

@@ -1,18 +1,9 @@
 // The figures around the course, and the card that covers it between runs.
-import { byId, formatNumber } from '../kit/kit.js';
+import { byId, formatNumber, setText } from '../kit/kit.js';
 import { placeOf } from './scenery.js';
 
-/**
- * It is called for every frame, and a screen reader should hear only of changes.
- * @type {(id: string, text: string) => void}
- */
-function setText(id, text) {
-  const element = byId(id);
-  if (element.textContent !== text) element.textContent = text;
-}
-
 /** @type {(id: 'score' | 'verified' | 'items' | 'best', value: number) => void} */
-export const showFigure = (id, value) => setText(id, formatNumber(value));
+export const showFigure = (id, value) => setText(byId(id), formatNumber(value));
 
 /** @param {import('/umpire/course.js').Course} course */
 export function showProgress({ state, rules }) {
@@ -20,8 +11,8 @@ export function showProgress({ state, rules }) {
   const share = next ? (state.score - stage.threshold) / (next.threshold - stage.threshold) : 1;
   showFigure('score', state.score);
   showFigure('items', state.items);
-  setText('stage', `Stage ${state.stage + 1} · ${placeOf(state.stage).name}`);
-  setText('next', next ? `Next stage at ${formatNumber(next.threshold)}` : 'The last stage');
+  setText(byId('stage'), `Stage ${state.stage + 1} · ${placeOf(state.stage).name}`);
+  setText(byId('next'), next ? `Next stage at ${formatNumber(next.threshold)}` : 'The last stage');
   byId('progress', HTMLProgressElement).value = share;
 }
 
@@ -31,8 +22,8 @@ export function showProgress({ state, rules }) {
  * @param {string} [text]
  */
 export function showPhase(phase, title = '', text = '') {
-  setText('card-title', title);
-  setText('card-text', text);
+  setText(byId('card-title'), title);
+  setText(byId('card-text'), text);
   if (byId('game').dataset.phase === phase) return;
   byId('game').dataset.phase = phase;
   const isWatching = phase === 'watching';
@@ -43,7 +34,7 @@ export function showPhase(phase, title = '', text = '') {
   byId('speed').hidden = byId('watching').hidden = !isWatching;
   byId('jump', HTMLButtonElement).disabled = phase !== 'playing';
   byId('stop', HTMLButtonElement).disabled = phase === 'idle';
-  setText('stop', isWatching ? 'Stop watching' : 'End run');
+  setText(byId('stop'), isWatching ? 'Stop watching' : 'End run');
 }
 
 /** @param {import('/umpire/verified.js').VerifiedRun} run */

@@ -1,5 +1,6 @@
 // The runner in verified mode. game.js runs it, and this file joins it to the page.
 import { TICK_MS } from '/umpire/course.js';
+import { LINKS } from '../home/links.js';
 import {
   byId,
   cheatPanel,
@@ -16,7 +17,7 @@ import { listenForInput } from './input.js';
 
 const SKIPPED_TICKS = (10 * 60 * 1000) / TICK_MS;
 
-const umpire = openPage();
+const umpire = openPage(LINKS);
 const wallet = walletPanel(umpire);
 const scores = leaderboardPanel(umpire, {
   board: 'runner-verified',

@@ -73,6 +73,28 @@ export async function untilText(page, selector, expected) {
 
 export const untilConnected = (page) => page.waitForSelector('#connection[data-state=connected]');
 
+/**
+ * Kills the service's one worker while it holds the `handler` request that `act` causes. Its
+ * successor must answer, with no notice to the player and on the same connection.
+ */
+export async function killWorkerDuring(page, cluster, { service, handler }, act) {
+  const { id, pid } = (await cluster.status()).services.find(({ name }) => name === service)
+    .workers[0];
+  const rows = `#messages [data-name=${handler}]`;
+  let reconnects = 0;
+  page.on('websocket', () => reconnects++);
+  process.kill(pid, 'SIGSTOP');
+  try {
+    await act();
+    await page.waitForSelector(`${rows}:not(.good)`, { state: 'attached' });
+  } finally {
+    process.kill(pid, 'SIGKILL');
+  }
+  await untilText(page, `${rows}.good .worker`, new RegExp(`^${service} #(?!${id}$)`));
+  assert.deepEqual(await page.locator('.notice.bad').allTextContents(), []);
+  assert.equal(reconnects, 0);
+}
+
 /** Resolves with the code of the refusal. */
 export async function pressCheat(page) {
   await page.click('#cheat-button');
