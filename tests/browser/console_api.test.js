@@ -112,12 +112,15 @@ describe("the console's API", () => {
       ['removeScore', { uuid, board: '*' }, /board/],
       ['disable', { handlerId: 971, message: 'Off' }, /no handler/],
       ['find', { query: 'a', cursor: 'b' }, /cursor/],
+      ['find', { query: 'x'.repeat(257) }, /query/],
+      ['actions', { limit: 1001 }, /limit/],
     ];
     for (const [name, body, message] of faults) {
       const reply = await act(name, body);
       assert.equal(reply.http, 400);
       assert.match(reply.message, message);
     }
+    assert.deepEqual((await ask('find', { query: 'x'.repeat(256) })).players, []);
     assert.equal((await ask('status', '[]')).http, 400);
     assert.equal((await ask('status', '{}'.padEnd(4096))).http, 200);
     assert.equal((await ask('status', '{}'.padEnd(4097))).http, 413);
@@ -144,6 +147,22 @@ describe("the console's API", () => {
     assert.deepEqual([first.players.length, second.cursor], [20, undefined]);
     const found = [...first.players, ...second.players].map((each) => each.uuid);
     assert.deepEqual(found.sort(), twins.sort());
+  });
+
+  it('reads about 100,000 names in one search', async () => {
+    const names = (from, to) => redis('EVAL', `
+      for i = ${from}, ${to} do
+        redis.call('HSET', KEYS[1], string.format('00000000-0000-4000-8000-%012d', i), 'X')
+      end`, '1', 'um:{names}');
+    const find = (cursor) => patiently(() => ask('find', { query: 'nobody', cursor }));
+    await names(1, 99_000);
+    assert.equal((await find()).cursor, undefined);
+    await names(99_001, 102_000);
+    const { cursor } = await find();
+    assert.ok(cursor);
+    const rest = await find(cursor);
+    assert.deepEqual([rest.players, rest.cursor], [[], undefined]);
+    await redis('DEL', 'um:{names}');
   });
 
   it("shows a player's documents, journal and refusals", async () => {
@@ -177,6 +196,20 @@ describe("the console's API", () => {
     assert.equal((await act('grant', tooMuch)).code, 'insufficient_funds');
     const { actions } = await ask('actions', { uuid: ann.uuid });
     assert.deepEqual(actions.map((each) => each.outcome), ['refused', 'done']);
+  });
+
+  it("remembers a player's last 128 grants, for one that is still pending", async () => {
+    const { uuid } = await newPlayer();
+    const coin = { uuid, currency: 'coins', amount: 1 };
+    for (let i = 0; i < 129; i++) await act('grant', { ...coin, requestId: `coin-${i}` });
+    for (const [i, coins] of [[1, 129], [0, 130]]) {
+      const place = `${128 - i}`;
+      const logged = JSON.parse(await redis('LINDEX', LOG, place));
+      delete logged.result;
+      await redis('LSET', LOG, place, JSON.stringify({ ...logged, outcome: 'pending' }));
+      const { result } = await act('grant', { ...coin, requestId: `coin-${i}` });
+      assert.deepEqual(result.balances, { coins });
+    }
   });
 
   it('refunds a purchase once', async () => {

@@ -5,7 +5,8 @@ import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { handlers } from '../../proto/js/umpire.js';
-import { QUICK_PACK, UMPIRE, run, useCluster } from './support/cluster.js';
+import { QUICK_PACK, SOURCE_DIR, UMPIRE, run, useCluster } from './support/cluster.js';
+import { Hosted } from './support/hosted.js';
 import { HOSTILE_NAME, PHONE, skip, untilConnected, untilText, useBrowser } from
   './support/pages.js';
 import { openRelay } from './support/relay.js';
@@ -19,6 +20,19 @@ function report(id, uptimeMs, requests, { pids = [], workersLost = 0 } = {}) {
   const services = [{ name: 'score', workers, workersLost, ...counts }];
   return { gateway: { id, pid: id, uptimeMs }, latencyBoundsUs: [1000, 5000], services };
 }
+
+/** A verdict, the figures that earn it, and in how many of the last five readings if not three. */
+const PRESSURES = [
+  ['workers', { load: 0.7 }],
+  [null, { load: 0.7 }, 2],
+  [null, { load: 0.69, p99Ms: 50 }],
+  ['workers', { load: 0.5, p99Ms: 100 }],
+  [null, { load: 0.49, p99Ms: 100 }],
+  ['workers', { load: 0.5, busy: 0.9, waitMs: 25 }],
+  ['redis', { load: 0.49, busy: 0.9, waitMs: 25 }],
+  [null, { busy: 0.89, waitMs: 25 }],
+  [null, { busy: 0.9, waitMs: 24 }],
+];
 
 describe('console page', () => {
   const cluster = useCluster(['--rate-limit', '0']);
@@ -44,8 +58,7 @@ describe('console page', () => {
     assertHas(await call('setName', { name }), { status: 'success' });
     assertHas(await call('pickUpItem', { itemId: 1 }), { status: 'success' });
     assertHas(await call('gameEnd', { score: 10 }), { score: 10 });
-    const isRanked = async () => (await call('getLeaderboard', { board: 'runner' })).entries
-      .some((entry) => entry.uuid === uuid);
+    const isRanked = async () => Boolean((await call('getLeaderboard', { board: 'runner' })).own);
     await until(isRanked);
     return { uuid, token, call, isRanked };
   }
@@ -143,6 +156,63 @@ describe('console page', () => {
     assertHas(await after(looks(63, leaving(1))), { states: [] });
     const churn = await after(looks(121, (i) => ({ pids: [i] })));
     assert.deepEqual([churn.readings.length, churn.states.length, churn.changes], [120, 25, 50]);
+  });
+
+  it('says which service needs more workers, and which waits for Redis', { skip }, async (t) => {
+    const page = await open(t, 'cluster');
+    const judged = await page.evaluate(async (cases) => {
+      const { bottleneckOf } = await import('/console/pressure.js');
+      const calm = { load: 0, busy: 0, waitMs: 0, p99Ms: null };
+      return cases.map(([figures, count = 3]) => bottleneckOf(
+        Array.from({ length: 5 }, (_, i) => (i < count ? { ...calm, ...figures } : calm))));
+    }, PRESSURES.map(([, ...rest]) => rest));
+    assert.deepEqual(judged, PRESSURES.map(([verdict]) => verdict));
+
+    let looks = 0;
+    await page.route('**/api/console/status', async (route) => {
+      const json = await (await route.fetch()).json();
+      const named = (name) => json.gateways[0].services.find((each) => each.name === name);
+      named('race').workers[0].load = 0.8;
+      named('wallet').workers[0].busy = 1;
+      Object.assign(named('wallet'), { jobs: ++looks * 1e4, waitedMs: looks * 1e6 });
+      await route.fulfill({ json });
+    });
+    await untilText(page, '[data-advice=race]', /^race needs more workers.*umpire scale race=2,/);
+    await untilText(page, '[data-advice=wallet]', /^wallet waits for Redis/);
+    await page.unrouteAll({ behavior: 'ignoreErrors' });
+  });
+
+  it('searches further, grants an item, and refunds without taking it', { skip }, async (t) => {
+    const twins = await Promise.all(Array.from({ length: 21 }, () => newPlayer('Twin')));
+    const page = await open(t, 'players');
+    await page.fill('[name=query]', 'twin');
+    await page.keyboard.press('Enter');
+    await page.waitForSelector('text=Search further');
+    assert.equal(await page.locator('#found a').count(), 20);
+    await page.click('text=Search further');
+    await until(async () => (await page.locator('#found a').count()) === 21);
+    assert.equal(await page.locator('#found button').count(), 0);
+
+    const [{ uuid, call }] = twins;
+    await page.click(`#found a[href$="${uuid}"]`);
+    await act(page, '[value=grant]', { id: 'coins', amount: '10' });
+    await untilText(page, '#wallet dd', '10');
+    await call('buyItem', { offerId: 'potion' });
+    await page.click('[value=grant]');
+    await page.selectOption('#action [name=kind]', 'item');
+    await act(page, '#action [name=id]', { id: 'potion', amount: '2' });
+    await page.click('[value=refund]');
+    await act(page, '#action [name=keepGoods]');
+    assertHas(await call('getWallet'), { balances: { coins: 10, gems: 0 }, items: { potion: 3 } });
+  });
+
+  it("names a game's own handlers in the journal", { skip }, async (t) => {
+    const worker = new Hosted();
+    t.after(() => worker.stop());
+    await worker.start(cluster, join(SOURCE_DIR, 'tests/browser/support/quest.js'), 1000);
+    const { uuid, token } = await newPlayer('Cy');
+    await post(cluster, { handlerId: 1007, clientVersion: '1.0.0' }, token);
+    await untilText(await open(t, `players/${uuid}`), '#journal summary', 'mint');
   });
 
   it('finds a player with a hostile name, and does each action to them', { skip }, async (t) => {

@@ -352,6 +352,9 @@ static void played_scores_and_the_operators_tools_work_on_a_redis_cluster(cluste
     store_destroy(&redis);
     operator_cannot(c, WORDS("player", "export", ann->uuid), "nothing is stored");
     assert_int_equal(count_audited_rows(c), 3);
+    // The list of tables has been restored too.
+    operator_must(c, WORDS("ban", bob->uuid));
+    assert_int_equal(count_audited_rows(c), 0);
 }
 
 int main(void) {

@@ -2,6 +2,7 @@
 #include "base/process.h"
 #include "codec/decode.h"
 #include "proto/handlers.h"
+#include "services/gateway/core/overview.h"
 #include "support/bank.h"
 #include "support/edges.h"
 #include "support/fake_gateway.h"
@@ -313,6 +314,25 @@ static bool enrols(scene *self, int64_t number, um_text service_name, int64_t ha
                         decode_own(self->front->memory, writer_finish(out)), &why) != NULL;
 }
 
+static bool ms_since_another_gateway_reported(scene *self, int64_t value) {
+    um_writer report = {0};
+    um_open_map(&report, NULL);
+    um_put_int(&report, "reportedAt", self->core->now.wall_ms - value);
+    um_text encoded = writer_finish(&report);
+    um_open_map(&self->out, NULL);
+    um_open_array(&self->out, "reports");
+    um_put_bytes(&self->out, NULL, encoded.data, encoded.size);
+    um_text survey = writer_finish(&self->out);
+    buffer_append(&self->core->survey, survey.data, survey.size);
+    writer_fini(&report);
+
+    writer_clear(&self->out);
+    um_open_map(&self->out, NULL);
+    overview_put(self->core, &self->out);
+    const um_value *overview = decode_own(self->front->memory, writer_finish(&self->out));
+    return um_count(um_get(overview, "gateways")) == 2;
+}
+
 static bool service_name_bytes(scene *self, int64_t bytes) {
     return enrols(self, 0, letters(self, bytes), 0);
 }
@@ -367,6 +387,7 @@ int main(void) {
         EDGE(mib_of_delayed_pushes, 64, 65),
         EDGE(idle_players, 250000, 250001),
         EDGE(ms_of_silence, 1500, 1501),
+        EDGE(ms_since_another_gateway_reported, 30000, 30001),
         EDGE(service_name_bytes, 64, 65),
         EDGE(workers, 4096, 4097),
         EDGE(services, 256, 257),

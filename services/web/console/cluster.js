@@ -5,6 +5,7 @@ import { brief, counted, duration, when } from './format.js';
 import { sum } from './meter.js';
 import { badge, box, muted, stats, table } from './parts.js';
 import { TONES, picture } from './picture.js';
+import { bottleneckOf } from './pressure.js';
 import { INTERVAL_MS } from './watch.js';
 
 /** @typedef {import('./watch.js').Watch} Watch @typedef {import('./meter.js').Status} Status */
@@ -34,7 +35,8 @@ function troubles({ gateways, redis, roll, services }) {
       `A ${service} worker, pid ${pid}, was turned away: ${reason}`),
   ]);
   if (restoring) warnings.push('A backup is being restored.');
-  if (handlers.length > 0) warnings.push(`${counted(handlers.length, 'handler')} switched off.`);
+  const off = handlers.map((/** @type {Status} */ { id, name }) => name ?? id).join(', ');
+  if (off) warnings.push(`${counted(handlers.length, 'handler')} switched off: ${off}.`);
   const names = [...new Set(lost.map(({ role }) => role))].join(', ');
   return [
     redis.reachable === false &&
@@ -42,6 +44,19 @@ function troubles({ gateways, redis, roll, services }) {
     lost.length > 0 && box('trouble bad', `${counted(lost.length, 'worker')} lost: ${names}.`),
     ...[...new Set(warnings)].map((text) => box('trouble warn', text)),
   ];
+}
+
+/** @param {Watch} watch @param {string} name */
+function advice({ meter, roll }, name) {
+  const bottleneck = bottleneckOf(meter.history.get(name));
+  if (!bottleneck) return null;
+  const count = roll.of(name).filter((worker) => !worker.goneAt).length;
+  const words = bottleneck === 'redis'
+    ? [' waits for Redis. Look at Redis and its disk: more workers will not help.']
+    : [' needs more workers. If there is a core to spare, add one: ',
+      el('code', {}, `umpire scale ${name}=${count + 1}`), ', or likewise in Compose.'];
+  return el('div', { className: 'trouble warn', 'data-advice': name },
+    el('span', {}, el('strong', {}, name), ...words));
 }
 
 /** @param {Watch} watch @param {string} name */
@@ -70,6 +85,7 @@ export function clusterView(watch) {
   return box('stack',
     totals(watch),
     ...troubles(watch),
+    ...watch.services.map((name) => advice(watch, name)),
     picture(watch),
     box('row apart', el('h2', {}, 'Services'),
       muted(`The last ${span}. Faults are in red.`)),

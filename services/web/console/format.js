@@ -28,8 +28,10 @@ export function duration(ms) {
 }
 
 /** @param {number} bytes */
-export const size = (bytes) =>
-  bytes < 1e6 ? `${brief(bytes / 1e3)} kB` : `${Math.round(bytes / 1e5) / 10} MB`;
+export function size(bytes) {
+  if (bytes < 1e6) return `${brief(bytes / 1e3)} kB`;
+  return bytes < 1e9 ? `${brief(bytes / 1e6)} MB` : `${brief(bytes / 1e9)} GB`;
+}
 
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${brief(count)} ${noun}${count === 1 ? '' : 's'}`;

@@ -12,6 +12,9 @@ const READINGS_SHOWN_MIN = 20;
  * @property {number} faults Faults a second.
  * @property {number | null} p99Ms
  * @property {number} queued
+ * @property {number} waitMs How long a request waited for a worker, on average.
+ * @property {number} load From 0 to 1, on average over the workers that serve.
+ * @property {number} busy Likewise.
  *
  * @typedef {{before?: Status, now: Status}} Span A gateway's two latest reports.
  */
@@ -55,11 +58,17 @@ function read(name, looks) {
     sum(spans.map(({ from, to, seconds }) => (to[key] - from[key]) / seconds));
   const boundsUs = looks[0].now.latencyBoundsUs;
   const buckets = [...boundsUs, Infinity].map((_, i) => grown((each) => each.latency.buckets[i]));
+  const serving = spans.flatMap(({ to }) => to.workers).filter(({ state }) => state === 'serving');
+  const mean = (/** @type {string} */ key) =>
+    sum(serving.map((worker) => worker[key])) / Math.max(serving.length, 1);
   return {
     rate: perSecond('requests'),
     faults: perSecond('faults'),
     p99Ms: percentileMs(buckets, boundsUs, 0.99),
     queued: sum(spans.map(({ to }) => to.queued)),
+    waitMs: grown((each) => each.waitedMs) / Math.max(grown((each) => each.jobs), 1),
+    load: mean('load'),
+    busy: mean('busy'),
   };
 }
 

@@ -2,6 +2,7 @@
 import { el, panel } from '../kit/dom.js';
 import { brief, counted, duration, percent, size } from './format.js';
 import { badge, box, muted } from './parts.js';
+import { bottleneckOf } from './pressure.js';
 
 /** @typedef {import('./watch.js').Watch} Watch @typedef {import('./roll.js').Member} Member */
 
@@ -37,7 +38,9 @@ function serviceNode(watch, name) {
   const workers = watch.roll.of(name);
   const rate = watch.meter.history.get(name)?.at(-1)?.rate ?? 0;
   const isDown = workers.every((worker) => worker.goneAt);
-  const className = `node service ${isDown ? 'down' : ''} ${rate > 0 ? 'active' : ''}`;
+  const isStrained = bottleneckOf(watch.meter.history.get(name));
+  const mood = (isDown && 'down') || (isStrained && 'strained') || (rate > 0 ? 'active' : '');
+  const className = `node service ${mood}`;
   const state = isDown ? badge('no worker', 'bad') : muted(rate > 0 ? `${brief(rate)}/s` : 'idle');
   return el('div', { className, 'data-service': name },
     box('row apart', el('strong', {}, name), state), box('workers', ...workers.map(workerChip)));

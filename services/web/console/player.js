@@ -48,11 +48,15 @@ const scores = (player, reload) =>
     return [table(['Board', 'Table', 'Rank', 'Score', ''], rows, 'Not on any board.')];
   }));
 
-/** @param {Reply} entry */
-const linesOf = ({ lines }) =>
-  box('lines', ...lines.map((/** @type {any[]} */ [currency, change, balance, reason]) =>
+/** @param {any[][]} lines */
+const linesOf = (lines) =>
+  box('lines', ...lines.map(([currency, change, balance, reason]) =>
     box('', badge(signed(change), change < 0 ? 'warn' : 'good'), ` ${currency} `,
       muted(`→ ${formatNumber(balance)} · ${reason}`))));
+
+/** A refund leaves the others, such as a run's gold. @param {Reply} entry */
+const walletLinesOf = ({ lines }) =>
+  linesOf(lines.filter((/** @type {any[]} */ [currency]) => /^(wallet|item):/.test(currency)));
 
 /** @param {Reply} entry */
 const handlerOf = ({ handler, handlerId }) => handler ?? `Handler ${handlerId}`;
@@ -62,9 +66,9 @@ function journal(player, reload) {
   const rows = player.journal.map((/** @type {Reply} */ entry) => [
     when(entry.time),
     folded(handlerOf(entry), entry.reply),
-    entry.lines.length > 0 && linesOf(entry),
+    entry.lines.length > 0 && linesOf(entry.lines),
     entry.refunded ? badge('refunded', 'info')
-      : entry.refundable && actionButton(refund(player, entry, linesOf(entry)), reload),
+      : entry.refundable && actionButton(refund(player, entry, walletLinesOf(entry)), reload),
   ]);
   return panel('journal', 'Journal', table(['Time', 'Request', 'Changes', ''], rows, 'Empty.'));
 }
@@ -79,10 +83,22 @@ function refusals(player) {
     table(['Time', 'Request', 'Code', 'Message'], rows, 'None on record.'));
 }
 
+/** The console's worker knows only the built-in handlers' names. @param {Reply[]} entries */
+async function nameHandlers(entries) {
+  const nameless = entries.filter(({ handler }) => !handler);
+  if (nameless.length === 0) return;
+  /** @type {Reply[]} */
+  const announced = (await ask('status')).gateways[0].handlers;
+  for (const entry of nameless) {
+    entry.handler = announced.find(({ id }) => id === entry.handlerId)?.name;
+  }
+}
+
 /** @param {string} uuid */
 export const playerView = (uuid) =>
   loaded(async (reload) => {
     const player = await ask('player', { uuid });
+    await nameHandlers([...player.journal, ...player.refusals]);
     return [
       heading(player, reload),
       box('halves', box('stack', wallet(player), state(player)), scores(player, reload)),

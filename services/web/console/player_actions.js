@@ -4,8 +4,8 @@ import { field } from './parts.js';
 
 /** @typedef {import('./action.js').Action} Action @typedef {import('./api.js').Reply} Reply */
 
-/** @param {Reply} player */
-export const nameOf = ({ name, userId, uuid }) => name ?? userId ?? `Guest ${uuid.slice(0, 8)}`;
+/** A guest with no name is called what the leaderboards call them. @param {Reply} player */
+export const nameOf = ({ name, userId, uuid }) => name ?? userId ?? `Guest-${uuid.slice(0, 6)}`;
 
 /** @type {(player: Reply) => Action} */
 export const grant = (player) => ({

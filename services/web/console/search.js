@@ -2,12 +2,13 @@
 import { el, panel } from '../kit/dom.js';
 import { ask } from './api.js';
 import { badge, box, button, field, loaded, playerLink, table } from './parts.js';
+import { nameOf } from './player_actions.js';
 
 /** @typedef {import('./api.js').Reply} Reply */
 
 /** @param {Reply} player */
 const row = ({ uuid, name, userId, banned }) => [
-  playerLink(uuid, name ?? 'No name'),
+  playerLink(uuid, nameOf({ name, userId, uuid })),
   userId,
   el('code', {}, uuid),
   banned && badge('banned', 'bad'),
