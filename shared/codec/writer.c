@@ -73,8 +73,22 @@ void um_put_bytes(um_writer *writer, const char *key, const void *data, size_t s
     buffer_append(&writer->bytes, data, size);
 }
 
+static void reach_depth(um_writer *self, size_t depth) {
+    if (depth > self->deepest)
+        self->deepest = depth;
+}
+
+static void reach_into(um_writer *self, const um_value *value, size_t depth) {
+    if (um_type_of(value) != UM_MAP && um_type_of(value) != UM_ARRAY)
+        return;
+    reach_depth(self, depth + 1);
+    for (size_t i = 0, count = um_count(value); i < count; i++)
+        reach_into(self, um_at(value, i), depth + 1);
+}
+
 void um_put_value(um_writer *writer, const char *key, const um_value *value) {
     begin_value(writer, key);
+    reach_into(writer, value, writer->depth);
     msgpack_pack_object(PACKER(writer), value ? value->object : (msgpack_object){0});
 }
 
@@ -85,6 +99,7 @@ static void open_container(um_writer *self, const char *key, bool is_map) {
     self->open[self->depth].header_at = (uint32_t)self->bytes.size;
     self->open[self->depth].count = 0;
     self->open[self->depth++].is_map = is_map;
+    reach_depth(self, self->depth);
     buffer_append_byte(&self->bytes, 0);
 }
 
@@ -126,7 +141,7 @@ void writer_fini(um_writer *self) {
 
 void writer_clear(um_writer *self) {
     buffer_clear(&self->bytes);
-    self->depth = 0;
+    self->depth = self->deepest = 0;
     self->has_key = false;
 }
 

@@ -15,6 +15,7 @@ struct um_writer {
         bool is_map;
     } open[WRITER_DEPTH_MAX];
     size_t depth;
+    size_t deepest; // since it was cleared, counting the levels within each um_put_value
     bool has_key;
 };
 

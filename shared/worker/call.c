@@ -90,6 +90,8 @@ um_writer *call_open(um_writer *writer) {
 }
 
 um_text call_keep(um_call *self, um_writer *writer) {
+    if (writer->deepest > CALL_DEPTH_MAX)
+        um_fail(self, CODE_TOO_LARGE, "Values would be nested more than %d deep", CALL_DEPTH_MAX);
     return arena_copy(self->host->memory, writer_finish(writer));
 }
 

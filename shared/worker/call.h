@@ -11,6 +11,8 @@
 enum {
     CALL_SECRET_BYTES = 32,
     CALL_CODE_BYTES_MAX = 64,
+    // With the messages that carry it, what a handler writes must stay within WRITER_DEPTH_MAX.
+    CALL_DEPTH_MAX = 24,
     CALL_PUSHES_MAX = 64,
     CALL_PUSH_BYTES_MAX = 1024 * 1024, // the events and data of all its pushes
     CALL_SCORES_MAX = 8,

@@ -54,6 +54,18 @@ static um_status add_document(um_call *call) {
     return UM_OK;
 }
 
+// A handler that keeps each earlier state inside the next.
+static um_status nest_document(um_call *call) {
+    um_put_value(um_write(call, "a", 1, NULL), "before", um_read(call, "a").value);
+    return UM_OK;
+}
+
+static um_status nest_reply(um_call *call) {
+    for (int64_t level = 1; level < wanted(call); level++)
+        um_open_map(um_reply(call), "inner");
+    return UM_OK;
+}
+
 static um_status journal_bytes(um_call *call) {
     enum { OVERHEAD = 10 }; // two arrays, three small numbers, "g" and the reason's header
     um_journal(call, "g", 1, 1, letters(call, wanted(call) - OVERHEAD), 0);
@@ -180,6 +192,8 @@ int main(void) {
         EDGE("bytes stored", 524288, 524289, stored_bytes, "too_large"),
         EDGE("documents stored", 32, 33, add_document, "too_large", .counts_up = true),
         EDGE("documents written at once", 32, 33, write_documents, "internal_error"),
+        EDGE("levels of a document", 24, 25, nest_document, "too_large", .counts_up = true),
+        EDGE("levels of a reply", 24, 25, nest_reply, "too_large"),
         EDGE("bytes of a journal entry", 65536, 65537, journal_bytes, "too_large"),
         EDGE("pushes", 64, 65, pushes, "internal_error"),
         EDGE("bytes of pushes", 1048576, 1048577, push_bytes, "too_large"),
