@@ -6,7 +6,7 @@ import { describe, it } from 'node:test';
 import { useCluster } from './support/cluster.js';
 import { gatewayEnd, processStatus } from './support/kernel.js';
 import { until } from './support/wait.js';
-import { assertHas, http, openPolling, openWs, post, request } from './support/wire.js';
+import { assertHas, http, joinByPolling, openWs, post, request } from './support/wire.js';
 
 // Their replies come to 45 MB: far more than the gateway's limit and the kernel's buffers together.
 const PINGS_MAX = 300_000;
@@ -16,13 +16,6 @@ const PING = JSON.stringify({ ...request('ping'), requestId: 'x'.repeat(64) });
 describe('bad peers', () => {
   // No heartbeat comes within a test, so none can clean up on the gateway's behalf.
   const cluster = useCluster(['--ping-interval-ms', '300000', '--rate-limit', '0']);
-
-  async function joinByPolling() {
-    const { path } = await openPolling(cluster);
-    await http(cluster, path, { body: '40' });
-    await until(async () => (await http(cluster, path)).text.includes('"connection"'));
-    return path;
-  }
 
   const write = (socket, text) => new Promise((resolve) => socket.write(text, resolve));
   const drops = {
@@ -35,7 +28,7 @@ describe('bad peers', () => {
 
   for (const [how, drop] of Object.entries(drops)) {
     it(`a held poll that is ${how} leaves the gateway idle`, async (t) => {
-      const path = await joinByPolling();
+      const path = await joinByPolling(cluster);
       const socket = connect({ port: cluster.port, host: '127.0.0.1', allowHalfOpen: true });
       t.after(() => socket.destroy());
       await once(socket, 'connect');
@@ -71,7 +64,7 @@ describe('bad peers', () => {
   });
 
   it('a session that never polls is cut off', async () => {
-    const path = await joinByPolling();
+    const path = await joinByPolling(cluster);
     const body = Array(PINGS_AT_ONCE).fill(`42["event",${PING}]`).join('\x1e');
     let sent = 0;
     for (; (await http(cluster, path, { body })).status === 200; sent += PINGS_AT_ONCE) {

@@ -46,7 +46,8 @@ describe('a runner with no settings', () => {
     assertHas(await send(2), { game: 'runner', currentStage: 1 });
     assertHas(await send(21, { itemId: 1 }), { handlerId: 21, counted: true });
     assertHas(await send(12, { itemId: 1 }), { handlerId: 12, counted: true });
-    assertHas(await send(101), { status: 'fail' });
+    // A gateway that has just started says `unavailable` instead.
+    await until(async () => (await send(101)).code === 'handler_not_found');
   });
 });
 

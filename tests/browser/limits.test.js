@@ -9,7 +9,7 @@ import { SOURCE_DIR, useCluster } from './support/cluster.js';
 import { gatewayEnd } from './support/kernel.js';
 import { Inbox, until } from './support/wait.js';
 import {
-  assertHas, http, openPolling, openWs, request, UPGRADED, WebSocket,
+  assertHas, http, joinByPolling, openWs, request, UPGRADED, WebSocket,
 } from './support/wire.js';
 
 const LONGEST_VERSION = 'v'.repeat(32);
@@ -40,13 +40,6 @@ describe('limits of the public port', () => {
 
   const pingOf = (bytes) => JSON.stringify(request('ping')).padEnd(bytes);
 
-  async function joinByPolling() {
-    const { path } = await openPolling(cluster);
-    await http(cluster, path, { body: '40' });
-    await until(async () => (await http(cluster, path)).text.includes('"connection"'));
-    return path;
-  }
-
   it('a request in JSON may have 256 KiB', async (t) => {
     assert.equal((await http(cluster, '/api/event', { body: pingOf(262_144) })).status, 200);
     assert.equal((await http(cluster, '/api/event', { body: pingOf(262_145) })).status, 413);
@@ -59,7 +52,7 @@ describe('limits of the public port', () => {
   });
 
   it('a body may have 1,000,000 bytes', async () => {
-    const path = await joinByPolling();
+    const path = await joinByPolling(cluster);
     const body = (bytes) => '42["event",{}]'.padEnd(bytes);
     assert.equal((await http(cluster, path, { body: body(1_000_000) })).status, 200);
     assert.equal((await http(cluster, path, { body: body(1_000_001) })).status, 413);
@@ -108,7 +101,7 @@ describe('limits of the public port', () => {
   });
 
   it('a polling session may leave 1 MiB unfetched', async () => {
-    const path = await joinByPolling();
+    const path = await joinByPolling(cluster);
     const packet = `42["event",${JSON.stringify(request('ping'))}]`;
     const ping = (count) => http(cluster, path, { body: Array(count).fill(packet).join('\x1e') });
     await ping(1);

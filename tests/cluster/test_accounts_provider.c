@@ -236,9 +236,7 @@ static void assert_cannot_start(cluster *c, const char *const *options, const ch
     const char *const *worker =
         WORDS(PROGRAM("umpire-account"), "--redis", cluster_text(c, "unix://%s/none", c->folder),
               "--gateway", cluster_text(c, "127.0.0.1:%d", cluster_free_port(c)));
-    subprocess *ended = cluster_run(c, WAIT_PATIENCE_MS, cluster_join(c, worker, options));
-    assert_int_equal(ended->status, 1);
-    assert_contains(subprocess_errors(ended), reason);
+    cluster_must_fail(c, cluster_join(c, worker, options), 1, reason);
 }
 
 static void unusable_settings_stop_the_worker_with_the_reason(cluster *c) {

@@ -121,6 +121,7 @@ static void a_request_run_twice_gives_the_same_session(cluster *c) {
         request(c, HANDLER_LOGIN, ANN), refresh_of(c, made),
         as(ann, true, request(c, HANDLER_CHANGE_PASSWORD, CHANGE))};
     for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        jobs[i]->input.now_ms = clock_wall_ms(); // the others' hashing is not to use up its time
         assert_runs(jobs[i], "ok");
         const char *first = replied(c, jobs[i], "refreshToken");
         assert_runs(jobs[i], "ok");

@@ -2,6 +2,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "support/gamer.h"
+#include "support/operator.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -28,12 +29,16 @@ typedef struct {
     const char *text;
 } response;
 
-static void start(cluster *c) {
+static void start_with(cluster *c, const char *const *options) {
     cluster_start(c, (cluster_plan){
                          .workers = WORDS("stage-validator", "account", "score"),
-                         .gateway_options =
-                             WORDS("--rate-limit=4", "--stall-seconds=3", "--trusted-proxy", PROXY),
+                         .gateway_options = cluster_join(
+                             c, WORDS("--rate-limit=4", "--trusted-proxy", PROXY), options),
                      });
+}
+
+static void start(cluster *c) {
+    start_with(c, NULL);
 }
 
 static int dial(cluster *c, const char *from) {
@@ -190,7 +195,7 @@ static bool trickle(int fd) {
 }
 
 static void a_message_that_trickles_in_is_given_up_on(cluster *c) {
-    start(c);
+    start_with(c, WORDS("--stall-seconds=2"));
     int slow = open_socket(c, SCHOOL), steady = open_socket(c, HOME);
     // The start of a text frame of 4,096 bytes.
     static const um_text header = {"\x81\xfe\x10\0\0\0\0\0", 8};
@@ -235,8 +240,7 @@ static void the_login_throttle_sees_the_forwarded_address(cluster *c) {
 
 static void test_players_and_the_operators_key_pass(cluster *c) {
     start(c);
-    um_text key = cluster_must_run(
-        c, WAIT_PATIENCE_MS, WORDS(PROGRAM("umpire"), "operator-key", "--redis", c->redis_url));
+    um_text key = operator_must(c, WORDS("operator-key"));
     const char *login = cluster_text(
         c, "{\"handlerId\":60,\"clientVersion\":\"1.0.0\",\"payload\":{\"operatorKey\":\"%.*s\"}}",
         (int)key.size - 1, key.data);

@@ -5,6 +5,7 @@
 #include "store/outbox.h"
 #include "store/receipt.h"
 #include "store/wallet.h"
+#include "support/operator.h"
 #include "support/play.h"
 #include "support/traffic.h"
 
@@ -16,9 +17,7 @@
 enum { STARTING_GOLD = 1000 };
 
 static subprocess *run_audit(cluster *c, const char *const *options) {
-    return cluster_run(
-        c, WAIT_PATIENCE_MS,
-        cluster_join(c, WORDS(PROGRAM("umpire"), "audit", "--redis", c->redis_url), options));
+    return operator_run(c, cluster_join(c, WORDS("audit"), options));
 }
 
 static const um_value *assert_clean(cluster *c) {
@@ -42,14 +41,8 @@ static void assert_fault(const gamer *player, const char *fault_and_detail) {
 
 // --- Tampering
 
-static player_id id_of(const gamer *player) {
-    player_id id;
-    assert_true(player_id_parse(um_text_of(player->uuid), &id));
-    return id;
-}
-
 static const char *key_of(const gamer *player, player_key_kind kind) {
-    return cluster_text(player->cluster, "%s", key_of_player(kind, id_of(player)).data);
+    return cluster_text(player->cluster, "%s", key_of_player(kind, gamer_id(player)).data);
 }
 
 static record load_record(const gamer *player) {
@@ -329,7 +322,7 @@ static void a_score_that_no_run_earned_is_named(cluster *c) {
 
 static void put_in_outbox(const gamer *player, int64_t score) {
     um_writer out = {0};
-    board_row row = {.player = id_of(player), .score = score};
+    board_row row = {.player = gamer_id(player), .score = score};
     um_text body = outbox_encode_score(um_text_of("runner"), &row, NULL, &out);
     cluster_redis(player->cluster, "HSET %s id %b", key_of_outbox(key_bucket(row.player)).data,
                   body.data, body.size);

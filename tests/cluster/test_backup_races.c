@@ -1,5 +1,7 @@
-// Changes made exactly between two reads of a backup, which talks to Redis through this test.
+// Changes made exactly between two commands of a backup or a restore, which talks to Redis through
+// this test.
 #include "base/uuid.h"
+#include "store/maintenance.h"
 #include "support/gamer.h"
 #include "support/operator.h"
 
@@ -15,6 +17,7 @@
 #define SCAN_OF_BOARDS "\r\num:{board:*\r\n"
 #define READ_OF_ROWS "\r\nrows\r\n"
 #define READ_OF_PLAYERS "\r\nplayer\r\n"
+#define LEASE KEY_MAINTENANCE ":restorer"
 
 // Before each of the first `times` reads of this kind, after `skipped` of them, `change` is called.
 typedef struct {
@@ -55,13 +58,13 @@ static void relay(int backup, int redis, interference *plan) {
     }
 }
 
-static subprocess *back_up_despite(interference plan) {
+static subprocess *run_despite(const char *command, interference plan) {
     cluster *c = plan.player->cluster;
     int port = cluster_free_port(c);
     int listener = open_socket(port, true);
-    subprocess *backup = cluster_spawn(c, "backup",
-                                       WORDS(PROGRAM("umpire"), "backup", "saved", "--redis",
-                                             cluster_text(c, "redis://127.0.0.1:%d", port)));
+    subprocess *program = cluster_spawn(c, command,
+                                        WORDS(PROGRAM("umpire"), command, "saved", "--redis",
+                                              cluster_text(c, "redis://127.0.0.1:%d", port)));
     assert_int_equal(poll(&(struct pollfd){.fd = listener, .events = POLLIN}, 1, WAIT_PATIENCE_MS),
                      1);
     int from = accept(listener, NULL, NULL);
@@ -71,8 +74,12 @@ static subprocess *back_up_despite(interference plan) {
     close(to);
     close(listener);
     assert_int_equal(plan.times, 0);
-    subprocess_wait(backup, WAIT_PATIENCE_MS);
-    return backup;
+    subprocess_wait(program, WAIT_PATIENCE_MS);
+    return program;
+}
+
+static subprocess *back_up_despite(interference plan) {
+    return run_despite("backup", plan);
 }
 
 static gamer *new_runner(cluster *c) {
@@ -139,6 +146,7 @@ static void a_row_keeps_its_replay_when_it_is_bettered_meanwhile(cluster *c) {
     c->redis_url = cluster_text(c, "%s/1", c->redis_url);
     operator_must(c, WORDS("restore", "saved"));
     cluster_redis(c, "SWAPDB 0 1");
+    assert_matches(cluster_redis(c, "HLEN um:{board:b}:replays"), "1");
     assert_same(cluster_redis(c, "HKEYS um:{board:b}:replays"),
                 cluster_redis(c, "HVALS um:{board:b}:members"));
 }
@@ -187,6 +195,26 @@ static void a_backup_tries_again_only_so_often(cluster *c) {
     operator_must(c, WORDS("restore", "saved", "--check"));
 }
 
+// What 10 s without a write would do to the lease.
+static void let_the_lease_lapse(gamer *player, int turn) {
+    (void)turn;
+    int64_t left_ms = um_int(cluster_redis(player->cluster, "PTTL " LEASE), 0);
+    if (left_ms > 0) {
+        assert_in_range(left_ms, 1, 10000);
+        cluster_redis(player->cluster, "DEL " LEASE);
+    }
+}
+
+static void a_restore_that_lost_its_lease_stops_and_another_may_begin(cluster *c) {
+    cluster_start(c, (cluster_plan){.workers = WORDS("score")});
+    operator_must(c, WORDS("backup", "saved"));
+    interference plan = {LEASE, 0, 1, let_the_lease_lapse, gamer_new(c, 0), true};
+    subprocess *restore = run_despite("restore", plan);
+    assert_contains(subprocess_errors(restore), "held up for over 10 s");
+    assert_int_equal(restore->status, 1);
+    operator_must(c, WORDS("restore", "saved"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cluster_test(a_score_between_a_record_and_its_rows_is_in_both),
@@ -194,6 +222,7 @@ int main(void) {
         cluster_test(a_row_keeps_its_replay_when_it_is_bettered_meanwhile),
         cluster_test(a_backup_ends_although_new_boards_never_stop),
         cluster_test(a_backup_tries_again_only_so_often),
+        cluster_test(a_restore_that_lost_its_lease_stops_and_another_may_begin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

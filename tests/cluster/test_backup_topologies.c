@@ -55,11 +55,9 @@ static void from_a_cluster_to_one_server_and_back(cluster *c) {
     operator_must(c, WORDS("maintenance", "disable", "gameEnd"));
     operator_must(c, WORDS("ban", ann->uuid));
     assert_contains(operator_must(c, WORDS("player", "export", ann->uuid)), "board:runner");
-    player_id id;
     problem why;
-    assert_true(player_id_parse(um_text_of(ann->uuid), &id));
     store *redis = fleet_store(shards);
-    if (!personal_erase(redis, id, &(erasure_tally){0}, &why))
+    if (!personal_erase(redis, gamer_id(ann), &(erasure_tally){0}, &why))
         fail_msg("%s", why.text);
     store_destroy(&redis);
     operator_cannot(c, WORDS("player", "export", ann->uuid), "nothing is stored");

@@ -44,9 +44,12 @@ static void an_early_move_is_refused_whatever_time_the_client_claims(cluster *c)
 }
 
 static void a_stage_cannot_be_skipped_even_with_the_score_for_it(cluster *c) {
-    gamer *ann = start(c, QUICK_PACK, "{\"game\":\"runner\"}");
-    // Within the last stage's tolerance: its 600, less two seconds at 100.
-    wait_until(gamer_int(gamer_run(ann), "score") >= 400);
+    const char *pack = cluster_copy_pack(c, QUICK_PACK);
+    cluster_write_file(c, "pack/runner/stage.json",
+                       "[{\"id\":1000,\"score\":0,\"scorePerSecond\":100},"
+                       " {\"id\":1001,\"score\":5},{\"id\":1002,\"score\":10}]");
+    gamer *ann = start(c, pack, "{\"game\":\"runner\"}");
+    wait_until(gamer_int(gamer_run(ann), "score") >= 10);
     assert_matches(move(ann, 1000, 1002), "{\"message\":\"Target Stage Not Found\"}");
     assert_matches(move(ann, 1001, 1002), "{\"message\":\"Current Stage Mismatch\"}");
     assert_matches(gamer_run(ann), "{\"stage\":1000}");

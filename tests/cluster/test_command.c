@@ -13,12 +13,8 @@ static subprocess *run(cluster *c, int status, const char *const *command) {
     return ended;
 }
 
-static const char *port_option(cluster *c) {
-    return cluster_text(c, "--zmq-port=%d", c->gateways[0].zmq_port);
-}
-
 static subprocess *call(cluster *c, int status, const char *const *words) {
-    return run(c, status, cluster_join(c, WORDS(UMPIRE, "call", port_option(c)), words));
+    return run(c, status, cluster_join(c, WORDS(UMPIRE, "call", cluster_zmq_option(c, 0)), words));
 }
 
 static const um_value *reply_to(cluster *c, int status, const char *const *words) {
@@ -74,8 +70,8 @@ static void output_that_cannot_be_written_is_a_failure(cluster *c) {
     const char *const *to_full_disk = WORDS("sh", "-c", "exec \"$@\" >/dev/full", "sh", UMPIRE);
     const char *const *const commands[] = {
         WORDS("--help"),
-        WORDS("call", "ping", port_option(c)),
-        WORDS("status", "--watch", "--interval-ms=100", port_option(c)),
+        WORDS("call", "ping", cluster_zmq_option(c, 0)),
+        WORDS("status", "--watch", "--interval-ms=100", cluster_zmq_option(c, 0)),
         WORDS("content", "check", (SOURCE_DIR "/deploy/content/default")),
     };
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)

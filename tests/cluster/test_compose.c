@@ -1,5 +1,4 @@
 // deploy/compose.yaml, on a real Docker engine, under a project name and ports of the test's own.
-#include "codec/json.h"
 #include "support/play.h"
 #include "support/redis_log.h"
 
@@ -86,11 +85,8 @@ static void assert_serves_the_web_folder_to_the_allowed_origin(cluster *c) {
 static void assert_two_load_clients_make_one_report(cluster *c) {
     compose(c, WORDS("up", "--detach", "--scale", "load=2", "load-report"));
     um_text json = compose(c, WORDS("run", "--rm", "--no-deps", "-T", "load-report", "--json"));
-    arena *memory = arena_new();
-    problem why;
-    assert_matches(json_parse(memory, json, &why),
+    assert_matches(cluster_parse(c, json),
                    "{\"clients\":2,\"players\":8,\"passed\":true,\"verify\":{\"checked\":8}}");
-    arena_destroy(&memory);
     wait_until_within(DOCKER_TIMEOUT_MS,
                       strstr(compose(c, WORDS("logs", "load-report")).data, "from 2 clients"));
 }

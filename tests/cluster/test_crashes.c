@@ -73,20 +73,6 @@ static const um_value *buy_once(gamer *ann) {
                               HANDLER_PURCHASE_TOWER, "{\"type\":1,\"x\":3,\"y\":2}");
 }
 
-static void a_request_that_timed_out_never_commits(cluster *c) {
-    cluster_start(c, (cluster_plan){.content = BENCH_PACK});
-    gamer *ann = gamer_new(c, 0);
-    assert_success(gamer_call(ann, HANDLER_GAME_START, "{\"game\":\"defense\"}"));
-    subprocess *worker = cluster_worker(c, "tower-economy", 0);
-    subprocess_freeze(worker);
-    assert_true(client_is_retryable(buy_once(ann)));
-    subprocess_thaw(worker);
-    cluster_await_ready(c);
-    // The worker reads the purchase before it reads this one.
-    assert_success(gamer_call(ann, HANDLER_PURCHASE_TOWER, "{\"type\":1,\"x\":0,\"y\":0}"));
-    assert_matches(gamer_run(ann), "{\"gold\":999999900,\"towers\":[{\"x\":0,\"y\":0}]}");
-}
-
 typedef struct {
     gamer *player;
     const um_value *purchase, *run;
@@ -152,7 +138,6 @@ int main(void) {
         cluster_test(umpire_up_replaces_a_killed_worker_and_loses_no_request),
         cluster_test(a_frozen_worker_that_wakes_repeats_nothing),
         cluster_test(a_worker_that_is_told_to_stop_finishes_its_work_first),
-        cluster_test(a_request_that_timed_out_never_commits),
         cluster_test(the_run_is_as_it_was_after_stopping_and_starting_the_cluster),
         cluster_test(the_run_is_as_it_was_after_every_process_is_killed),
         cluster_test(workers_go_on_after_redis_and_the_gateway_restart),

@@ -25,12 +25,6 @@ static const char *keys_holding(cluster *c, um_text text) {
     return arena_copy(c->memory, um_string(found)).data;
 }
 
-static player_id id_of(const gamer *player) {
-    player_id id;
-    assert_true(player_id_parse(um_text_of(player->uuid), &id));
-    return id;
-}
-
 static const um_value *sign_up(gamer *player, const char *fields) {
     const um_value *session = gamer_call(player, HANDLER_REGISTER, "{%s}", fields);
     assert_success(session);
@@ -41,7 +35,7 @@ static const um_value *sign_up(gamer *player, const char *fields) {
 // What no request leaves behind: an effect that no worker can apply, a removed score, and a ban.
 static void add_rarities(const gamer *player) {
     cluster *c = player->cluster;
-    player_id id = id_of(player);
+    player_id id = gamer_id(player);
     cluster_redis(c, "HSET %s stuck %b", key_of_outbox(key_bucket(id)).data, id.bytes,
                   sizeof id.bytes);
     cluster_redis(c, "HSET um:{board:old}:removed %s 5", player->uuid);
@@ -77,7 +71,7 @@ static void nothing_is_left_of_an_erased_player(cluster *c) {
     add_rarities(ann);
     check_export(ann, bob);
 
-    player_id id = id_of(ann);
+    player_id id = gamer_id(ann);
     const um_text traces[] = {um_text_of(ann->uuid),
                               um_text_of("Annabel"),
                               um_text_of("ann@example.org"),
@@ -126,7 +120,7 @@ static void a_key_with_no_rule_is_named_and_left(cluster *c) {
     problem why;
     erasure_tally tally = {0};
     store *redis = store_new(c->redis_url, &why);
-    assert_true(personal_erase(redis, id_of(&(gamer){.uuid = uuid}), &tally, &why));
+    assert_true(personal_erase(redis, gamer_id(&(gamer){.uuid = uuid}), &tally, &why));
     store_destroy(&redis);
     assert_string_equal(tally.left_in, "um:{guilds}");
     assert_string_equal(keys_holding(c, um_text_of(uuid)), "um:{guilds} ");

@@ -20,10 +20,8 @@ static void begin(gamer *player, minefield *board) {
         assert_success(gamer_call(player, HANDLER_NEW_BOARD, "{\"difficulty\":\"beginner\"}"));
     while (um_is(um_get(open_cell(player, 0), "state"), "won"));
 
-    player_id id;
-    assert_true(player_id_parse(um_text_of(player->uuid), &id));
     const um_value *bytes =
-        cluster_redis(player->cluster, "GET %s", key_of_player(KEY_RECORD, id).data);
+        cluster_redis(player->cluster, "GET %s", key_of_player(KEY_RECORD, gamer_id(player)).data);
     arena *memory = arena_new();
     record stored;
     problem why;

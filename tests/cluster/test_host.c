@@ -3,11 +3,14 @@
 #include "proto/codes/retry.h"
 #include "proto/limits.h"
 #include "support/gamer.h"
+#include "support/outsider.h"
 
 #include <signal.h>
 #include <string.h>
 
 enum { MATES = 6 };
+// Only a test of a hang needs the usual wait for a result, which a busy machine may use up.
+enum { USUAL_MS = 500, PATIENT_MS = 5000 };
 
 #define HANG "{\"act\":\"hang\"}"
 #define CRASH "{\"act\":\"crash\"}"
@@ -18,16 +21,18 @@ enum { MATES = 6 };
 #define ASKING(answer) \
     "{\"until\":%d,\"say\":\"\\\"ask\\\":{\\\"handler\\\":1003,\\\"payload\\\":" answer "}\"}"
 
-static const char *const *host_command(cluster *c, const char *const *child) {
-    const char *gateway = cluster_text(c, "127.0.0.1:%d", c->gateways[0].worker_port);
-    return cluster_join(
-        c, WORDS(PROGRAM("umpire"), "host", "--redis", c->redis_url, "--gateway", gateway, "--"),
-        child);
+static const char *const *host_command(cluster *c, int call_timeout_ms, const char *const *child) {
+    return cluster_join(c,
+                        WORDS(PROGRAM("umpire"), "host", "--redis", c->redis_url, "--gateway",
+                              cluster_worker_address(c, 0),
+                              cluster_text(c, "--call-timeout-ms=%d", call_timeout_ms), "--"),
+                        child);
 }
 
-static subprocess *start(cluster *c) {
+static subprocess *start(cluster *c, int call_timeout_ms) {
     cluster_start(c, (cluster_plan){.workers = WORDS("stage-validator")});
-    subprocess *host = cluster_spawn(c, "puppet", host_command(c, WORDS(PUPPET_PROGRAM, "hello")));
+    subprocess *host = cluster_spawn(
+        c, "puppet", host_command(c, call_timeout_ms, WORDS(PUPPET_PROGRAM, "hello")));
     cluster_await_ready(c);
     return host;
 }
@@ -45,7 +50,7 @@ static const um_value *final_reply(gamer *player, const char *payload) {
 }
 
 static void a_hang_and_a_crash_fail_alone_and_the_rest_are_paid_once(cluster *c) {
-    start(c);
+    start(c, USUAL_MS);
     gamer *hanger = gamer_new(c, 0), *crasher = gamer_new(c, 0), *mates[MATES];
     for (size_t i = 0; i < MATES; i++)
         mates[i] = gamer_new(c, 0);
@@ -65,7 +70,7 @@ static void a_hang_and_a_crash_fail_alone_and_the_rest_are_paid_once(cluster *c)
 }
 
 static void questions_are_answered_in_order_up_to_the_limit(cluster *c) {
-    start(c);
+    start(c, PATIENT_MS);
     gamer *player = gamer_new(c, 0);
     const um_value *reply =
         gamer_call(player, PUPPET_CHANGE, ASKING("{\\\"n\\\":7}"), LIMIT_QUESTIONS_PER_REQUEST);
@@ -77,7 +82,7 @@ static void questions_are_answered_in_order_up_to_the_limit(cluster *c) {
 }
 
 static void printing_is_logged_and_the_child_ends_with_its_host(cluster *c) {
-    subprocess *host = start(c);
+    subprocess *host = start(c, PATIENT_MS);
     const um_value *reply = gamer_call(gamer_new(c, 0), PUPPET_READ, "{\"act\":\"print\"}");
     assert_success(reply);
     assert_int_equal(subprocess_stop(host), 0);
@@ -90,7 +95,7 @@ static void printing_is_logged_and_the_child_ends_with_its_host(cluster *c) {
 }
 
 static void a_replacement_with_other_handlers_ends_the_host(cluster *c) {
-    subprocess *host = start(c);
+    subprocess *host = start(c, PATIENT_MS);
     gamer *player = gamer_new(c, 0);
     pid_t first = child_pid(player);
     cluster_write_file(
@@ -104,14 +109,13 @@ static void a_replacement_with_other_handlers_ends_the_host(cluster *c) {
 
 // Its source is the page's one Python example.
 static void the_manuals_child_works(cluster *c) {
-    if (cluster_run(c, WAIT_PATIENCE_MS, WORDS("sh", "-c", "command -v python3"))->status != 0)
-        skip();
+    outsider_needs(c, "python3");
     um_text source = cluster_must_run(
         c, WAIT_PATIENCE_MS,
         WORDS("sed", "-n", "/^```python/,/^```$/{//!p}", (SOURCE_DIR "/docs/host.md")));
     cluster_start(c, (cluster_plan){.workers = WORDS("stage-validator")});
     const char *path = cluster_write_file(c, "counter.py", source.data);
-    cluster_spawn(c, "counter", host_command(c, WORDS("python3", path)));
+    cluster_spawn(c, "counter", host_command(c, PATIENT_MS, WORDS("python3", path)));
     cluster_await_ready(c);
     gamer *player = gamer_new(c, 0);
     for (int total = 1; total <= 2; total++)
@@ -119,9 +123,7 @@ static void the_manuals_child_works(cluster *c) {
 }
 
 static void check_refuses(cluster *c, const char *const *child, int status, const char *reason) {
-    subprocess *host = cluster_run(c, WAIT_PATIENCE_MS, host_command(c, child));
-    assert_int_equal(host->status, status);
-    assert_contains(subprocess_errors(host), reason);
+    cluster_must_fail(c, host_command(c, PATIENT_MS, child), status, reason);
 }
 
 static void a_child_that_cannot_serve_is_refused_with_the_reason(cluster *c) {

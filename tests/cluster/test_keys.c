@@ -21,12 +21,6 @@ static void shell(cluster *c, const char *script) {
     run(c, WORDS("sh", "-ec", script));
 }
 
-static void assert_fails(cluster *c, const char *const *arguments, int status, const char *cause) {
-    subprocess *program = cluster_run(c, WAIT_PATIENCE_MS, arguments);
-    assert_contains(subprocess_errors(program), cause);
-    assert_int_equal(program->status, status);
-}
-
 static bool has_logged(const subprocess *program, const char *part) {
     return strstr(subprocess_errors(program).data, part) != NULL;
 }
@@ -128,8 +122,8 @@ static void each_wrong_set_up_of_a_client_is_named(cluster *c) {
     start_gateway(c, WORDS("--client-keys", "keys", "--worker-keys", "keys"));
     cluster_add_gateway(c, NULL);
     add_pathfinder(c, "keys");
-    const char *port = cluster_text(c, "--zmq-port=%d", c->gateways[0].zmq_port);
-    const char *plain_port = cluster_text(c, "--zmq-port=%d", c->gateways[1].zmq_port);
+    const char *port = cluster_zmq_option(c, 0);
+    const char *plain_port = cluster_zmq_option(c, 1);
     wait_until(
         cluster_run(c, WAIT_PATIENCE_MS, UMPIRE("status", port, "--client-keys=keys"))->status ==
         0);
@@ -159,17 +153,22 @@ static void each_wrong_set_up_of_a_client_is_named(cluster *c) {
 // The address is one of those kept for documentation, so nothing could listen on it anyway.
 static void a_port_beyond_loopback_needs_keys_or_the_flag(cluster *c) {
     run(c, UMPIRE("keygen"));
-#define GATEWAY(...) WORDS(PROGRAM("umpire-gateway"), __VA_ARGS__)
-    assert_fails(c, GATEWAY("--worker-bind=198.51.100.1"), 2, "with --worker-keys");
-    assert_fails(c, GATEWAY("--zmq-bind=198.51.100.1", "--client-keys=keys"), 2, "--worker-keys");
-    assert_fails(c, GATEWAY("--zmq-bind=198.51.100.1", "--worker-keys=keys"), 2, "--client-keys");
-    assert_fails(c, GATEWAY("--zmq-bind=198.51.100.1", "--trust-network"), 1, "cannot listen");
-    assert_fails(c, GATEWAY("--worker-bind=198.51.100.1", "--worker-keys=keys"), 1,
-                 "cannot listen");
-    assert_fails(c, GATEWAY("--worker-keys=nowhere"), 1, "umpire keygen gateway --keys nowhere");
-#undef GATEWAY
+    const char *const *own = cluster_harmless_options(c);
+#define GATEWAY(...) cluster_join(c, WORDS(PROGRAM("umpire-gateway"), __VA_ARGS__), own)
+    cluster_must_fail(c, GATEWAY("--worker-bind=198.51.100.1"), 2, "with --worker-keys");
+    cluster_must_fail(c, GATEWAY("--zmq-bind=198.51.100.1", "--client-keys=keys"), 2,
+                      "--worker-keys");
+    cluster_must_fail(c, GATEWAY("--zmq-bind=198.51.100.1", "--worker-keys=keys"), 2,
+                      "--client-keys");
+    cluster_must_fail(c, GATEWAY("--zmq-bind=198.51.100.1", "--trust-network"), 1, "cannot listen");
+    cluster_must_fail(c, GATEWAY("--worker-bind=198.51.100.1", "--worker-keys=keys"), 1,
+                      "cannot listen");
+    cluster_must_fail(c, GATEWAY("--worker-keys=nowhere"), 1,
+                      "umpire keygen gateway --keys nowhere");
     shell(c, "rm keys/workers/*");
-    assert_fails(c, UMPIRE("up", "--worker-keys=keys"), 1, "lacks this machine's own worker key");
+    cluster_must_fail(c, cluster_join(c, UMPIRE("up", "--worker-keys=keys"), own), 1,
+                      "lacks this machine's own worker key");
+#undef GATEWAY
 }
 
 static void keygen_makes_private_files_and_replaces_none(cluster *c) {
@@ -178,11 +177,11 @@ static void keygen_makes_private_files_and_replaces_none(cluster *c) {
     shell(c, "cp -r keys before");
     assert_contains(run(c, UMPIRE("keygen", "gateway", "worker", "client", "redis")), "kept");
     shell(c, "diff -r before keys; : >keys/worker.secret");
-    assert_fails(c, UMPIRE("keygen"), 1, "keys/worker.secret is not a key");
-    assert_fails(c, UMPIRE("keygen", "server"), 2, "'server' is not gateway");
+    cluster_must_fail(c, UMPIRE("keygen"), 1, "keys/worker.secret is not a key");
+    cluster_must_fail(c, UMPIRE("keygen", "server"), 2, "'server' is not gateway");
     if (geteuid() == 0) {
         shell(c, "chown 10001 before");
-        assert_fails(c, UMPIRE("keygen", "--keys=before"), 1, "run this as the owner");
+        cluster_must_fail(c, UMPIRE("keygen", "--keys=before"), 1, "run this as the owner");
     }
 }
 

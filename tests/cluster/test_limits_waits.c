@@ -8,13 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-// The kernel counts a socket's timeout in ticks.
-enum { ROUNDING_MS = 20 };
-
-static void assert_lasted(int64_t start_ms, int64_t ms) {
-    assert_in_range(clock_steady_ms() - start_ms, ms - ROUNDING_MS, WAIT_PATIENCE_MS);
-}
-
 // A listener with a full backlog ignores newcomers, as a host that is down does. The kernel alone
 // would go on trying for two minutes.
 static void redis_has_1_s_to_take_a_connection(cluster *c) {
@@ -54,7 +47,7 @@ static void redis_has_3_s_to_answer(cluster *c) {
 
 static void a_stopping_worker_finishes_its_work_and_waits_3_s_for_a_gateway(cluster *c) {
     cluster_start(c, (cluster_plan){.workers = WORDS("score")});
-    const char *address = cluster_text(c, "127.0.0.1:%d", c->gateways[0].worker_port);
+    const char *address = cluster_worker_address(c, 0);
     subprocess *busy = cluster_spawn(c, "unruly",
                                      WORDS((BINARY_DIR "/tests/fixtures_unruly"), "--redis",
                                            c->redis_url, "--gateway", address));

@@ -4,6 +4,7 @@
 #include "codec/writer.h"
 #include "store/record.h"
 #include "support/gamer.h"
+#include "support/operator.h"
 
 #include <signal.h>
 
@@ -158,8 +159,7 @@ static void a_script_uses_earlier_replies_and_a_failure_names_its_line(cluster *
 
 static void with_the_operators_key_every_player_expires(cluster *c) {
     cluster_start(c, (cluster_plan){.content = BENCH_PACK});
-    um_text key = cluster_must_run(
-        c, WAIT_PATIENCE_MS, WORDS(PROGRAM("umpire"), "operator-key", "--redis", c->redis_url));
+    um_text key = operator_must(c, WORDS("operator-key"));
     const char *trimmed = cluster_text(c, "%.*s", (int)key.size - 1, key.data);
     for (size_t i = 0; i < COUNT_OF(transports); i++)
         run_cleanly(

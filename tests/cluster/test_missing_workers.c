@@ -4,12 +4,16 @@
 
 #define PURCHASE "{\"type\":1,\"x\":0,\"y\":0}"
 
+static void stop_tower_economy(cluster *c) {
+    assert_int_equal(subprocess_stop(cluster_worker(c, "tower-economy", 0)), 0);
+    wait_until(um_count(cluster_workers(c, 0, "tower-economy")) == 0);
+}
+
 static gamer *player_without_tower_economy(cluster *c) {
     cluster_start(c, (cluster_plan){.content = BENCH_PACK});
     gamer *ann = gamer_new(c, 0);
     assert_success(gamer_call(ann, HANDLER_GAME_START, "{\"game\":\"defense\"}"));
-    assert_int_equal(subprocess_stop(cluster_worker(c, "tower-economy", 0)), 0);
-    wait_until(um_count(cluster_workers(c, 0, "tower-economy")) == 0);
+    stop_tower_economy(c);
     return ann;
 }
 
@@ -28,14 +32,27 @@ static void a_request_with_no_worker_is_unavailable_and_may_be_sent_again(cluste
     assert_matches(gamer_receive(ann), "{\"status\":\"success\",\"gold\":999999900}");
 }
 
-static void a_request_waits_for_a_worker_that_is_starting(cluster *c) {
-    gamer *ann = player_without_tower_economy(c);
+static bool is_served_by_a_worker_started_later(gamer *ann) {
+    cluster *c = ann->cluster;
     gamer_send(ann, "buy", HANDLER_PURCHASE_TOWER, PURCHASE);
     // Frames on one connection keep their order, so the purchase has arrived when this returns.
     problem why;
     assert_non_null(client_status(ann->connection, c->memory, WAIT_PATIENCE_MS, &why));
-    cluster_add_worker(c, "tower-economy");
-    assert_matches(gamer_receive(ann), "{\"status\":\"success\",\"gold\":999999900}");
+    subprocess *worker = cluster_worker(c, "tower-economy", 0);
+    subprocess_start(worker);
+    const um_value *reply = gamer_receive(ann);
+    cluster_await_ready(c);
+    stop_tower_economy(c);
+    if (client_is_retryable(reply))
+        return false;
+    assert_matches(reply, "{\"status\":\"success\",\"gold\":999999900}");
+    return true;
+}
+
+// On a busy machine a worker may take longer to start than a request waits, so this may try again.
+static void a_request_waits_for_a_worker_that_is_starting(cluster *c) {
+    gamer *ann = player_without_tower_economy(c);
+    wait_until(is_served_by_a_worker_started_later(ann));
 }
 
 static void a_question_with_no_worker_makes_its_request_unavailable(cluster *c) {

@@ -9,7 +9,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define ALERTS SOURCE_DIR "/deploy/prometheus/alerts.yaml"
 #define UNRULY (BINARY_DIR "/tests/fixtures_unruly")
 #define GET_METRICS "GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n"
 
@@ -60,7 +59,7 @@ static metrics_ports start_and_trade(cluster *c) {
                                         cluster_text(c, "--metrics-port=%d", ports.gateway))});
     cluster_spawn(c, "tower-economy",
                   WORDS(PROGRAM("umpire-tower-economy"), "--redis", c->redis_url, "--gateway",
-                        cluster_text(c, "127.0.0.1:%d", c->gateways[0].worker_port),
+                        cluster_worker_address(c, 0),
                         cluster_text(c, "--metrics-port=%d", ports.worker)));
     cluster_await_ready(c);
     gamer *ann = gamer_new(c, 0);
@@ -129,7 +128,7 @@ static void bad_settings_are_named(cluster *c) {
         {"--metrics-bind=nowhere", "--metrics-bind must be an IP address, not 'nowhere'"},
         {taken, "Address already in use. Choose another --metrics-port"},
     };
-    const char *gateway = cluster_text(c, "127.0.0.1:%d", c->gateways[0].worker_port);
+    const char *gateway = cluster_worker_address(c, 0);
     for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
         subprocess *worker = cluster_run(c, WAIT_PATIENCE_MS,
                                          WORDS(PROGRAM("umpire-score"), "--redis", c->redis_url,
@@ -150,12 +149,13 @@ static void promtool_accepts_the_metrics_and_the_alerts(cluster *c) {
     // The last command fails on a metric that an alert names and that neither program has.
     const char *script =
         "promtool check metrics <gateway.txt; promtool check metrics <worker.txt\n"
-        "promtool check config " SOURCE_DIR "/deploy/prometheus/prometheus.yaml\n"
-        "promtool test rules " SOURCE_DIR "/tests/fixtures/alerts-test.yaml\n"
-        "for name in $(grep -o 'umpire_[a-z_]*' " ALERTS "); do\n"
+        "promtool check config \"$0/deploy/prometheus/prometheus.yaml\"\n"
+        "promtool test rules \"$0/tests/fixtures/alerts-test.yaml\"\n"
+        "names=$(grep -o 'umpire_[a-z_]*' \"$0/deploy/prometheus/alerts.yaml\")\n"
+        "for name in $names; do\n"
         "  grep -q \"^$name[{ ]\" gateway.txt worker.txt || { echo \"no $name\" >&2; exit 1; }\n"
         "done";
-    cluster_must_run(c, 4 * WAIT_PATIENCE_MS, WORDS("sh", "-ec", script));
+    cluster_must_run(c, 4 * WAIT_PATIENCE_MS, WORDS("sh", "-ec", script, SOURCE_DIR));
 }
 
 // The first line of JSON that has both texts, or NULL. Redis's own lines are not JSON.
@@ -168,6 +168,14 @@ static const um_value *find_line(cluster *c, um_text log, const char *one, const
     return NULL;
 }
 
+// A process may log a request after its reply has left.
+static const um_value *await_line(cluster *c, const subprocess *up, const char *one,
+                                  const char *other) {
+    const um_value *line;
+    wait_until((line = find_line(c, subprocess_errors(up), one, other)) != NULL);
+    return line;
+}
+
 static void one_id_follows_a_request_through_its_question(cluster *c) {
     subprocess *up =
         cluster_up(c, WORDS("--content", QUICK_PACK, "--log-format=json", "--log-requests=all"));
@@ -175,25 +183,24 @@ static void one_id_follows_a_request_through_its_question(cluster *c) {
     assert_success(gamer_call_request(
         ann, "{\"handlerId\":%d,\"requestId\":\"a\\\"b\",\"payload\":{\"game\":\"defense\"}}",
         HANDLER_GAME_START));
-    um_text log = subprocess_errors(up);
-    const um_value *answered = find_line(c, log, "\"answered\"", "\"gameStart\"");
+    const um_value *answered = await_line(c, up, "\"answered\"", "\"gameStart\"");
     assert_matches(answered,
                    "{\"program\":\"umpire-gateway\",\"code\":\"ok\",\"requestId\":\"a\\\"b\","
                    "\"player\":\"%s\"}",
                    ann->uuid);
     const char *id =
         cluster_text(c, "\"request\":\"%.*s\"", UM_PRINT(um_string(um_get(answered, "request"))));
-    assert_matches(find_line(c, log, id, "\"asked\""), "{\"program\":\"umpire-stage-validator\"}");
-    assert_matches(find_line(c, log, id, "umpire-pathfinder"), "{\"outcome\":\"success\"}");
-    assert_matches(find_line(c, log, id, "\"gameStart\",\"outcome\":\"success\""),
+    assert_matches(await_line(c, up, id, "\"asked\""), "{\"program\":\"umpire-stage-validator\"}");
+    assert_matches(await_line(c, up, id, "umpire-pathfinder"), "{\"outcome\":\"success\"}");
+    assert_matches(await_line(c, up, id, "\"gameStart\",\"outcome\":\"success\""),
                    "{\"player\":\"%s\"}", ann->uuid);
-    assert_null(strstr(log.data, ann->token));
+    assert_null(strstr(subprocess_errors(up).data, ann->token));
 }
 
 static subprocess *watch(cluster *c) {
     return cluster_spawn(c, "watch",
                          WORDS(PROGRAM("umpire"), "status", "--watch", "--interval-ms=100",
-                               cluster_text(c, "--zmq-port=%d", c->gateways[0].zmq_port)));
+                               cluster_zmq_option(c, 0)));
 }
 
 static bool has_row(const subprocess *watcher, const char *service, const char *verdict) {
@@ -212,9 +219,9 @@ static bool dawdle(gamer *player) {
 
 static void watch_names_the_service_that_needs_workers(cluster *c) {
     cluster_start(c, (cluster_plan){.content = QUICK_PACK, .workers = WORDS("score")});
-    cluster_spawn(c, "unruly",
-                  WORDS(UNRULY, "--redis", c->redis_url, "--gateway",
-                        cluster_text(c, "127.0.0.1:%d", c->gateways[0].worker_port)));
+    cluster_spawn(
+        c, "unruly",
+        WORDS(UNRULY, "--redis", c->redis_url, "--gateway", cluster_worker_address(c, 0)));
     cluster_await_ready(c);
     subprocess *watcher = watch(c);
     gamer *ann = gamer_new(c, 0);

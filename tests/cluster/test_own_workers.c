@@ -23,10 +23,6 @@ static void build_quickly(cluster *c, const char *name) {
                                  name, name, BINARY_DIR, name));
 }
 
-static const char *port_option(cluster *c) {
-    return cluster_text(c, "--zmq-port=%d", c->gateways[0].zmq_port);
-}
-
 static int64_t gateway_pid(cluster *c) {
     return gamer_int(um_get(cluster_status(c, 0), "gateway"), "pid");
 }
@@ -51,7 +47,7 @@ static void a_new_c_worker_builds_against_the_installed_library_and_joins(cluste
     outsider_run(c, "umpire keygen gateway worker --keys keys");
     cluster_up_with(c, WORDS("prefix/bin/umpire", "up"), WORDS("--worker-keys=keys"),
                     WAIT_PATIENCE_MS);
-    check_that_it_joins(c, WORDS("env", "--chdir=mine", "build/mine", port_option(c)));
+    check_that_it_joins(c, WORDS("env", "--chdir=mine", "build/mine", cluster_zmq_option(c, 0)));
 }
 
 static void a_new_node_worker_installs_from_npm_pack_and_joins(cluster *c) {
@@ -61,8 +57,8 @@ static void a_new_node_worker_installs_from_npm_pack_and_joins(cluster *c) {
                     "rm -r prefix/share/umpire/js-worker\n"
                     "cd mine; npm install ../umpire-worker-*.tgz; npm test");
     cluster_up_with(c, WORDS("prefix/bin/umpire", "up"), NULL, WAIT_PATIENCE_MS);
-    check_that_it_joins(
-        c, WORDS("prefix/bin/umpire", "host", port_option(c), "--", "node", "mine/rules.js"));
+    check_that_it_joins(c, WORDS("prefix/bin/umpire", "host", cluster_zmq_option(c, 0), "--",
+                                 "node", "mine/rules.js"));
 }
 
 static void the_library_exports_what_its_headers_declare_and_no_more(cluster *c) {
@@ -118,12 +114,13 @@ static void two_services_with_one_id_is_an_error_everywhere(cluster *c) {
     build_quickly(c, "first");
     build_quickly(c, "second");
     subprocess *up = cluster_up(c, NULL);
-    subprocess *first = cluster_spawn(c, "first", WORDS("first/first", port_option(c)));
+    subprocess *first = cluster_spawn(c, "first", WORDS("first/first", cluster_zmq_option(c, 0)));
     outsider_await_service(c, 0, "first");
-    subprocess *second = cluster_spawn(c, "second", WORDS("second/second", port_option(c)));
+    subprocess *second =
+        cluster_spawn(c, "second", WORDS("second/second", cluster_zmq_option(c, 0)));
     wait_until(strstr(subprocess_errors(second).data, reason));
     wait_until(strstr(subprocess_errors(up).data, reason));
-    const char *const *status = WORDS(PROGRAM("umpire"), "status", port_option(c));
+    const char *const *status = WORDS(PROGRAM("umpire"), "status", cluster_zmq_option(c, 0));
     wait_until(strstr(subprocess_output(cluster_run(c, WAIT_PATIENCE_MS, status)).data, reason));
     assert_success(gamer_call(gamer_new(c, 0), COUNT, "{}"));
 
@@ -138,40 +135,36 @@ static void two_services_with_one_id_is_an_error_everywhere(cluster *c) {
     assert_contains(subprocess_errors(both), "umpire: the gateway will not use ");
 }
 
-static void check_refusal(cluster *c, const char *const *command, int status, const char *reason) {
-    subprocess *run = cluster_run(c, WAIT_PATIENCE_MS, command);
-    assert_contains(subprocess_errors(run), reason);
-    assert_int_equal(run->status, status);
-}
-
 static void a_worker_joins_no_cluster_but_the_one_that_was_meant(cluster *c) {
     cluster_reserve_gateway(c);
-    check_refusal(c, WORDS(PROGRAM("umpire-score"), port_option(c)), 1, "no 'umpire up'");
+    cluster_must_fail(c, WORDS(PROGRAM("umpire-score"), cluster_zmq_option(c, 0)), 1,
+                      "no 'umpire up'");
     cluster_up(c, NULL);
     const char *redis = cluster_text(c, "--redis=unix://%s/other.sock", c->folder);
-    check_refusal(c, WORDS(PROGRAM("umpire-score"), port_option(c), redis), 1, "another Redis");
+    cluster_must_fail(c, WORDS(PROGRAM("umpire-score"), cluster_zmq_option(c, 0), redis), 1,
+                      "another Redis");
 }
 
 static void mistakes_are_refused_and_overwrite_nothing(cluster *c) {
     const char *umpire = PROGRAM("umpire");
     cluster_write_file(c, "mine/rules.js", "kept");
-    check_refusal(c, WORDS(umpire, "new", "mine"), 1, "'mine': File exists");
+    cluster_must_fail(c, WORDS(umpire, "new", "mine"), 1, "'mine': File exists");
     assert_string_equal(outsider_run(c, "cat mine/*").data, "kept");
-    check_refusal(c, WORDS(umpire, "new"), 2, "one name");
-    check_refusal(c, WORDS(umpire, "new", "a", "--lang=go"), 2, "c or js");
+    cluster_must_fail(c, WORDS(umpire, "new"), 2, "one name");
+    cluster_must_fail(c, WORDS(umpire, "new", "a", "--lang=go"), 2, "c or js");
     const char *longest = cluster_text(c, "a%039d", 0);
     cluster_must_run(c, WAIT_PATIENCE_MS, WORDS(umpire, "new", longest));
     const char *const *names = WORDS("", "a/b", "Mine", "9", "a-", cluster_text(c, "%s0", longest));
     for (; *names; names++)
-        check_refusal(c, WORDS(umpire, "new", *names), 2, "a worker's name has");
+        cluster_must_fail(c, WORDS(umpire, "new", *names), 2, "a worker's name has");
 
     const char *const *up = WORDS(umpire, "up", "--port=0", "--zmq-port=0", "--worker");
-    check_refusal(c, cluster_join(c, up, WORDS("absent")), 1, "cannot run absent");
-    check_refusal(c, cluster_join(c, up, WORDS("mine")), 1, "not a program");
-    check_refusal(c, cluster_join(c, up, WORDS("score.js")), 2, "'score' is taken");
+    cluster_must_fail(c, cluster_join(c, up, WORDS("absent")), 1, "cannot run absent");
+    cluster_must_fail(c, cluster_join(c, up, WORDS("mine")), 1, "not a program");
+    cluster_must_fail(c, cluster_join(c, up, WORDS("score.js")), 2, "'score' is taken");
     const char *sixteen = "a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p";
-    check_refusal(c, cluster_join(c, up, WORDS(sixteen)), 1, "cannot run a");
-    check_refusal(c, cluster_join(c, up, WORDS(sixteen, "--worker=q")), 2, "at most 16");
+    cluster_must_fail(c, cluster_join(c, up, WORDS(sixteen)), 1, "cannot run a");
+    cluster_must_fail(c, cluster_join(c, up, WORDS(sixteen, "--worker=q")), 2, "at most 16");
 }
 
 int main(void) {

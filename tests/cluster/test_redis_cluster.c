@@ -5,6 +5,7 @@
 #include "store/scan.h"
 #include "store/slots.h"
 #include "support/fleet.h"
+#include "support/operator.h"
 #include "support/play.h"
 
 enum { PRIMARIES = 3, QUICK_PACK_GOLD = 1000 };
@@ -74,8 +75,7 @@ static void verified_load_survives_the_move_of_every_bucket(cluster *c) {
     play_runner(ann);
     const char *account = "{\"userId\":\"ann\",\"password\":\"correct horse\"}";
     assert_success(gamer_call(ann, HANDLER_REGISTER, "%s", account));
-    cluster_must_run(c, WAIT_PATIENCE_MS,
-                     WORDS(PROGRAM("umpire"), "content", "prune", "--redis", c->redis_url));
+    operator_must(c, WORDS("content", "prune"));
     for (size_t i = 0; i < PRIMARIES; i++) {
         assert_int_equal(um_count(fleet_ask(nodes[i], "ACL LOG")), 0);
         assert_false(fleet_says(nodes[i], "INFO errorstats", "CROSSSLOT"));
@@ -144,7 +144,9 @@ static void check_a_moving_slot(cluster *c, store *redis, fleet_server **nodes) 
     fleet_open_slot(from, to, slot);
     assert_int_equal(commit_record(c, players, "stamp-01", "stamp-02", 0), COMMIT_DONE);
     // The outbox is on neither node, so a change with an effect must wait, and not be half made.
+    int64_t start_ms = clock_steady_ms();
     assert_int_equal(commit_record(c, players, "stamp-02", "stamp-03", 1), COMMIT_NOT_DONE);
+    assert_lasted(start_ms, 1000);
     problem why;
     assert_false(scan_keys(redis, "um:*", count_keys, &(tally){0}, &why));
     assert_contains(um_text_of(why.text), "is moving a slot");

@@ -1,6 +1,7 @@
 // What a cluster says and does about a Redis that cannot keep its guarantees.
 #include "store/fitness.h"
 #include "support/cluster.h"
+#include "support/fleet.h"
 
 static const um_value *warnings(cluster *c) {
     return um_get(um_get(cluster_status(c, 0), "redis"), "warnings");
@@ -10,13 +11,6 @@ static um_text status_text(cluster *c) {
     const char *port = cluster_text(c, "%d", c->gateways[0].zmq_port);
     return cluster_must_run(c, WAIT_PATIENCE_MS,
                             WORDS(PROGRAM("umpire"), "status", "--zmq-port", port));
-}
-
-static store *open_store(const char *url) {
-    problem why;
-    store *redis = store_new(url, &why);
-    assert_non_null(redis);
-    return redis;
 }
 
 // Of a port that is ours and that nothing listens on.
@@ -77,7 +71,7 @@ static int64_t an_hour_fast_ms(void) {
 
 static void skew_is_measured_against_the_real_servers_clock(cluster *c) {
     cluster_start_redis(c);
-    store *redis = open_store(c->redis_url);
+    store *redis = fleet_store(c->redis_url);
     fitness seen;
     assert_true(fitness_check(redis, c->memory, an_hour_fast_ms, &seen));
     assert_contains(um_text_of(seen.problems[FITNESS_CLOCK_SKEW]), " s behind the gateway's");
@@ -88,7 +82,7 @@ static void skew_is_measured_against_the_real_servers_clock(cluster *c) {
 
 static void the_store_connects_again_after_readonly(cluster *c) {
     cluster_start_redis(c);
-    store *redis = open_store(c->redis_url);
+    store *redis = fleet_store(c->redis_url);
     int64_t first = um_int(store_command(redis, c->memory, "CLIENT ID"), 0);
     make_replica(c);
     store_request requests[] = {{.command = "DEL"}, {.command = "PING"}};
@@ -109,7 +103,7 @@ static void a_wrong_or_missing_password_is_a_failure_of_its_own(cluster *c) {
     const char *urls[] = {c->redis_url,
                           cluster_text(c, "redis://:wrong@%s", c->redis_url + strlen("redis://"))};
     for (size_t i = 0; i < 2; i++) {
-        store *redis = open_store(urls[i]);
+        store *redis = fleet_store(urls[i]);
         assert_null(store_command(redis, c->memory, "PING"));
         assert_int_equal(store_last_failure(redis), STORE_DENIED);
         store_destroy(&redis);

@@ -10,6 +10,11 @@ static const char *url_of(fleet_server *sentinel, const char *name, const char *
                         cluster_free_port(sentinel->owner), sentinel->port, name, options);
 }
 
+// From its log, since a Sentinel cuts off the clients of each server that it changes.
+static bool was_promoted(const fleet_server *replica) {
+    return strstr(subprocess_output(replica->process).data, "MASTER MODE enabled") != NULL;
+}
+
 static void verified_load_survives_a_failover_with_the_replica_wait(cluster *c) {
     fleet_server *primary = fleet_add(c, NULL);
     fleet_server *replicas[] = {fleet_add_replica(primary), fleet_add_replica(primary)};
@@ -25,8 +30,7 @@ static void verified_load_survives_a_failover_with_the_replica_wait(cluster *c) 
     wait_until(strstr(subprocess_errors(cluster_worker(c, "tower-economy", 0)).data, "confirmed"));
     subprocess_kill(primary->process);
     fleet_alert_sentinel(sentinel);
-    wait_until(fleet_says(replicas[0], "INFO replication", "role:master") ||
-               fleet_says(replicas[1], "INFO replication", "role:master"));
+    wait_until(was_promoted(replicas[0]) || was_promoted(replicas[1]));
     fleet_await_trades(c, 500);
     fleet_end_load(c, load);
 }
@@ -64,7 +68,9 @@ static void a_silent_sentinel_is_passed_over_and_none_is_needed_once_connected(c
                                  "redis+sentinel://umpire:first@127.0.0.1:%d,127.0.0.1:%d"
                                  "/main?sentinel-password=" FLEET_PASSWORD,
                                  silent->port, sound->port));
+    int64_t start_ms = clock_steady_ms();
     wait_until(store_command(redis, c->memory, "SET um:key kept"));
+    assert_lasted(start_ms, 500);
 
     // It asks once more, is refused, and carries on.
     subprocess_kill(silent->process);
@@ -106,7 +112,9 @@ static void a_receipt_a_refusal_or_a_read_waits_for_a_change_that_it_shows(clust
     gamer_send(again, "once", HANDLER_PURCHASE_TOWER, "%s", purchase);
     // Refusals and reads come to the store as reads too.
     store *reader = fleet_store(waiting);
+    int64_t start_ms = clock_steady_ms();
     assert_null(store_command(reader, c->memory, "EXISTS um:{meta}:secrets"));
+    assert_lasted(start_ms, 1000);
     assert_int_equal(store_last_failure(reader), STORE_UNSURE);
     assert_contains(um_text_of(store_last_problem(reader)), "0 replicas confirmed");
     wait_until(strstr(subprocess_errors(worker).data + logged, "0 replicas confirmed"));

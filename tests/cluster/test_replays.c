@@ -3,6 +3,7 @@
 #include "codec/json.h"
 #include "services/minesweeper/minefield.h"
 #include "services/umpire/replay/recompute.h"
+#include "store/personal.h"
 #include "store/pieces.h"
 #include "store/record.h"
 #include "store/replays.h"
@@ -88,7 +89,11 @@ static void a_replay_holds_its_pack_until_it_is_removed(cluster *c) {
     assert_refused(gamer_call(ann, HANDLER_GET_REPLAY, "{\"board\":\"defense\"}"),
                    "replay_not_found");
     assert_contains(operator_must(c, prune), "0 dropped");
-    operator_must(c, WORDS("player", "erase", bob->uuid));
+    // What `umpire player erase` does, without its wait for requests that are on their way.
+    problem why;
+    store *redis = fleet_store(c->redis_url);
+    assert_true(personal_erase(redis, gamer_id(bob), &(erasure_tally){0}, &why));
+    store_destroy(&redis);
     for (size_t i = 0; i < PRIMARIES; i++)
         assert_int_equal(um_count(fleet_ask(nodes[i], "KEYS " KEY_REPLAYS_PATTERN)), 0);
     assert_contains(operator_must(c, prune), "1 dropped");
@@ -127,11 +132,10 @@ static void minesweeper_is_recomputed_by_its_own_program(cluster *c) {
     gamer *ann = gamer_new(c, 0);
     assert_success(gamer_call(ann, HANDLER_NEW_BOARD, "{\"difficulty\":\"beginner\"}"));
     const um_value *reply = gamer_call(ann, HANDLER_OPEN_CELL, "{\"x\":0,\"y\":0}");
-    player_id id;
     record stored;
     problem why;
-    assert_true(player_id_parse(um_text_of(ann->uuid), &id));
-    const um_value *bytes = cluster_redis(c, "GET %s", key_of_player(KEY_RECORD, id).data);
+    const um_value *bytes =
+        cluster_redis(c, "GET %s", key_of_player(KEY_RECORD, gamer_id(ann)).data);
     assert_true(record_decode(c->memory, um_string(bytes), &stored, &why));
     um_text body = record_find(&stored, um_text_of("minesweeper"))->body;
     minefield *twin = arena_alloc(c->memory, 1, sizeof *twin);

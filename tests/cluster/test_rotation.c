@@ -12,12 +12,6 @@ static um_text run(cluster *c, const char *const *arguments) {
     return cluster_must_run(c, WAIT_PATIENCE_MS, arguments);
 }
 
-static void assert_fails(cluster *c, const char *const *arguments, int status, const char *cause) {
-    subprocess *program = cluster_run(c, WAIT_PATIENCE_MS, arguments);
-    assert_contains(subprocess_errors(program), cause);
-    assert_int_equal(program->status, status);
-}
-
 static const char *first_line(cluster *c, const char *const *arguments) {
     um_text output = run(c, arguments);
     return cluster_text(c, "%.*s", (int)strcspn(output.data, "\n"), output.data);
@@ -50,7 +44,7 @@ static void verified_load_outlasts_the_rotation_of_every_curve_key(cluster *c) {
     client *keyed = client_new_with_keys("127.0.0.1", c->gateways[0].zmq_port,
                                          cluster_text(c, "%s/keys", c->folder), &why);
     c->gateways[0].monitor = keyed;
-    const char *port = cluster_text(c, "--zmq-port=%d", c->gateways[0].zmq_port);
+    const char *port = cluster_zmq_option(c, 0);
     subprocess *load =
         cluster_spawn(c, "load",
                       UMPIRE("load", port, "--client-keys=keys", "--players=16", "--connections=2",
@@ -63,7 +57,7 @@ static void verified_load_outlasts_the_rotation_of_every_curve_key(cluster *c) {
     wait_until(count_in_log(up, "and 2 on its list") == 2);
     for (const char *const *each = secrets; *each; each++)
         run(c, UMPIRE("rotate", *each, "--wait-ms=0"));
-    assert_fails(c, UMPIRE("rotate", "worker-key"), 1, "umpire retire worker-key");
+    cluster_must_fail(c, UMPIRE("rotate", "worker-key"), 1, "umpire retire worker-key");
     wait_until(count_in_log(up, "must connect again") == 2);
     await_trade(c);
     for (const char *const *each = secrets; *each; each++)
@@ -76,7 +70,7 @@ static void verified_load_outlasts_the_rotation_of_every_curve_key(cluster *c) {
     assert_matches(cluster_parse(c, subprocess_output(load)),
                    "{\"passed\":true,\"verify\":{\"checked\":16}}");
     run(c, WORDS("sh", "-c", "cp keys/gateways/* old/gateways"));
-    assert_fails(c, UMPIRE("status", port, "--client-keys=old"), 1, "does not allow the key");
+    cluster_must_fail(c, UMPIRE("status", port, "--client-keys=old"), 1, "does not allow the key");
     c->gateways[0].monitor = plain;
     client_destroy(&keyed);
 }
@@ -107,9 +101,9 @@ static bool is_accepted(gamer *player) {
 }
 
 // A token's first eight characters hold its format, its flags and the id of its key.
-static bool signs_with_another_key(cluster *c, const gamer *earlier) {
-    const um_value *reply = gamer_call(gamer_new(c, 0), HANDLER_GUEST_LOGIN, "{}");
-    clock_sleep_ms(200); // each look costs a connection
+static bool signs_with_another_key(gamer *stranger, const gamer *earlier) {
+    const um_value *reply = gamer_call(stranger, HANDLER_GUEST_LOGIN, "{}");
+    assert_success(reply);
     return strncmp(um_string(um_get(reply, "token")).data, earlier->token, 8) != 0;
 }
 
@@ -128,11 +122,13 @@ static void a_token_holds_until_its_signing_key_is_retired(cluster *c) {
 
     for (int count = 2; count < KEYRING_KEYS_MAX; count++)
         run(c, UMPIRE("rotate", "signing-key", redis, "--wait-ms=0"));
-    assert_fails(c, UMPIRE("rotate", "signing-key", redis), 1, "only 8 signing keys");
-    wait_until(signs_with_another_key(c, ann));
+    cluster_must_fail(c, UMPIRE("rotate", "signing-key", redis), 1, "only 8 signing keys");
+    gamer *stranger = gamer_reconnect(ann, 0);
+    stranger->token = "";
+    wait_until(signs_with_another_key(stranger, ann));
     assert_true(is_accepted(ann));
 
-    assert_fails(c, UMPIRE("retire", "signing-key", redis), 2, "loses their progress");
+    cluster_must_fail(c, UMPIRE("retire", "signing-key", redis), 2, "loses their progress");
     assert_contains(run(c, UMPIRE("retire", "signing-key", redis, "--keep=1")), "retired: 7");
     wait_until(!is_accepted(ann));
     assert_refused(gamer_call(ann, HANDLER_GET_STATE, "{}"), CODE_INVALID_TOKEN);
@@ -154,7 +150,7 @@ static void both_operator_keys_work_until_the_old_one_is_retired(cluster *c) {
     assert_string_not_equal(new, old);
     wait_until(opens_with(ann, new));
     assert_true(opens_with(ann, old));
-    assert_fails(c, UMPIRE("rotate", "operator-key", redis), 1, "umpire retire operator-key");
+    cluster_must_fail(c, UMPIRE("rotate", "operator-key", redis), 1, "umpire retire operator-key");
     run(c, UMPIRE("retire", "operator-key", redis));
     wait_until(!opens_with(ann, old));
     assert_true(opens_with(ann, new));
@@ -184,19 +180,20 @@ static void a_cluster_follows_its_redis_password_through_a_restart_of_redis(clus
     cluster_add_worker(c, "stage-validator");
     cluster_await_ready(c);
     gamer *ann = gamer_new(c, 0);
-    assert_fails(c, UMPIRE("operator-key", "--redis", open_url), 1, "NOAUTH");
-    assert_fails(c, UMPIRE("rotate", "redis-password", "--redis", open_url), 1, "?password-file=");
+    cluster_must_fail(c, UMPIRE("operator-key", "--redis", open_url), 1, "NOAUTH");
+    cluster_must_fail(c, UMPIRE("rotate", "redis-password", "--redis", open_url), 1,
+                      "?password-file=");
 
     run(c, UMPIRE("rotate", "redis-password", "--redis", c->redis_url));
     run(c, UMPIRE("operator-key", "--redis", old_url));
     assert_success(gamer_call(ann, HANDLER_GAME_START, "{}"));
     run(c, UMPIRE("retire", "redis-password", "--redis", c->redis_url));
-    assert_fails(c, UMPIRE("operator-key", "--redis", old_url), 1, "WRONGPASS");
+    cluster_must_fail(c, UMPIRE("operator-key", "--redis", old_url), 1, "WRONGPASS");
     assert_success(gamer_call(ann, HANDLER_GAME_START, "{}"));
 
     restart_redis(c, c->redis->arguments);
     assert_success(gamer_call(ann, HANDLER_GAME_START, "{}"));
-    assert_fails(c, UMPIRE("operator-key", "--redis", old_url), 1, "WRONGPASS");
+    cluster_must_fail(c, UMPIRE("operator-key", "--redis", old_url), 1, "WRONGPASS");
 }
 
 int main(void) {

@@ -58,7 +58,7 @@ static void a_mistaken_scale_changes_nothing(cluster *c) {
             only_two = cluster_text(c, "%s,%s=0", only_two, *service);
     }
     cluster_up(c, WORDS(only_two));
-    const char *port = cluster_text(c, "--zmq-port=%d", c->gateways[0].zmq_port);
+    const char *port = cluster_zmq_option(c, 0);
     const char *const cases[][2] = {
         {"scores=2", "'scores' is not a worker"},
         {"gateway=2", "--gateways"},
@@ -114,14 +114,12 @@ static void a_gateway_serves_through_its_notice_and_a_second_signal_ends_it(clus
 }
 
 static void a_longer_notice_or_more_gateways_are_refused(cluster *c) {
-    subprocess *gateway = cluster_run(c, WAIT_PATIENCE_MS,
-                                      WORDS(PROGRAM("umpire-gateway"), "--stop-notice-ms=600001"));
-    assert_int_equal(gateway->status, 2);
-    assert_contains(subprocess_errors(gateway), "600000");
-    subprocess *up =
-        cluster_run(c, WAIT_PATIENCE_MS, WORDS(PROGRAM("umpire"), "up", "--gateways=9"));
-    assert_int_equal(up->status, 2);
-    assert_contains(subprocess_errors(up), "--gateways");
+    const char *const *own = cluster_harmless_options(c);
+    cluster_must_fail(
+        c, cluster_join(c, WORDS(PROGRAM("umpire-gateway"), "--stop-notice-ms=600001"), own), 2,
+        "600000");
+    cluster_must_fail(c, cluster_join(c, WORDS(PROGRAM("umpire"), "up", "--gateways=9"), own), 2,
+                      "--gateways");
 }
 
 static int port_in(subprocess *up, const char *label) {
@@ -175,7 +173,8 @@ static void another_protocol_version_is_turned_away_with_the_remedy(cluster *c) 
                    WIRE_VERSION, "gateway");
     assert_matches(answer_to_hello(c, WIRE_VERSION - 1), REJECTION, WIRE_REJECTED, WIRE_VERSION - 1,
                    WIRE_VERSION, "worker");
-    assert_contains(subprocess_errors(c->gateways[0].process), "shop speaks protocol version");
+    wait_until(
+        strstr(subprocess_errors(c->gateways[0].process).data, "shop speaks protocol version"));
     assert_null(cluster_workers(c, 0, "shop"));
 }
 

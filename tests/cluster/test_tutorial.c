@@ -1,6 +1,7 @@
 // The daily reward of docs/tutorial.md and docs/workers.md, with its files taken from those pages.
 #include "proto/codes/retry.h"
 #include "support/gamer.h"
+#include "support/operator.h"
 #include "support/outsider.h"
 
 #include <string.h>
@@ -58,9 +59,7 @@ static void claim_at_once(cluster *c, subprocess *doomed, int settled_first) {
         paid += settle_a_claim(sides[i >= CLAIMS / 2]);
     }
     assert_int_equal(paid, 1);
-    um_text stored = cluster_must_run(
-        c, WAIT_PATIENCE_MS,
-        WORDS(PROGRAM("umpire"), "player", "export", sides[0]->uuid, "--redis", c->redis_url));
+    um_text stored = operator_must(c, WORDS("player", "export", sides[0]->uuid));
     assert_contains(stored, cluster_text(c, "\"balances\":{\"coins\":%d}", FIRST_REWARD));
 }
 
@@ -72,16 +71,16 @@ static void check_that_it_pays_once(cluster *c, const char *const *before,
         c, (cluster_plan){.content = "daily/pack", .gateways = 2, .workers = WORDS("score")});
     subprocess *instances[2];
     for (size_t i = 0; i < 2; i++) {
-        const char *gateway = cluster_text(c, "--gateway=127.0.0.1:%d", c->gateways[i].worker_port);
-        const char *const *start = cluster_join(c, before, WORDS(gateway, "--redis", c->redis_url));
+        const char *gateway = cluster_worker_address(c, i);
+        const char *const *start =
+            cluster_join(c, before, WORDS("--gateway", gateway, "--redis", c->redis_url));
         instances[i] = cluster_spawn(c, "daily", cluster_join(c, start, after));
     }
     outsider_await_service(c, 0, "daily");
     outsider_await_service(c, 1, "daily");
     claim_at_once(c, instances[0], 0);
     claim_at_once(c, instances[0], 1);
-    cluster_must_run(c, WAIT_PATIENCE_MS,
-                     WORDS(PROGRAM("umpire"), "audit", "--redis", c->redis_url));
+    operator_must(c, WORDS("audit"));
 }
 
 static void follow_the_tutorial(cluster *c) {

@@ -12,10 +12,8 @@ static void start(cluster *c, size_t gateways, size_t workers) {
     cluster_start(c, (cluster_plan){.gateways = gateways, .workers = WORDS("stage-validator")});
     const char *const *command =
         WORDS(BINARY_DIR "/tests/fixtures_unruly", "--redis", c->redis_url);
-    for (size_t i = 0; i < gateways; i++) {
-        const char *address = cluster_text(c, "127.0.0.1:%d", c->gateways[i].worker_port);
-        command = cluster_join(c, command, WORDS("--gateway", address));
-    }
+    for (size_t i = 0; i < gateways; i++)
+        command = cluster_join(c, command, WORDS("--gateway", cluster_worker_address(c, i)));
     for (size_t i = 0; i < workers; i++) {
         cluster_spawn(c, "unruly", command);
         cluster_await_ready(c);

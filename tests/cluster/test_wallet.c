@@ -1,5 +1,6 @@
 // The wallet on real processes: one player on two gateways, with two wallet workers.
 #include "support/gamer.h"
+#include "support/operator.h"
 
 enum { BUYERS = 12, POTIONS_AFFORDED = 5 };
 
@@ -12,12 +13,15 @@ static gamer *start_with_earner(cluster *c) {
                        "[{\"id\":\"potion\",\"price\":{\"coins\":10}}]");
     cluster_write_file(c, "pack/wallet/reward.json",
                        "[{\"game\":\"runner\",\"stage\":1000,\"currencies\":{\"coins\":50}}]");
+    cluster_write_file(
+        c, "pack/runner/stage.json",
+        "[{\"id\":1000,\"score\":0,\"scorePerSecond\":100},{\"id\":1001,\"score\":5}]");
     cluster_start(c, (cluster_plan){.content = pack,
                                     .gateways = 2,
                                     .workers = WORDS("stage-validator", "wallet", "wallet")});
     gamer *ann = gamer_new(c, 0);
     assert_success(gamer_call(ann, HANDLER_GAME_START, "{\"game\":\"runner\"}"));
-    wait_until(gamer_int(gamer_run(ann), "score") >= 250);
+    wait_until(gamer_int(gamer_run(ann), "score") >= 5);
     assert_matches(
         gamer_call(ann, HANDLER_MOVE_STAGE, "{\"currentStage\":1000,\"targetStage\":1001}"),
         "{\"stageRewards\":[{\"currencies\":{\"coins\":50}}]}");
@@ -58,8 +62,7 @@ static void coins_are_spent_once_and_one_save_wins(cluster *c) {
                    "{\"balances\":{\"coins\":0},\"items\":{\"potion\":5}}");
     assert_matches(gamer_call(ann, HANDLER_GET_SAVE, "{\"slot\":\"a\"}"),
                    "{\"data\":{\"level\":3}}");
-    cluster_must_run(c, WAIT_PATIENCE_MS,
-                     WORDS(PROGRAM("umpire"), "audit", "--redis", c->redis_url));
+    operator_must(c, WORDS("audit"));
 }
 
 int main(void) {

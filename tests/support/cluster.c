@@ -154,6 +154,16 @@ client *cluster_connect(cluster *self, size_t gateway) {
     return *slot;
 }
 
+const char *cluster_zmq_option(cluster *self, size_t gateway) {
+    assert_true(gateway < self->gateway_count);
+    return cluster_text(self, "--zmq-port=%d", self->gateways[gateway].zmq_port);
+}
+
+const char *cluster_worker_address(cluster *self, size_t gateway) {
+    assert_true(gateway < self->gateway_count);
+    return cluster_text(self, "127.0.0.1:%d", self->gateways[gateway].worker_port);
+}
+
 const um_value *cluster_redis(cluster *self, const char *format, ...) {
     bookkeeping *books = self->bookkeeping;
     assert_non_null(self->redis);
@@ -199,6 +209,13 @@ um_text cluster_must_run(cluster *self, int64_t timeout_ms, const char *const *a
     if (process->status != 0)
         fail_msg("%s exited with status %d", process->name, process->status);
     return subprocess_output(process);
+}
+
+void cluster_must_fail(cluster *self, const char *const *arguments, int status,
+                       const char *reason) {
+    subprocess *process = cluster_run(self, WAIT_PATIENCE_MS, arguments);
+    assert_contains(subprocess_errors(process), reason);
+    assert_int_equal(process->status, status);
 }
 
 void cluster_finally(cluster *self, const char *const *arguments) {

@@ -84,6 +84,9 @@ subprocess *cluster_add_worker(cluster *self, const char *service);
 void cluster_await_ready(cluster *self);
 // Chooses ports for a gateway that something else will start, such as Compose.
 cluster_gateway *cluster_reserve_gateway(cluster *self);
+// Options for a gateway or an `umpire up` that should refuse to start. If it starts after all, it
+// takes no default port and finds no Redis.
+const char *const *cluster_harmless_options(cluster *self);
 
 // --- Looking at it
 
@@ -96,6 +99,9 @@ const um_value *cluster_workers(cluster *self, size_t gateway, const char *servi
 int64_t cluster_count(cluster *self, size_t gateway, const char *service, const char *field);
 // A new connection to a gateway's ZeroMQ port. support/gamer.h is the easy way to use one.
 client *cluster_connect(cluster *self, size_t gateway);
+// How a command is aimed at a gateway, "--zmq-port=N", and the address that a worker dials.
+const char *cluster_zmq_option(cluster *self, size_t gateway);
+const char *cluster_worker_address(cluster *self, size_t gateway);
 // Runs a command on the Redis of cluster_start, with a format as for store_command.
 const um_value *cluster_redis(cluster *self, const char *format, ...);
 
@@ -107,6 +113,8 @@ subprocess *cluster_spawn(cluster *self, const char *name, const char *const *ar
 subprocess *cluster_run(cluster *self, int64_t timeout_ms, const char *const *arguments);
 // Likewise, but it must exit with 0. Returns its stdout.
 um_text cluster_must_run(cluster *self, int64_t timeout_ms, const char *const *arguments);
+// Likewise, but it must exit with this status, and give this reason on stderr.
+void cluster_must_fail(cluster *self, const char *const *arguments, int status, const char *reason);
 // Writes a file in the cluster's folder, making the folders on the way, and returns its full path.
 const char *cluster_write_file(cluster *self, const char *path, const char *text);
 // Copies a pack to "pack" in the cluster's folder, to be changed there, and returns its full path.

@@ -30,6 +30,14 @@ static const char *const *options_for(cluster *self, const cluster_gateway *gate
                         more);
 }
 
+const char *const *cluster_harmless_options(cluster *self) {
+    cluster_gateway unused = {.http_port = cluster_free_port(self),
+                              .zmq_port = cluster_free_port(self),
+                              .worker_port = cluster_free_port(self)};
+    return options_for(self, &unused,
+                       WORDS(cluster_text(self, "--redis=unix://%s/none", self->folder)));
+}
+
 // --- Under `umpire up`
 
 subprocess *cluster_up_with(cluster *self, const char *const *command, const char *const *options,
@@ -83,7 +91,7 @@ subprocess *cluster_add_worker(cluster *self, const char *service) {
         cluster_join(self, WORDS(cluster_text(self, "%s%s", PROGRAM("umpire-"), service)),
                      WORDS("--redis", self->redis_url));
     for (size_t i = 0; i < self->gateway_count; i++) {
-        const char *address = cluster_text(self, "127.0.0.1:%d", self->gateways[i].worker_port);
+        const char *address = cluster_worker_address(self, i);
         arguments = cluster_join(self, arguments, WORDS("--gateway", address));
     }
     return cluster_spawn(self, service, arguments);
@@ -152,8 +160,8 @@ static bool is_serving(cluster *self, size_t gateway, subprocess *worker) {
     return false;
 }
 
-static bool dials(cluster *self, const subprocess *process, const cluster_gateway *gateway) {
-    const char *address = cluster_text(self, "127.0.0.1:%d", gateway->worker_port);
+static bool dials(cluster *self, const subprocess *process, size_t gateway) {
+    const char *address = cluster_worker_address(self, gateway);
     for (const char *const *word = process->arguments; *word; word++) {
         if (strcmp(*word, address) == 0)
             return true;
@@ -168,7 +176,7 @@ void cluster_await_ready(cluster *self) {
             continue;
         for (size_t i = 0; i < self->process_count; i++) {
             subprocess *process = self->processes[i];
-            if (process->should_serve && dials(self, process, &self->gateways[gateway]))
+            if (process->should_serve && dials(self, process, gateway))
                 wait_until(is_serving(self, gateway, process));
         }
         wait_until(um_bool(um_get(cluster_status(self, gateway), "ready"), false));

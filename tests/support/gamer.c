@@ -59,6 +59,12 @@ gamer *gamer_new(cluster *owner, size_t gateway) {
     return self;
 }
 
+player_id gamer_id(const gamer *self) {
+    player_id id;
+    assert_true(player_id_parse(um_text_of(self->uuid), &id));
+    return id;
+}
+
 const um_value *gamer_call(gamer *self, int handler_id, const char *payload_format, ...) {
     const um_value *payload;
     PARSE_ARGUMENTS(payload, self, payload_format);

@@ -3,6 +3,7 @@
 #ifndef SUPPORT_GAMER_H
 #define SUPPORT_GAMER_H
 
+#include "base/uuid.h"
 #include "proto/handlers.h"
 #include "support/cluster.h"
 
@@ -16,6 +17,9 @@ typedef struct {
 gamer *gamer_new(cluster *owner, size_t gateway);
 // The same player on a new connection.
 gamer *gamer_reconnect(const gamer *self, size_t gateway);
+
+// The uuid, in the form that the store takes.
+player_id gamer_id(const gamer *self);
 
 // Makes a request as a careful client does: one that may be retried is, with the same requestId.
 const um_value *gamer_call(gamer *self, int handler_id, const char *payload_format, ...)

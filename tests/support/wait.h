@@ -13,6 +13,12 @@ enum { WAIT_PATIENCE_MS = 30 * 1000 };
     for (int64_t wait_until_ms = clock_steady_ms() + (timeout_ms); !(condition);) \
     wait_pause(wait_until_ms, #condition, __FILE__, __LINE__)
 
+// Fails if fewer than `ms` have passed on the steady clock. A busy machine can only add to them.
+#define assert_lasted(start_ms, ms) \
+    assert_in_range(clock_steady_ms() - (start_ms), (ms)-WAIT_ROUNDING_MS, INT64_MAX)
+// The kernel counts a socket's timeout in ticks.
+enum { WAIT_ROUNDING_MS = 20 };
+
 void wait_pause(int64_t until_ms, const char *condition, const char *file, int line);
 
 #endif

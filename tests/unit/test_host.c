@@ -250,6 +250,13 @@ static void a_wrong_result_fails_its_call_changes_nothing_and_keeps_the_child(vo
     assert_int_equal(child_pid(self), pid);
 }
 
+// The result and its reply are the first two.
+static void a_result_may_nest_20_levels(void **state) {
+    assert_served(say(*state, "'reply':{'a':[[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]]}"));
+    assert_code(say(*state, "'reply':{'a':[[[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]]]}"),
+                "internal_error");
+}
+
 static void every_effect_is_made_in_one_commit_or_none_is(void **state) {
 #define EVERY_EFFECT(spent)                                                 \
     "'reply':{'ok':true},'effects':[" WRITE_A ","                           \
@@ -419,6 +426,7 @@ int main(void) {
         scene_test(a_crash_that_needs_a_pack_first_fails_alone),
         scene_test(a_child_killed_between_calls_costs_no_call),
         scene_test(a_wrong_result_fails_its_call_changes_nothing_and_keeps_the_child),
+        scene_test(a_result_may_nest_20_levels),
         scene_test(every_effect_is_made_in_one_commit_or_none_is),
         scene_test(a_retry_or_a_bad_payload_never_reaches_the_child),
         scene_test(a_large_reply_is_made_again_without_its_change),

@@ -66,6 +66,7 @@ static void alarms_ring_in_order(void **state) {
         size_t due = check_random(&seed, 300);
         alarms_add(&heap, (int64_t)due, due);
     }
+    assert_int_equal(heap.count, 1000);
     for (int64_t last_us = 0; heap.count > 0;) {
         assert_true(alarms_soonest_us(&heap) >= last_us);
         last_us = alarms_soonest_us(&heap);

@@ -301,8 +301,10 @@ static void progress_shows_on_a_terminal_and_not_in_a_pipe(void **state) {
     int ends[2], terminal = posix_openpt(O_RDWR | O_NOCTTY);
     assert_int_equal(pipe(ends), 0);
     assert_progress_writes(ends[1], ends[0], "!");
-    if (terminal < 0 || unlockpt(terminal) != 0)
+    if (terminal < 0 || unlockpt(terminal) != 0) {
+        print_message("needs a pseudo-terminal\n");
         skip();
+    }
     assert_progress_writes(
         open(ptsname(terminal), O_WRONLY | O_NOCTTY), terminal,
         "\r\033[K[###.........] 0 s  4/s  p50 1.0  p99 1.0 ms  0 retried  0 failed\r\033[K!");

@@ -188,6 +188,8 @@ static void a_save_needs_the_version_that_it_replaces(void **state) {
     assert_success(save(rig, "a", 0, 1));
     assert_refused(save(rig, "a", first, 1), "save_conflict");
     assert_refused(save(rig, "../a", 0, 1), "invalid_payload");
+    assert_success(save(rig, "a2345678901234567890123456789012", 0, 1));
+    assert_refused(save(rig, "a23456789012345678901234567890123", 0, 1), "invalid_payload");
     assert_refused(um_rig_call(rig, "putSave", "{\"slot\":\"c\",\"data\":1}"), "invalid_payload");
 }
 

@@ -5,7 +5,7 @@ import { request as httpRequest } from 'node:http';
 import { decode, encode } from '@msgpack/msgpack';
 import WebSocket from 'ws';
 import { handlers } from '../../../proto/js/umpire.js';
-import { Inbox } from './wait.js';
+import { Inbox, until } from './wait.js';
 
 export { WebSocket };
 export const POLLING = '/socket.io/?EIO=4&transport=polling';
@@ -54,6 +54,14 @@ export async function openPolling(cluster, headers) {
   const response = await http(cluster, POLLING, { headers });
   assert.equal(response.status, 200, response.text);
   return { ...response, path: `${POLLING}&sid=${JSON.parse(response.text.slice(1)).sid}` };
+}
+
+/** Opens a polling session, joins the namespace and takes the greeting. Returns its path. */
+export async function joinByPolling(cluster) {
+  const { path } = await openPolling(cluster);
+  await http(cluster, path, { body: '40' });
+  await until(async () => (await http(cluster, path)).text.includes('"connection"'));
+  return path;
 }
 
 /** A connection to /ws that ends with the test. */
