@@ -130,10 +130,14 @@ describe('the defence page', () => {
 });
 
 describe("the page's copy of a run", () => {
-  it('drops its wave once another tab has ended the run', async () => {
-    const wave = { serverTime: 200, startsAt: 100, endsAt: 1e9, kills: [], leaks: [{ at: 150 }] };
-    const replies = { getState: { run: { game: 'defense', waveStartsAt: 100 } }, getWave: wave };
-    const game = new Game({ call: async (handler) => replies[handler] });
+  it('bears another tab that claims a kill first, and then ends the run', async () => {
+    const kills = [{ at: 150, spawnId: 1 }];
+    const replies = {
+      getState: { run: { game: 'defense', waveStartsAt: 100 } },
+      getWave: { serverTime: 200, startsAt: 100, endsAt: 1e9, kills, leaks: [], claimed: [] },
+    };
+    const call = async (handler) => replies[handler] ?? Promise.reject({ code: 'already_claimed' });
+    const game = new Game({ call });
     await game.refresh();
     assert.equal(game.phase, 'fighting');
     replies.getState = { run: null };

@@ -107,12 +107,18 @@ export class Game {
     if (kills.length === 0 && !hasEnded && !wave.leaks.some(isNews)) return;
     this.#caughtUpAt = now;
     await this.#inTurn(async () => {
-      // A claim that fails is not tried again, since the server pays it when the stage ends.
-      for (const { spawnId } of kills) await this.#umpire.call('killMonster', { spawnId });
+      for (const { spawnId } of kills) await this.#claim(spawnId);
       const run = hasEnded ? null : await this.#fetchRun();
       // Another tab may have moved on, or ended the run.
       if (run?.waveStartsAt === wave.startsAt) this.run = run;
       else await this.#load();
+    });
+  }
+
+  /** @param {number} spawnId If this fails, the server pays the kill when the stage ends. */
+  #claim(spawnId) {
+    return this.#umpire.call('killMonster', { spawnId }).catch((error) => {
+      if (error.code !== 'already_claimed') throw error; // by another tab
     });
   }
 

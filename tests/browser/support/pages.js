@@ -52,6 +52,8 @@ export function useBrowser() {
     const errors = collectErrors(page, expectedErrors);
     t.after(async () => {
       const seen = [...errors];
+      // A test that has failed already would not report the assertion, which may hold the cause.
+      for (const error of seen) t.diagnostic(`Error in the page: ${error}`);
       await page.close();
       assert.deepEqual(seen, []);
     });
