@@ -61,7 +61,10 @@ function fieldProblem(name, field, value) {
   if (value === undefined || value === null) {
     return field.optional ? undefined : `'${name}' is missing: it must be ${wanted}`;
   }
-  if (!fits(value)) return `'${name}' must be ${wanted}, not ${typeName(value)}`;
+  if (!fits(value)) {
+    const isNearMiss = field.type === 'cell' && Array.isArray(value);
+    return `'${name}' must be ${wanted}${isNearMiss ? '' : `, not ${typeName(value)}`}`;
+  }
   const bounds = boundsOf(field);
   if (bounds && measures?.(value).some((each) => each < bounds.min || each > bounds.max)) {
     return `'${name}' must ${verb} from ${bounds.min} to ${bounds.max}${unit}`;

@@ -1,5 +1,7 @@
 #include "visit.h"
 
+#include "codec/decode.h"
+
 #include <inttypes.h>
 #include <sodium.h>
 
@@ -13,6 +15,9 @@ bool visit_begin(account_visit *self) {
     const um_value *id = um_request_id(self->call);
     if (um_is_int(id))
         self->attempt = visit_digest(self, "attempt", none, visit_number(self, um_int(id, 0)));
+    else if (decode_wide_int(id))
+        self->attempt = visit_digest(self, "wide attempt", none,
+                                     visit_number(self, (int64_t)decode_wide_int(id)));
     else if (um_string(id).size > 0)
         self->attempt = visit_digest(self, "attempt", um_string(id), none);
     return true;

@@ -76,6 +76,12 @@ bool decode_check_plain(const um_value *value, problem *why) {
     return check_plain(value, um_text_of("the message"), 0, why);
 }
 
+uint64_t decode_wide_int(const um_value *value) {
+    bool is_wide =
+        um_type_of(value) == UM_FLOAT && value->object.type == MSGPACK_OBJECT_POSITIVE_INTEGER;
+    return is_wide ? value->object.via.u64 : 0;
+}
+
 // Fingerprints are stored in receipts, so this must give the same result in every release.
 static uint64_t hash_onto(uint64_t earlier, um_text bytes) {
     uint64_t key[2] = {earlier, 0}, hash;

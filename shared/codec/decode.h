@@ -12,6 +12,8 @@ const um_value *decode_own(arena *memory, um_text bytes);
 // Refuses what msgpack can carry and a client has no business sending: NaN and infinities, invalid
 // UTF-8, extension types, keys that repeat or are not strings, and too much nesting.
 bool decode_check_plain(const um_value *value, problem *why) UM_MUST_USE;
+// An integer from 2^63 to 2^64 - 1, or else 0. The public accessors take one for a float.
+uint64_t decode_wide_int(const um_value *value);
 // Equal for equal values, whatever the order of their keys or the encoding of their numbers.
 uint64_t decode_fingerprint(const um_value *value);
 // "a string", "an array" and so on, for messages.

@@ -7,7 +7,8 @@
 #include "codec/writer.h"
 
 // Adds one JSON value to the writer. Repeated keys, invalid UTF-8 and deep nesting are refused,
-// and a syntax error is given with its line and column. On failure, clear the writer.
+// and a syntax error is given with its line and column. On failure, clear the writer. An integer is
+// exact if msgpack can hold it, and otherwise becomes a float.
 bool json_to_msgpack(um_text json, um_writer *out, const char *key, problem *why) UM_MUST_USE;
 // The same by jansson alone: what json_quick_convert falls back on, and is tested against.
 bool json_thorough_convert(um_text json, um_writer *out, const char *key, problem *why) UM_MUST_USE;

@@ -3,9 +3,11 @@
 #include "codec/json.h"
 
 #include "base/utf8.h"
+#include "codec/decode.h"
 #include "codec/object.h"
 #include "codec/scan.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -92,7 +94,10 @@ void json_print(buffer *out, const um_value *value) {
         buffer_append_int(out, um_int(value, 0));
         break;
     case UM_FLOAT:
-        print_number(out, um_number(value, 0));
+        if (decode_wide_int(value))
+            buffer_printf(out, "%" PRIu64, decode_wide_int(value));
+        else
+            print_number(out, um_number(value, 0));
         break;
     case UM_STRING:
         json_print_string(out, um_string(value));

@@ -83,6 +83,13 @@ static const uint8_t *skip_value(const uint8_t *at, const uint8_t *end) {
     return at;
 }
 
+// The text of the encoded key from `at` to `end`.
+static um_text key_text(const uint8_t *at, const uint8_t *end) {
+    bool is_long = *at >= FIRST_LONG_TAG && *at < FIRST_NEGATIVE_TAG;
+    const uint8_t *text = at + 1 + (is_long ? long_tags[*at - FIRST_LONG_TAG].length_width : 0);
+    return (um_text){(const char *)text, end - text};
+}
+
 const char *scan_find_key(um_text map, const char *const *keys, size_t key_count) {
     const uint8_t *at = (const uint8_t *)map.data, *end = at + map.size;
     scan_header header;
@@ -90,14 +97,30 @@ const char *scan_find_key(um_text map, const char *const *keys, size_t key_count
         return NULL;
     at += header.size;
     for (uint64_t left = header.children / 2; left > 0; left--) {
-        bool is_long = *at >= FIRST_LONG_TAG && *at < FIRST_NEGATIVE_TAG;
-        const uint8_t *text = at + 1 + (is_long ? long_tags[*at - FIRST_LONG_TAG].length_width : 0);
         const uint8_t *value = skip_value(at, end);
         for (size_t i = 0; i < key_count; i++) {
-            if (um_text_equal((um_text){(const char *)text, value - text}, um_text_of(keys[i])))
+            if (um_text_equal(key_text(at, value), um_text_of(keys[i])))
                 return keys[i];
         }
         at = skip_value(value, end);
     }
     return NULL;
+}
+
+um_text scan_find_value(um_text map, const char *key) {
+    const uint8_t *at = (const uint8_t *)map.data, *end = at + map.size;
+    scan_header header;
+    if (!read_header(at, map.size, &header) || !header.is_map)
+        return um_text_of("");
+    at += header.size;
+    um_text wanted = um_text_of(key);
+    for (uint64_t left = header.children / 2; left > 0; left--) {
+        const uint8_t *value = skip_value(at, end), *next = skip_value(value, end);
+        if (next == value)
+            break;
+        if (um_text_equal(key_text(at, value), wanted))
+            return (um_text){(const char *)value, next - value};
+        at = next;
+    }
+    return um_text_of("");
 }

@@ -17,5 +17,7 @@ bool scan_read_header(um_text bytes, scan_header *header);
 bool scan_check(um_text bytes, problem *why);
 // Which of these the map has as a key of its own, or NULL. The map must be whole.
 const char *scan_find_key(um_text map, const char *const *keys, size_t key_count);
+// The encoded value that the map has under this key, or empty. Safe on any bytes.
+um_text scan_find_value(um_text map, const char *key);
 
 #endif

@@ -73,6 +73,9 @@ bool schema_check(const um_field *fields, const um_value *payload, problem *why)
         if (!value && field->required)
             return problem_set(why, "'%s' is missing: it must be %s", field->name,
                                types[field->type].name);
+        if (field->type == UM_FIELD_CELL && um_type_of(value) == UM_ARRAY &&
+            !has_type(value, field->type))
+            return problem_set(why, "'%s' must be %s", field->name, types[field->type].name);
         if (value && !has_type(value, field->type))
             return problem_set(why, "'%s' must be %s, not %s", field->name, types[field->type].name,
                                decode_type_name(value));

@@ -56,6 +56,32 @@ describe('refusals', { concurrency: true }, () => {
     });
   }
 
+  it('a request that cannot be read is still answered under its ids', async (t) => {
+    const plain = openWs(t, cluster);
+    const stock = openStock(t, cluster);
+    await plain.inbox.push('connection');
+    await stock.inbox.push('connection');
+    for (const [name, code] of [
+      ['😀'.slice(0, 1), 'bad_request'],
+      [JSON.parse('['.repeat(40) + ']'.repeat(40)), 'bad_request'],
+      ['x'.repeat(300_000), 'too_large'],
+    ]) {
+      const sent = { payload: { requestId: 'inner', name }, handlerId: 2, requestId: 'outer' };
+      const refusal = { code, handlerId: 2, requestId: 'outer' };
+      assertHas(await post(cluster, sent), refusal);
+      assertHas(await plain.send(sent), refusal);
+      stock.socket.emit('event', sent);
+      assertHas(await stock.inbox.push('response'), refusal);
+    }
+    stock.socket.emit('event', { handlerId: 2, payload: { b: Buffer.of(1) }, requestId: 7 });
+    assertHas(await stock.inbox.push('response'), { code: 'bad_request', requestId: 7 });
+  });
+
+  it('a byte order mark, and a huge number in an unknown field, are passed over', async () => {
+    const body = `\ufeff${JSON.stringify(request('ping', { seed: 1e20 }))}`;
+    assert.equal((await http(cluster, '/api/event', { body })).status, 200);
+  });
+
   it('a logout reaches a connection that is already open', async (t) => {
     const player = openWs(t, cluster);
     const { token } = await player.inbox.push('connection');

@@ -1,9 +1,11 @@
 // Bad input gets a refusal that names the cause, changes nothing, and harms no process.
 #include "base/memory.h"
+#include "codec/decode.h"
 #include "codec/writer.h"
 #include "proto/codes/core.h"
 #include "proto/limits.h"
 #include "support/gamer.h"
+#include "support/wait.h"
 
 #define BYTES(literal) ((um_text){literal, sizeof(literal) - 1})
 
@@ -103,6 +105,55 @@ static void values_that_json_could_not_carry_are_refused(cluster *c) {
     assert_unharmed(ann);
 }
 
+// The ids come last, after what is wrong.
+static void a_refusal_says_whose_request_it_answers(cluster *c) {
+    gamer *ann = player_with_a_run(c);
+    char *nested = arena_alloc(c->memory, LIMIT_REQUEST_BYTES, 1);
+    memset(nested, '\x91', LIMIT_REQUEST_BYTES - 1);
+    nested[LIMIT_REQUEST_BYTES - 1] = 0;
+    const um_text payloads[] = {BYTES("\x81\xa1z\xca\x7f\xc0\x00\x00"),
+                                BYTES("\x90"),
+                                {nested + LIMIT_REQUEST_BYTES - 100, 100},
+                                {nested, LIMIT_REQUEST_BYTES}};
+    for (size_t i = 0; i < COUNT_OF(payloads); i++) {
+        um_writer out = {0};
+        um_open_map(&out, NULL);
+        writer_put_encoded(&out, "payload", payloads[i]);
+        um_put_int(&out, "handlerId", HANDLER_GAME_START);
+        um_put_string(&out, "requestId", "mine");
+        um_put_string(&out, "token", ann->token);
+        assert_matches(
+            gamer_call_frame(ann, writer_finish(&out)),
+            "{\"status\":\"fail\",\"handlerId\":2,\"requestId\":\"mine\",\"player\":\"%s\"}",
+            ann->uuid);
+        writer_fini(&out);
+    }
+    assert_success(
+        gamer_call(ann, HANDLER_REGISTER, "{\"userId\":\"ann\",\"password\":\"secret\"}"));
+    const um_value *reply;
+    wait_until(um_get(reply = gamer_call(ann, HANDLER_GET_STATE, "{}"), "code"));
+    assert_matches(reply, "{\"code\":\"token_revoked\",\"player\":\"%s\"}", ann->uuid);
+}
+
+static void a_request_id_may_be_any_unsigned_64_bit_integer(cluster *c) {
+    gamer *ann = player_with_a_run(c);
+    static const char purchase[] = "{\"handlerId\":22,\"payload\":{\"type\":1,\"x\":1,\"y\":1}";
+    for (int i = 0; i < 2; i++) {
+        const um_value *reply =
+            gamer_call_request(ann, "%s,\"requestId\":18446744073709551615}", purchase);
+        assert_matches(reply, "{\"gold\":999999800}");
+        assert_int_equal(decode_wide_int(um_get(reply, "requestId")), UINT64_MAX);
+    }
+    assert_refused(gamer_call_request(ann, "%s,\"requestId\":18446744073709551614}", purchase),
+                   "cell_occupied");
+    assert_names_cause(gamer_call_request(ann, "%s,\"requestId\":18446744073709551616}", purchase),
+                       CODE_BAD_REQUEST, "64-bit");
+    for (int i = 0; i < 2; i++)
+        assert_success(
+            gamer_call_request(ann, "{\"handlerId\":61,\"requestId\":9223372036854775808,"
+                                    "\"payload\":{\"userId\":\"bob\",\"password\":\"secret\"}}"));
+}
+
 static void fields_of_the_wrong_type_are_refused_by_name(cluster *c) {
     gamer *ann = player_with_a_run(c);
     static const struct {
@@ -188,6 +239,8 @@ int main(void) {
         cluster_test(huge_declared_lengths_are_not_believed),
         cluster_test(requests_that_are_too_large_or_too_deep_are_refused),
         cluster_test(values_that_json_could_not_carry_are_refused),
+        cluster_test(a_refusal_says_whose_request_it_answers),
+        cluster_test(a_request_id_may_be_any_unsigned_64_bit_integer),
         cluster_test(fields_of_the_wrong_type_are_refused_by_name),
         cluster_test(unknown_handlers_and_client_versions_are_refused),
         cluster_test(a_token_changed_in_any_place_is_refused),

@@ -157,6 +157,8 @@ static void a_payload_that_breaks_its_schema_is_told_which_field(void **state) {
         assert_refused(reply, "invalid_payload");
         assert_contains(um_string(um_get(reply, "message")), cases[i][1]);
     }
+    assert_matches(um_rig_call(*state, "ask", "{\"count\":0,\"cell\":[0.5,1]}"),
+                   "{\"message\":\"'cell' must be [x, y], two integers\"}");
     assert_success(um_rig_call(*state, "ask", "{\"count\":0.0,\"cell\":[0,9],\"unknown\":1}"));
 }
 

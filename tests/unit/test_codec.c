@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "codec/decode.h"
 #include "codec/json.h"
+#include "codec/json_skim.h"
 #include "codec/scan.h"
 #include "proto/limits.h"
 #include "support/check.h"
@@ -43,6 +44,7 @@ static void json_comes_back_as_it_went_in(void **state) {
         "null",
         "[true,false,[],{}]",
         "[0,-1,9223372036854775807,-9223372036854775808]",
+        "{\"1\\\"2\":[9223372036854775808,\"3\",4.5,true],\"a\":18446744073709551615}",
         "[0.1,-2.5,1e+300,0.30000000000000004]",
         "[9007199254740994.0,-9007199254740994.0,12345678901234568.0,1e+16,1e+17]",
         "{\"b\":{\"\":1},\"a\":null}",
@@ -50,6 +52,46 @@ static void json_comes_back_as_it_went_in(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         assert_string_equal(print(*state, parse(*state, texts[i])), texts[i]);
+}
+
+static void an_integer_that_msgpack_cannot_hold_becomes_a_float(void **state) {
+    const um_value *numbers = parse(*state, "[18446744073709551616,-9223372036854775809,-0]");
+    assert_true(um_number(um_at(numbers, 0), 0) == 0x1p64);
+    assert_true(um_number(um_at(numbers, 1), 0) == -0x1p63);
+    assert_int_equal(um_type_of(um_at(numbers, 1)), UM_FLOAT);
+    assert_int_equal(um_type_of(um_at(numbers, 2)), UM_INT);
+}
+
+static void a_member_is_picked_out_of_json_that_does_not_parse(void **state) {
+    static const char *const cases[][2] = {
+        {"{\"a\":NaN, \"id\" : -7,}", "-7"},
+        {"[\"id\",{\"a\":{\"id\":1},\"b\":\"id\",\"c\":\"}\\\"\",\"id\":\"x\\\\\"", "\"x\\\\\""},
+        {"{\"id\":\"cut\\", "\"cut\\"},
+        {"{\"id\":[1]}", ""},
+        {"{\"ids\":1},{\"id\":2}", ""},
+        {"}{\"id\":1}", ""},
+        {"{\"id\":", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        um_text found = json_skim_member(um_text_of(cases[i][0]), "id");
+        assert_string_equal(arena_copy(*state, found).data, cases[i][1]);
+    }
+}
+
+static void a_value_is_picked_out_of_msgpack_that_does_not_decode(void **state) {
+    static const struct {
+        um_text bytes;
+        const char *found;
+    } cases[] = {
+        {BYTES("\x83\xa1z\x81\xa2id\x01\xd9\x02id\x07\xc1"), "\x07"},
+        {BYTES("\xdf\xff\xff\xff\xff\xa1z\x01"), ""},
+        {BYTES("\x81\xa2id"), ""},
+        {BYTES("\x92\xa2id\x01"), ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        um_text found = scan_find_value(cases[i].bytes, "id");
+        assert_string_equal(arena_copy(*state, found).data, cases[i].found);
+    }
 }
 
 static void bad_json_is_refused_with_its_cause(void **state) {
@@ -192,6 +234,9 @@ static void fingerprints_ignore_key_order_and_number_encoding_only(void **state)
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(json_comes_back_as_it_went_in),
+        cmocka_unit_test(an_integer_that_msgpack_cannot_hold_becomes_a_float),
+        cmocka_unit_test(a_member_is_picked_out_of_json_that_does_not_parse),
+        cmocka_unit_test(a_value_is_picked_out_of_msgpack_that_does_not_decode),
         cmocka_unit_test(bad_json_is_refused_with_its_cause),
         cmocka_unit_test(what_json_cannot_hold_is_still_printed_as_json),
         cmocka_unit_test(containers_of_every_header_size_keep_their_items),

@@ -43,8 +43,9 @@ static bool refuse(applicant *self, const char *code, const char *format, ...) {
 
 static bool is_request_id(const um_value *id) {
     problem why;
-    return um_is_int(id) || (um_type_of(id) == UM_STRING && decode_check_plain(id, &why) &&
-                             um_string(id).size <= LIMIT_REQUEST_ID_BYTES);
+    return um_is_int(id) || decode_wide_int(id) ||
+           (um_type_of(id) == UM_STRING && decode_check_plain(id, &why) &&
+            um_string(id).size <= LIMIT_REQUEST_ID_BYTES);
 }
 
 static void keep_request_id(applicant *self, const um_value *request_id) {
@@ -55,7 +56,7 @@ static void keep_request_id(applicant *self, const um_value *request_id) {
     if (um_is_int(request_id))
         um_put_int(out, NULL, um_int(request_id, 0));
     else
-        um_put_text(out, NULL, um_string(request_id));
+        um_put_value(out, NULL, request_id);
     self->draft.reply_to.request_id = arena_copy(self->gateway->memory, writer_finish(out));
 }
 
@@ -87,7 +88,7 @@ static bool check_form(applicant *self) {
                       decode_type_name(um_get(message, "handlerId")));
     if (self->draft.reply_to.request_id.size == 0 && um_get(message, "requestId"))
         return refuse(self, CODE_BAD_REQUEST,
-                      "'requestId' must be an integer, or a string of up to %d bytes",
+                      "'requestId' must be a 64-bit integer, or a string of up to %d bytes",
                       LIMIT_REQUEST_ID_BYTES);
     return check_type(self, "payload", UM_MAP, "an object") &&
            check_type(self, "token", UM_STRING, "a string");
@@ -317,11 +318,21 @@ static bool decide_for_transport(applicant *self) {
     return check_token(self) && check_address(self) && check_rate(self) && route_or_answer(self);
 }
 
+// A socket that carries many players must be told whose request was refused, even when that came
+// before the token was looked at, or because it has lapsed.
+static const player_id *addressee(applicant *self) {
+    if (self->draft.player)
+        return &self->draft.player->id;
+    const um_value *token = um_get(self->message, "token");
+    bool is_named = token && self->peer->transport->is_trusted &&
+                    token_verify(&self->gateway->keys, um_string(token), &self->claims);
+    return is_named ? &self->claims.player : NULL;
+}
+
 static void send_outcome(applicant *self) {
     if (!self->is_status)
         outcomes_note(self->gateway, &self->draft, &self->outcome);
-    reply_send_or_hold(self->gateway, &self->draft.reply_to,
-                       self->draft.player ? &self->draft.player->id : NULL, &self->outcome);
+    reply_send_or_hold(self->gateway, &self->draft.reply_to, addressee(self), &self->outcome);
 }
 
 static void consider(applicant *self) {
@@ -338,6 +349,19 @@ void admission_consider(gateway *self, gateway_peer *peer, uint64_t tag, const u
         .payload = um_get(message, "payload"),
         .draft.reply_to = {.peer_id = peer->id, .tag = tag},
     });
+}
+
+void admission_refuse(gateway *self, gateway_peer *peer, uint64_t tag, const um_value *label,
+                      verdict refusal) {
+    applicant refused = {
+        .gateway = self,
+        .peer = peer,
+        .message = label,
+        .draft.reply_to = {.peer_id = peer->id, .tag = tag},
+    };
+    read_reply_address(&refused);
+    outcomes_note(self, &refused.draft, &refusal);
+    reply_send(self, &refused.draft.reply_to, addressee(&refused), &refusal);
 }
 
 void admission_consider_own(gateway *self, gateway_peer *peer, uint64_t tag, uint32_t handler_id,

@@ -6,6 +6,9 @@
 #include "gateway.h"
 
 void admission_consider(gateway *self, gateway_peer *peer, uint64_t tag, const um_value *message);
+// For a message that could not be read. `label` has what was picked out of it, or is NULL.
+void admission_refuse(gateway *self, gateway_peer *peer, uint64_t tag, const um_value *label,
+                      verdict refusal);
 
 void admission_consider_own(gateway *self, gateway_peer *peer, uint64_t tag, uint32_t handler_id,
                             const um_value *payload);

@@ -3,6 +3,7 @@
 #include "admission.h"
 #include "codec/decode.h"
 #include "identity.h"
+#include "label.h"
 #include "outcomes.h"
 #include "proto/codes/core.h"
 #include "proto/limits.h"
@@ -64,17 +65,26 @@ void gateway_fini(gateway *self) {
 
 void gateway_refuse(gateway *self, gateway_peer *peer, uint64_t tag, const char *code,
                     const char *message) {
-    verdict outcome = verdict_failure(code, message);
-    outcomes_note(self, &(gateway_request){0}, &outcome);
-    reply_send(self, &(reply_address){.peer_id = peer->id, .tag = tag}, NULL, &outcome);
+    admission_refuse(self, peer, tag, NULL, verdict_failure(code, message));
 }
 
-bool gateway_check_size(gateway *self, gateway_peer *peer, uint64_t tag, size_t size) {
-    if (size <= LIMIT_REQUEST_BYTES)
-        return true;
+void gateway_refuse_json(gateway *self, gateway_peer *peer, uint64_t tag, um_text json,
+                         const char *code, const char *message) {
+    admission_refuse(self, peer, tag, label_of_json(self->memory, json),
+                     verdict_failure(code, message));
+    arena_clear(self->memory);
+}
+
+static bool check_size(um_text message, problem *why) {
+    return message.size <= LIMIT_REQUEST_BYTES ||
+           problem_set(why, "A request may have at most %d bytes", LIMIT_REQUEST_BYTES);
+}
+
+bool gateway_check_size(gateway *self, gateway_peer *peer, uint64_t tag, um_text json) {
     problem why;
-    problem_describe(&why, "A request may have at most %d bytes", LIMIT_REQUEST_BYTES);
-    gateway_refuse(self, peer, tag, CODE_TOO_LARGE, why.text);
+    if (check_size(json, &why))
+        return true;
+    gateway_refuse_json(self, peer, tag, json, CODE_TOO_LARGE, why.text);
     return false;
 }
 
@@ -86,14 +96,14 @@ void gateway_hear_request(gateway *self, gateway_peer *peer, uint64_t tag,
 }
 
 void gateway_hear_client(gateway *self, gateway_peer *peer, uint64_t tag, um_text message) {
-    if (!gateway_check_size(self, peer, tag, message.size))
-        return;
     problem why;
-    const um_value *request = decode(self->memory, message, &why);
+    bool fits = check_size(message, &why);
+    const um_value *request = fits ? decode(self->memory, message, &why) : NULL;
     if (request) {
         gateway_hear_request(self, peer, tag, request);
     } else {
-        gateway_refuse(self, peer, tag, CODE_BAD_REQUEST, why.text);
+        admission_refuse(self, peer, tag, label_of_msgpack(self->memory, message),
+                         verdict_failure(fits ? CODE_BAD_REQUEST : CODE_TOO_LARGE, why.text));
         arena_clear(self->memory);
     }
 }

@@ -55,8 +55,8 @@ void gateway_fini(gateway *self);
 void gateway_hear_client(gateway *self, gateway_peer *peer, uint64_t tag, um_text message);
 // Likewise for one that the transport has decoded, after gateway_check_size.
 void gateway_hear_request(gateway *self, gateway_peer *peer, uint64_t tag, const um_value *request);
-// False once it has refused a message of this size.
-bool gateway_check_size(gateway *self, gateway_peer *peer, uint64_t tag, size_t size);
+// False once it has refused this JSON for its size.
+bool gateway_check_size(gateway *self, gateway_peer *peer, uint64_t tag, um_text json);
 // A request that a transport makes on the peer's behalf, with no client version. It may be for an
 // internal handler. `payload` may be NULL.
 void gateway_make_request(gateway *self, gateway_peer *peer, uint64_t tag, uint32_t handler_id,
@@ -64,6 +64,9 @@ void gateway_make_request(gateway *self, gateway_peer *peer, uint64_t tag, uint3
 // Answers something that a transport could not make a request of.
 void gateway_refuse(gateway *self, gateway_peer *peer, uint64_t tag, const char *code,
                     const char *message);
+// Likewise for JSON, whose ids the reply carries if they can be made out.
+void gateway_refuse_json(gateway *self, gateway_peer *peer, uint64_t tag, um_text json,
+                         const char *code, const char *message);
 void gateway_hear_worker(gateway *self, um_text address, um_text message);
 // Sends what the input so far has made ready, and returns the ms until it must be called again.
 int64_t gateway_work(gateway *self);

@@ -3,6 +3,9 @@
 #include "base/log.h"
 #include "codec/decode.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 // A bad token or the rate limit stops a request before its handler has been looked up.
 static route *route_of(const gateway *self, const gateway_request *request) {
     const roster *known = &self->dispatch.roster;
@@ -14,6 +17,11 @@ static route *route_of(const gateway *self, const gateway_request *request) {
 
 static log_field request_id_field(gateway *self, um_text encoded) {
     const um_value *id = encoded.size > 0 ? decode_own(self->memory, encoded) : NULL;
+    if (decode_wide_int(id)) {
+        char digits[sizeof "18446744073709551615"];
+        (void)snprintf(digits, sizeof digits, "%" PRIu64, decode_wide_int(id));
+        return (log_field){"requestId", .text = arena_copy(self->memory, um_text_of(digits))};
+    }
     return (log_field){"requestId", um_string(id), um_is_int(id), um_int(id, 0)};
 }
 

@@ -114,7 +114,7 @@ static void submit_payload(api_call *self, um_text body) {
     uint32_t handler_id = self->route->handler_id;
     problem why;
     const um_value *payload = NULL;
-    if (!gateway_check_size(core, &self->peer, 0, body.size))
+    if (!gateway_check_size(core, &self->peer, 0, body))
         return;
     if (handler_id == HANDLER_PING || (payload = site_parse(self->site, body, &why)) != NULL)
         gateway_make_request(core, &self->peer, 0, handler_id, payload);

@@ -20,6 +20,10 @@ void site_fini(web_site *self) {
 }
 
 const um_value *site_parse(web_site *self, um_text json, problem *why) {
+    // .NET and Windows editors put one before UTF-8.
+    um_text mark = um_text_of("\xEF\xBB\xBF");
+    if (json.size >= mark.size && um_text_equal((um_text){json.data, mark.size}, mark))
+        json = (um_text){json.data + mark.size, json.size - mark.size};
     arena_clear(self->in_memory);
     writer_clear(&self->in_writer);
     if (!json_to_msgpack(json, &self->in_writer, NULL, why))
@@ -28,14 +32,14 @@ const um_value *site_parse(web_site *self, um_text json, problem *why) {
 }
 
 void site_submit_json(web_site *self, gateway_peer *peer, uint64_t tag, um_text json) {
-    if (!gateway_check_size(self->core, peer, tag, json.size))
+    if (!gateway_check_size(self->core, peer, tag, json))
         return;
     problem why;
     const um_value *request = site_parse(self, json, &why);
     if (request)
         gateway_hear_request(self->core, peer, tag, request);
     else
-        gateway_refuse(self->core, peer, tag, CODE_BAD_REQUEST, why.text);
+        gateway_refuse_json(self->core, peer, tag, json, CODE_BAD_REQUEST, why.text);
 }
 
 const um_value *site_decode(web_site *self, um_text encoded) {

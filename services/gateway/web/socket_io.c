@@ -143,13 +143,13 @@ static bool take_event(socket_io_client *self, const socket_io_packet *packet) {
     uint64_t tag = packet->has_ack ? packet->ack + 1 : 0;
     if (self->state != STATE_CONNECTED || packet->space.size > 0)
         return false;
-    if (!gateway_check_size(core, &self->peer, tag, packet->json.size))
+    if (!gateway_check_size(core, &self->peer, tag, packet->json))
         return true;
     problem why;
     const um_value *event = site_parse(self->site, packet->json, &why);
     if (event && packet->type == SOCKET_IO_BINARY_EVENT) {
-        gateway_refuse(core, &self->peer, tag, CODE_BAD_REQUEST,
-                       "A request may hold no binary data");
+        gateway_refuse_json(core, &self->peer, tag, packet->json, CODE_BAD_REQUEST,
+                            "A request may hold no binary data");
     } else if (event) {
         if (um_type_of(event) != UM_ARRAY || um_count(event) == 0)
             return false;
@@ -158,7 +158,7 @@ static bool take_event(socket_io_client *self, const socket_io_packet *packet) {
     } else if (packet->json.size >= strlen(request_start) &&
                memcmp(packet->json.data, request_start, strlen(request_start)) == 0) {
         // An honest client can write JSON that we refuse, such as half a surrogate pair.
-        gateway_refuse(core, &self->peer, tag, CODE_BAD_REQUEST, why.text);
+        gateway_refuse_json(core, &self->peer, tag, packet->json, CODE_BAD_REQUEST, why.text);
     } else {
         return false;
     }

@@ -5,6 +5,7 @@
 #include "base/uuid.h"
 #include "codec/base64.h"
 #include "codec/json_quick.h"
+#include "codec/json_skim.h"
 #include "codec/scan.h"
 
 #include <jansson.h>
@@ -49,6 +50,7 @@ static void check_printing(fuzz_run *run, const um_value *value) {
 
 static void enter_msgpack(fuzz_run *run, um_text input) {
     problem why;
+    ENSURE(scan_find_value(input, "a").size <= input.size);
     const um_value *value = decode(run->memory, input, &why);
     if (!value)
         return;
@@ -71,6 +73,7 @@ static void enter_msgpack(fuzz_run *run, um_text input) {
 static void enter_json(fuzz_run *run, um_text input) {
     um_writer quick = {0}, thorough = {0};
     problem why;
+    ENSURE(json_skim_member(input, "a").size <= input.size);
     bool is_json = json_thorough_convert(input, &thorough, NULL, &why);
     if (json_quick_convert(input, &quick, NULL))
         ENSURE(is_json && um_text_equal(writer_finish(&quick), writer_finish(&thorough)));
