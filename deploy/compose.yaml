@@ -117,6 +117,8 @@ services:
         source: ${UMPIRE_CONTENT:-./content/default}
         target: /content
         read_only: true
+        # A mistyped path would otherwise become an empty folder that root owns.
+        bind: { create_host_path: false }
     depends_on:
       redis: { condition: service_healthy }
 
@@ -131,6 +133,8 @@ services:
       UMPIRE_STOP_NOTICE_MS: ${UMPIRE_STOP_NOTICE_MS:-}
       UMPIRE_ALLOW_ORIGIN: ${UMPIRE_ALLOW_ORIGIN:-}
       UMPIRE_WEB: ${UMPIRE_WEB:+/web}
+      # Where `umpire call`, run in this container, can remember its guest.
+      XDG_STATE_HOME: /tmp
     volumes: ["${UMPIRE_WEB:-no-web}:/web:ro", "secrets:/secrets:ro"]
     deploy:
       replicas: ${UMPIRE_GATEWAYS:-1}

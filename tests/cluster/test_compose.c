@@ -82,6 +82,20 @@ static void assert_serves_the_web_folder_to_the_allowed_origin(cluster *c) {
         " 200");
 }
 
+static void assert_calls_in_the_container_keep_their_guest(cluster *c) {
+    compose(c, WORDS("exec", "-T", "gateway", "umpire", "call", "newBoard"));
+    assert_contains(compose(c, WORDS("exec", "-T", "gateway", "umpire", "call", "getBoard")),
+                    "\"playing\"");
+}
+
+static void assert_a_mistyped_pack_is_not_made(cluster *c) {
+    const char *missing = cluster_text(c, "%s/mistyped", getenv("UMPIRE_CONTENT"));
+    cluster_run(c, DOCKER_TIMEOUT_MS,
+                WORDS("env", cluster_text(c, "UMPIRE_CONTENT=%s", missing), DOCKER_COMPOSE, "run",
+                      "--rm", "--no-deps", "-T", "content"));
+    assert_int_equal(access(missing, F_OK), -1);
+}
+
 static void assert_two_load_clients_make_one_report(cluster *c) {
     compose(c, WORDS("up", "--detach", "--scale", "load=2", "load-report"));
     um_text json = compose(c, WORDS("run", "--rm", "--no-deps", "-T", "load-report", "--json"));
@@ -116,6 +130,8 @@ static void compose_serves_both_games_with_three_tower_workers_and_keeps_its_dat
     bring_up(c);
     assert_confined(c);
     assert_serves_the_web_folder_to_the_allowed_origin(c);
+    assert_calls_in_the_container_keep_their_guest(c);
+    assert_a_mistyped_pack_is_not_made(c);
     play_both_games(c);
 
     for (int i = 0; i < PLAYERS; i++)
