@@ -82,6 +82,18 @@ describe('refusals', { concurrency: true }, () => {
     assert.equal((await http(cluster, '/api/event', { body })).status, 200);
   });
 
+  it('a client that puts its token on every request can renew it once it has expired', async () => {
+    const credentials = { userId: 'renewer', password: 'correct horse' };
+    const made = await post(cluster, request('register', credentials));
+    const token = await cluster.expire(made.token);
+    const call = (name, payload) => post(cluster, { ...request(name, payload), token });
+    assertHas(await call('refresh', { refreshToken: made.refreshToken }), { uuid: made.uuid });
+    assertHas(await call('login', credentials), { uuid: made.uuid });
+    const change = { password: credentials.password, newPassword: 'another horse' };
+    assertHas(await call('changePassword', change), { code: 'token_expired' });
+    assertHas(await call('logout'), { code: 'token_expired' });
+  });
+
   it('a logout reaches a connection that is already open', async (t) => {
     const player = openWs(t, cluster);
     const { token } = await player.inbox.push('connection');

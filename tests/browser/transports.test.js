@@ -15,6 +15,7 @@ const LARGE = '0123456789abcdef'.repeat(200_000);
 
 function writeSite(folder) {
   mkdirSync(`${folder}/web/sub`, { recursive: true });
+  mkdirSync(`${folder}/web/my art`);
   const files = {
     'secret.txt': SECRET,
     'web/index.html': '<h1>home</h1>',
@@ -22,6 +23,7 @@ function writeSite(folder) {
     'web/stage.json': '{"data":[]}',
     'web/game.js': 'export {};',
     'web/지도 1.txt': 'map',
+    'web/my art/press+start.txt': 'plus',
     'web/large.txt': LARGE,
   };
   for (const [name, text] of Object.entries(files)) writeFileSync(`${folder}/${name}`, text);
@@ -42,6 +44,12 @@ describe('transports', { concurrency: true }, () => {
       assertHas(await player.call('ping'), { status: 'success', isBinary: binary });
     });
   }
+
+  it('a plus in the name of a file is a plus', async () => {
+    for (const path of ['/my%20art/press+start.txt', '/my%20art/press%2Bstart.txt']) {
+      assertHas(await http(cluster, path), { status: 200, text: 'plus' });
+    }
+  });
 
   it('ws refuses an unreadable frame and goes on', async (t) => {
     const player = openWs(t, cluster);

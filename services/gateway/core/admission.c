@@ -114,9 +114,11 @@ static bool check_token(applicant *self) {
         return true;
     }
     if (!identity_of_token(front, um_string(token), &self->claims, &self->lapse)) {
-        if (!is_revoked(self))
-            self->outcome = self->lapse;
-        return is_revoked(self);
+        // The holder of one that was once good may be signing in again. check_lapse decides.
+        if (is_revoked(self) || um_text_equal(self->lapse.code, um_text_of(CODE_TOKEN_EXPIRED)))
+            return true;
+        self->outcome = self->lapse;
+        return false;
     }
     self->draft.player =
         audience_see_player(&front->audience, self->peer, &self->claims, front->now.steady_ms);

@@ -63,6 +63,26 @@ static int open_inside(const char *folder, const char *path) {
     return open(real, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
+// libwebsockets 4.1 decodes a plus in a path as a space, as if in a query. So a name that does not
+// exist with its spaces is taken to have pluses. `asked` points into `path`.
+static void restore_pluses(char *path, char *asked) {
+    for (char *space = strchr(asked, ' '); space; space = strchr(space, ' ')) {
+        char *end = space + strcspn(space, "/"), ending = *end;
+        *end = '\0';
+        bool exists = access(path, F_OK) == 0;
+        if (!exists) {
+            for (; space; space = strchr(space, ' '))
+                *space = '+';
+            exists = access(path, F_OK) == 0;
+        }
+        *end = ending;
+        // What follows cannot exist either, and a long path must not cost a call for each name.
+        if (!exists)
+            return;
+        space = end;
+    }
+}
+
 static void append_escaped(buffer *out, um_text text) {
     for (size_t i = 0; i < text.size; i++) {
         unsigned char each = (unsigned char)text.data[i];
@@ -125,7 +145,9 @@ void static_files_serve(const char *folder, const char *asked, http_connection *
     buffer path = {0};
     buffer_printf(&path, "%s%s%s", folder, asked,
                   asked[strlen(asked) - 1] == '/' ? "index.html" : "");
-    int fd = open_inside(folder, buffer_string(&path));
+    buffer_string(&path);
+    restore_pluses(path.data, path.data + strlen(folder));
+    int fd = open_inside(folder, path.data);
     struct stat about = {0};
     if (fd >= 0 && fstat(fd, &about) == 0 && S_ISREG(about.st_mode)) {
         send_file(connection, request, path.data, fd, &about);
