@@ -58,7 +58,7 @@ static bool submit(const scene *self, const char *board, submission made) {
                      .time_ms = made.time_ms,
                      .lowest_wins = rules.lowest_wins,
                      .periods = board_periods_at(&rules, made.time_ms)};
-    assert_true(player_id_parse(um_text_of(self->players[made.player]->uuid), &row.player));
+    row.player = gamer_id(self->players[made.player]);
     um_writer body = {0}, pushes = {0};
     um_open_array(&pushes, NULL);
     outbox_entry entry = {0, um_text_of("id"),
@@ -344,11 +344,9 @@ static void played_scores_and_the_operators_tools_work_on_a_redis_cluster(cluste
     um_text daily = um_string(um_at(fleet_ask(single, "KEYS *runner/daily/*:ranks"), 0));
     assert_true(um_int(fleet_ask(single, "PTTL %b", daily.data, daily.size), 0) > 0);
 
-    player_id erased;
     problem why;
-    assert_true(player_id_parse(um_text_of(ann->uuid), &erased));
     store *redis = fleet_store(c->redis_url);
-    assert_true(personal_erase(redis, erased, &(erasure_tally){0}, &why));
+    assert_true(personal_erase(redis, gamer_id(ann), &(erasure_tally){0}, &why));
     store_destroy(&redis);
     operator_cannot(c, WORDS("player", "export", ann->uuid), "nothing is stored");
     assert_int_equal(count_audited_rows(c), 3);

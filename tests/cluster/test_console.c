@@ -107,11 +107,9 @@ static void check_erasure(desk *self, const gamer *ann) {
     cluster *c = self->cluster;
     ask_of(self, "resetName", ann, ",\"note\":\"lives in Oslo\"");
     assert_contains(operator_must(c, WORDS("player", "export", ann->uuid)), "lives in Oslo");
-    player_id erased;
     problem why;
-    assert_true(player_id_parse(um_text_of(ann->uuid), &erased));
     store *redis = fleet_store(c->redis_url);
-    assert_true(personal_erase(redis, erased, &(erasure_tally){0}, &why));
+    assert_true(personal_erase(redis, gamer_id(ann), &(erasure_tally){0}, &why));
     store_destroy(&redis);
     assert_matches(ask(self, "actions", ""),
                    "{\"actions\":[{\"action\":\"enable\"},{\"action\":\"disable\"},"

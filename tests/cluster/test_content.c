@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { PACK_ID_BYTES = 16, PLAYERS = 32, ROUNDS = 10, PUSHES = 12, FILLER_KEYS = 5000 };
+enum { PACK_ID_BYTES = 16, PLAYERS = 32, ROUNDS = 10, PUSHES = 10, FILLER_KEYS = 5000 };
 
 static const char *const *content(cluster *c, const char *const *words) {
     const char *const *command = cluster_join(c, WORDS(PROGRAM("umpire"), "content"), words);

@@ -1,5 +1,5 @@
 // A worker is frozen while it holds a request, and wakes after the request has been settled without
-// it. Every case has two players: one who sends a requestId, and one who does not.
+// it. Every case has players who send a requestId, and players who do not.
 #include "proto/limits.h"
 #include "support/gamer.h"
 
@@ -9,7 +9,11 @@
 #define TOWER_AT "{\"type\":1,\"x\":%d,\"y\":0}"
 
 enum { START_GOLD = 1000000000, TOWER_PRICE = 100, FREE_CELL = 5, TAKEN_CELL = 0 };
-enum { WITH_ID, WITHOUT_ID, PLAYERS };
+enum { PLAYERS = 4 };
+
+// Where each player buys.
+static const int ALL_FREE[PLAYERS] = {FREE_CELL, FREE_CELL, FREE_CELL, FREE_CELL};
+static const int HALF_TAKEN[PLAYERS] = {FREE_CELL, FREE_CELL, TAKEN_CELL, TAKEN_CELL};
 
 typedef struct {
     cluster *owner;
@@ -33,13 +37,13 @@ static int64_t served_by_frozen(const scene *self) {
 }
 
 static void send_purchase(const scene *self, size_t player, int cell) {
-    gamer_send(self->players[player], player == WITH_ID ? "held" : NULL, HANDLER_PURCHASE_TOWER,
+    gamer_send(self->players[player], player % 2 == 0 ? "held" : NULL, HANDLER_PURCHASE_TOWER,
                TOWER_AT, cell);
 }
 
 // A gateway has one batch out with a worker, so each player has a gateway of their own. Each first
 // buys a tower on TAKEN_CELL, which leaves the worker with a cached record that will go stale.
-static scene freeze_holding_purchases(cluster *c, int cell) {
+static scene freeze_holding_purchases(cluster *c, const int cells[PLAYERS]) {
     cluster_start(c, (cluster_plan){.content = BENCH_PACK, .gateways = PLAYERS});
     scene self = {.owner = c, .frozen = cluster_worker(c, "tower-economy", 0)};
     for (size_t i = 0; i < PLAYERS; i++) {
@@ -51,7 +55,7 @@ static scene freeze_holding_purchases(cluster *c, int cell) {
     wait_until((self.served_before = served_by_frozen(&self)) >= PLAYERS);
     subprocess_freeze(self.frozen);
     for (size_t i = 0; i < PLAYERS; i++)
-        send_purchase(&self, i, cell);
+        send_purchase(&self, i, cells[i]);
     for (size_t i = 0; i < PLAYERS; i++)
         wait_until(cluster_count(c, i, "tower-economy", "inFlight") == 1);
     self.deadline_ms = clock_wall_ms() + LIMIT_DEADLINE_MS;
@@ -80,60 +84,50 @@ static void assert_everyone_has(const scene *self, int towers) {
         assert_towers(self->players[i], towers);
 }
 
-// The tower is sold again, so that no rule of the game stands in the way of a second purchase.
-static scene answer_without_the_frozen(cluster *c) {
-    scene self = freeze_holding_purchases(c, FREE_CELL);
+// Another worker makes the purchase or refuses it. The tower on that cell is then sold, so that no
+// rule of the game stands in the way of the frozen worker's copy. The sale goes through another
+// gateway, since a later change through the same one would itself fence that copy off.
+static scene settle_without_the_frozen(cluster *c) {
+    scene self = freeze_holding_purchases(c, HALF_TAKEN);
     cluster_add_worker(c, "tower-economy");
     for (size_t i = 0; i < PLAYERS; i++) {
         const um_value *reply = gamer_receive(self.players[i]);
-        assert_matches(reply, "{\"status\":\"success\",\"gold\":%d}", START_GOLD - 2 * TOWER_PRICE);
-        sell(self.players[i], gamer_int(reply, "towerId"));
+        gamer *elsewhere = gamer_reconnect(self.players[i], (i + 1) % PLAYERS);
+        if (HALF_TAKEN[i] == TAKEN_CELL) {
+            assert_refused(reply, "cell_occupied");
+            sell(elsewhere, self.first_towers[i]);
+        } else {
+            assert_matches(reply, "{\"status\":\"success\",\"gold\":%d}",
+                           START_GOLD - 2 * TOWER_PRICE);
+            sell(elsewhere, gamer_int(reply, "towerId"));
+        }
     }
     return self;
 }
 
-// The reason for the refusal is then taken away.
-static scene refuse_without_the_frozen(cluster *c) {
-    scene self = freeze_holding_purchases(c, TAKEN_CELL);
-    cluster_add_worker(c, "tower-economy");
-    for (size_t i = 0; i < PLAYERS; i++) {
-        assert_refused(gamer_receive(self.players[i]), "cell_occupied");
-        sell(self.players[i], self.first_towers[i]);
-    }
-    return self;
+static void assert_nothing_was_bought_since(const scene *self) {
+    for (size_t i = 0; i < PLAYERS; i++)
+        assert_towers(self->players[i], HALF_TAKEN[i] == TAKEN_CELL ? 0 : 1);
 }
 
 static scene time_out_with_the_frozen(cluster *c) {
-    scene self = freeze_holding_purchases(c, FREE_CELL);
+    scene self = freeze_holding_purchases(c, ALL_FREE);
     for (size_t i = 0; i < PLAYERS; i++)
         assert_refused(gamer_receive(self.players[i]), "timeout");
     return self;
 }
 
-static void answered_meanwhile_and_thawed_before_the_deadline(cluster *c) {
-    scene test = answer_without_the_frozen(c);
+static void answered_or_refused_meanwhile_and_thawed_before_the_deadline(cluster *c) {
+    scene test = settle_without_the_frozen(c);
     thaw(&test);
-    assert_everyone_has(&test, 1);
+    assert_nothing_was_bought_since(&test);
 }
 
-static void answered_meanwhile_and_thawed_after_the_deadline(cluster *c) {
-    scene test = answer_without_the_frozen(c);
+static void answered_or_refused_meanwhile_and_thawed_after_the_deadline(cluster *c) {
+    scene test = settle_without_the_frozen(c);
     wait_until(clock_wall_ms() > test.deadline_ms);
     thaw(&test);
-    assert_everyone_has(&test, 1);
-}
-
-static void refused_meanwhile_and_thawed_before_the_deadline(cluster *c) {
-    scene test = refuse_without_the_frozen(c);
-    thaw(&test);
-    assert_everyone_has(&test, 0);
-}
-
-static void refused_meanwhile_and_thawed_after_the_deadline(cluster *c) {
-    scene test = refuse_without_the_frozen(c);
-    wait_until(clock_wall_ms() > test.deadline_ms);
-    thaw(&test);
-    assert_everyone_has(&test, 0);
+    assert_nothing_was_bought_since(&test);
 }
 
 static void timed_out_meanwhile_it_commits_nothing_and_may_be_sent_again(cluster *c) {
@@ -150,7 +144,7 @@ static void timed_out_meanwhile_it_commits_nothing_and_may_be_sent_again(cluster
 // This is why no `timeout` leaves before the deadline: the worker both commits its old copy, whose
 // result is ignored, and is sent the request again.
 static void given_up_for_dead_and_thawed_before_the_deadline_it_commits_once(cluster *c) {
-    scene test = freeze_holding_purchases(c, FREE_CELL);
+    scene test = freeze_holding_purchases(c, ALL_FREE);
     for (size_t i = 0; i < PLAYERS; i++)
         wait_until(gamer_int(um_get(cluster_status(c, i), "gateway"), "resends") > 0);
     thaw(&test);
@@ -203,10 +197,8 @@ static void a_worker_killed_between_a_commit_and_its_leaderboard_row_loses_no_sc
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cluster_test(answered_meanwhile_and_thawed_before_the_deadline),
-        cluster_test(answered_meanwhile_and_thawed_after_the_deadline),
-        cluster_test(refused_meanwhile_and_thawed_before_the_deadline),
-        cluster_test(refused_meanwhile_and_thawed_after_the_deadline),
+        cluster_test(answered_or_refused_meanwhile_and_thawed_before_the_deadline),
+        cluster_test(answered_or_refused_meanwhile_and_thawed_after_the_deadline),
         cluster_test(timed_out_meanwhile_it_commits_nothing_and_may_be_sent_again),
         cluster_test(given_up_for_dead_and_thawed_before_the_deadline_it_commits_once),
         cluster_test(a_worker_killed_between_a_commit_and_its_leaderboard_row_loses_no_score),
