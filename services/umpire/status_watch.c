@@ -66,13 +66,15 @@ static void print_update(const char *address, const um_value *earlier, const um_
 }
 
 bool status_watch(remote *cluster, const watch_settings *settings) {
-    const um_value *status = cluster->status;
+    bool was_ready = is_ready(cluster->status);
     arena *spare = arena_new();
     for (int64_t done = 0; settings->count == 0 || done < settings->count; done++) {
         clock_sleep_ms(settings->interval_ms);
         problem why;
         arena_clear(spare);
-        status = client_status(cluster->gateway, spare, REMOTE_STATUS_TIMEOUT_MS, &why);
+        const um_value *status =
+            client_status(cluster->gateway, spare, REMOTE_STATUS_TIMEOUT_MS, &why);
+        was_ready = is_ready(status);
         if (!settings->as_json)
             print_update(client_address(cluster->gateway), cluster->status, status, &why);
         else if (status)
@@ -90,5 +92,5 @@ bool status_watch(remote *cluster, const watch_settings *settings) {
         }
     }
     arena_destroy(&spare);
-    return is_ready(status);
+    return was_ready;
 }
