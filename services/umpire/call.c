@@ -10,6 +10,7 @@
 #include "proto/limits.h"
 #include "remote.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -54,24 +55,38 @@ static bool read_arguments(one_call *self, problem *why) {
     return read_payload(self, why);
 }
 
+static int64_t id_of(const um_value *handler) {
+    return um_int(um_get(handler, "id"), 0);
+}
+
+// Only ids are unique, and a guess would change the player's state in the wrong service.
+static bool refuse_shared_name(const char *name, const um_value *one, const um_value *other,
+                               problem *why) {
+    return problem_set(why,
+                       "'%s' is handler %" PRId64 " of %.*s and %" PRId64 " of %.*s; give the id",
+                       name, id_of(one), UM_PRINT(um_string(um_get(one, "service"))), id_of(other),
+                       UM_PRINT(um_string(um_get(other, "service"))));
+}
+
 static bool find_handler(const um_value *status, const char *name, int64_t *id, problem *why) {
     size_t digits = strspn(name, "0123456789");
     if (digits > 0 && digits <= HANDLER_ID_DIGITS_MAX && name[digits] == '\0') {
         *id = strtoll(name, NULL, 10);
         return true;
     }
-    const um_value *handlers = um_get(status, "handlers");
+    const um_value *handlers = um_get(status, "handlers"), *found = NULL;
     problem_describe(why, "no handler is called '%s'. This cluster has", name);
     for (size_t i = 0; i < um_count(handlers); i++) {
-        const um_value *each = um_get(um_at(handlers, i), "name");
-        if (um_is(each, name)) {
-            *id = um_int(um_get(um_at(handlers, i), "id"), 0);
-            return true;
+        const um_value *each = um_at(handlers, i), *its_name = um_get(each, "name");
+        if (um_is(its_name, name)) {
+            if (found)
+                return refuse_shared_name(name, found, each, why);
+            found = each;
         }
-        problem_describe(why, "%s%s %.*s", why->text, i ? "," : "", UM_PRINT(um_string(each)));
+        problem_describe(why, "%s%s %.*s", why->text, i ? "," : "", UM_PRINT(um_string(its_name)));
     }
     // A built-in handler is known even while no worker offers it, so the gateway can say just that.
-    *id = handler_id_of(um_text_of(name));
+    *id = found ? id_of(found) : handler_id_of(um_text_of(name));
     return *id >= 0;
 }
 

@@ -14,13 +14,14 @@ static void install(cluster *c) {
     outsider_run(c, "mv first prefix");
 }
 
-// The C template, as the program NAME/NAME.
-static void build_quickly(cluster *c, const char *name) {
+// The C template, as the program NAME/NAME, whose handler has this id.
+static void build_quickly(cluster *c, const char *name, int id) {
     outsider_run(c, cluster_text(c,
                                  "umpire new %s --lang c; cd %s; prefix='%s'\n"
+                                 "sed -i 's/[.]id = %d/.id = %d/' rules.c\n"
                                  "cc $CFLAGS main.c rules.c -o %s -I\"$prefix/include\" "
                                  "-L\"$prefix/lib\" -Wl,-rpath,\"$prefix/lib\" -lumpire",
-                                 name, name, BINARY_DIR, name));
+                                 name, name, BINARY_DIR, COUNT, id, name));
 }
 
 static int64_t gateway_pid(cluster *c) {
@@ -98,7 +99,7 @@ static void pkg_config_serves_c_plus_plus(cluster *c) {
 }
 
 static void up_runs_restarts_and_scales_a_worker_of_ones_own(cluster *c) {
-    build_quickly(c, "mine");
+    build_quickly(c, "mine", COUNT);
     cluster_up(c, WORDS("--worker", "mine/mine"));
     int64_t pid = gamer_int(um_at(cluster_workers(c, 0, "mine"), 0), "pid");
     gamer *ann = gamer_new(c, 0);
@@ -111,8 +112,8 @@ static void up_runs_restarts_and_scales_a_worker_of_ones_own(cluster *c) {
 
 static void two_services_with_one_id_is_an_error_everywhere(cluster *c) {
     static const char reason[] = "second claims handler 1000, which is first's count";
-    build_quickly(c, "first");
-    build_quickly(c, "second");
+    build_quickly(c, "first", COUNT);
+    build_quickly(c, "second", COUNT);
     subprocess *up = cluster_up(c, NULL);
     subprocess *first = cluster_spawn(c, "first", WORDS("first/first", cluster_zmq_option(c, 0)));
     outsider_await_service(c, 0, "first");
@@ -133,6 +134,15 @@ static void two_services_with_one_id_is_an_error_everywhere(cluster *c) {
                                          "--data=other", "--worker=first/first,second/second"));
     assert_int_equal(both->status, 1);
     assert_contains(subprocess_errors(both), "umpire: the gateway will not use ");
+}
+
+static void call_does_not_choose_between_two_handlers_of_one_name(cluster *c) {
+    build_quickly(c, "first", COUNT);
+    build_quickly(c, "second", COUNT + 1);
+    cluster_up(c, WORDS("--worker=first/first,second/second"));
+    const char *const *call = WORDS(PROGRAM("umpire"), "call", cluster_zmq_option(c, 0));
+    cluster_must_fail(c, cluster_join(c, call, WORDS("count")), 1, "1001 of second");
+    cluster_must_run(c, WAIT_PATIENCE_MS, cluster_join(c, call, WORDS("1001")));
 }
 
 static void a_worker_joins_no_cluster_but_the_one_that_was_meant(cluster *c) {
@@ -175,6 +185,7 @@ int main(void) {
         cluster_test(pkg_config_serves_c_plus_plus),
         cluster_test(up_runs_restarts_and_scales_a_worker_of_ones_own),
         cluster_test(two_services_with_one_id_is_an_error_everywhere),
+        cluster_test(call_does_not_choose_between_two_handlers_of_one_name),
         cluster_test(a_worker_joins_no_cluster_but_the_one_that_was_meant),
         cluster_test(mistakes_are_refused_and_overwrite_nothing),
     };
