@@ -76,13 +76,16 @@ static void open_link(gateway_links *self, const char *address) {
 static void tend_dialer(gateway_link *link) {
     for (dialer_event event; (event = dialer_next(link->dialer)) != DIALER_QUIET;) {
         // A gateway knows a worker by its connection, so a new one needs a new hello.
-        if (event == DIALER_LOST)
+        if (event == DIALER_LOST) {
             link->is_greeted = false;
-        else if (event == DIALER_CONNECTED)
+        } else if (event == DIALER_CONNECTED) {
+            if (link->refusals > 0)
+                log_info("the gateway at %s now lets this worker connect", link->address);
             link->refusals = 0;
-        else if (log_is_due(&link->refusals))
+        } else if (log_is_due(&link->refusals)) {
             log_error("cannot join the gateway at %s: %s", link->address,
                       dialer_trouble(link->dialer));
+        }
     }
 }
 

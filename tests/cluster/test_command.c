@@ -96,6 +96,12 @@ static void up_gives_up_on_a_worker_that_never_serves(cluster *c) {
     assert_contains(subprocess_errors(up), "gave up after 1 s");
 }
 
+static void up_warns_of_a_web_folder_without_a_home_page(cluster *c) {
+    cluster_write_file(c, "site/game.html", "");
+    subprocess *up = cluster_up(c, WORDS("--web=site"));
+    wait_until(strstr(subprocess_errors(up).data, "site has no index.html"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cluster_test(call_remembers_its_guest_and_a_request_id_pays_once),
@@ -104,6 +110,7 @@ int main(void) {
         cluster_test(output_that_cannot_be_written_is_a_failure),
         cluster_test(half_of_a_commands_name_lists_the_rest),
         cluster_test(up_gives_up_on_a_worker_that_never_serves),
+        cluster_test(up_warns_of_a_web_folder_without_a_home_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

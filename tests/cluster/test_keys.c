@@ -108,6 +108,7 @@ static void each_wrong_set_up_of_a_worker_is_named_and_mended_without_a_restart(
     shell(c, "echo nonsense >keys/workers/broken.public; cp keys/gateways/* foreign/gateways;"
              "cp foreign/workers/* keys/workers; cp unlisted/workers/* keys/workers/ann.public");
     wait_until(is_serving(c, foreign) && is_serving(c, unlisted));
+    wait_until(has_logged(unlisted, "now lets this worker connect"));
     wait_until(has_logged(gateway, "keys/workers/broken.public is not a key"));
     assert_false(has_logged(gateway, "must connect again"));
 

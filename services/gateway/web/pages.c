@@ -1,5 +1,6 @@
 #include "pages.h"
 
+#include "base/log.h"
 #include "static_files.h"
 
 #include <unistd.h>
@@ -10,8 +11,17 @@ static const char policy[] = "default-src 'self'; base-uri 'none'; form-action '
                              "frame-ancestors 'none'; object-src 'none'; "
                              "require-trusted-types-for 'script'";
 
+static bool lacks(const char *folder, const char *name) {
+    file_path entry;
+    problem why;
+    return paths_join(&entry, folder, name, &why) && access(entry.string, F_OK) != 0;
+}
+
 bool pages_init(page_folders *self, const char *own, problem *why) {
     self->own = own;
+    // Docker mounts a mistyped path as a new, empty folder.
+    if (own && lacks(own, "index.html"))
+        log_warning("--web %s has no index.html, so / is not found. Is it the right folder?", own);
     return paths_beside_program(&self->built_in, "../share/umpire/web", why) &&
            paths_beside_program(&self->client, "../share/umpire/js", why);
 }
@@ -21,10 +31,7 @@ static bool is_in_ours(const page_folders *self, const char *path, const char *f
     size_t size = strlen(folder);
     if (strncmp(path, folder, size) != 0 || (path[size] && path[size] != '/'))
         return false;
-    file_path theirs;
-    problem why;
-    return !self->own ||
-           (paths_join(&theirs, self->own, folder + 1, &why) && access(theirs.string, F_OK) != 0);
+    return !self->own || lacks(self->own, folder + 1);
 }
 
 void pages_serve(const page_folders *self, http_connection *connection,
