@@ -141,7 +141,8 @@ static void call_does_not_choose_between_two_handlers_of_one_name(cluster *c) {
     build_quickly(c, "second", COUNT + 1);
     cluster_up(c, WORDS("--worker=first/first,second/second"));
     const char *const *call = WORDS(PROGRAM("umpire"), "call", cluster_zmq_option(c, 0));
-    cluster_must_fail(c, cluster_join(c, call, WORDS("count")), 1, "1001 of second");
+    cluster_must_fail(c, cluster_join(c, call, WORDS("count")), 1,
+                      "'count' is handler 1000 of first and 1001 of second; give the id");
     cluster_must_run(c, WAIT_PATIENCE_MS, cluster_join(c, call, WORDS("1001")));
 }
 
