@@ -7,6 +7,7 @@
 #include "proto/codes/boards.h"
 #include "proto/codes/core.h"
 #include "store/replays.h"
+#include "worker/call_redis.h"
 
 const um_field replay_fields[] = {
     {.name = "board", .type = UM_FIELD_STRING},
@@ -44,8 +45,8 @@ um_status replay_get(um_call *call) {
 
     replay_lookup lookup;
     replays_prepare_lookup(&lookup, &table, player);
-    const um_value *found = um_redis_script(call, lookup.script, COUNT_OF(lookup.keys),
-                                            lookup.arguments, COUNT_OF(lookup.arguments));
+    const um_value *found = call_read_together(call, lookup.script, COUNT_OF(lookup.keys),
+                                               lookup.arguments, COUNT_OF(lookup.arguments));
     if (!found)
         return UM_STOP;
     problem why;

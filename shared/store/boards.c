@@ -4,6 +4,7 @@
 #include "proto/codes/core.h"
 #include "store/keys.h"
 #include "store/replays.h"
+#include "worker/call_redis.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -90,7 +91,7 @@ static bool read_names(um_call *call, board_row *rows, size_t count) {
         uuids[i] = player_id_format(rows[i].player);
         arguments[i + 1] = um_text_of(uuids[i].string);
     }
-    const um_value *names = um_redis_script(call, names_script, 1, arguments, count + 1);
+    const um_value *names = call_read_together(call, names_script, 1, arguments, count + 1);
     for (size_t i = 0; names && i < count; i++) {
         um_text name = um_string(um_at(names, i));
         rows[i].name = name.size > 0 ? name : guest_name(call, &uuids[i]);
@@ -127,7 +128,8 @@ bool boards_read(um_call *call, const board_query *query, board_view *view) {
                            text_of_size(call, query->limit),
                            um_text_of(query->uuid ? query->uuid : ""),
                            text_of_size(call, query->around)};
-    const um_value *reply = um_redis_script(call, read_script, 3, arguments, COUNT_OF(arguments));
+    const um_value *reply =
+        call_read_together(call, read_script, 3, arguments, COUNT_OF(arguments));
     if (!reply)
         return false;
 

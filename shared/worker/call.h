@@ -34,6 +34,7 @@ typedef struct call_runner {
     // False if it gave up on some. A call that is then deferred again goes back to its gateway.
     bool (*run)(struct call_runner *self, arena *memory, void *const *tickets, size_t count,
                 const call_progress *progress);
+    bool only_waits; // for Redis, which is not counted as work, just as a commit's wait is not
 } call_runner;
 
 // What a call may reach beyond its request.

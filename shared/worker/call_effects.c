@@ -1,4 +1,4 @@
-// What a handler wants from beyond the player: pushes, scores, questions and shared keys.
+// What a handler wants from beyond the player: pushes, scores and questions.
 #include "worker/call_state.h"
 
 #include "codec/decode.h"
@@ -131,44 +131,4 @@ const um_value *um_ask(um_call *call) {
         call->result->question_digest = digest;
     }
     return NULL;
-}
-
-static bool may_use_redis(um_call *call) {
-    if (call->input->handler->kind != UM_SHARED)
-        call_fault(call, "uses Redis, but is not declared UM_SHARED");
-    else if (!call->host->redis)
-        call_fault(call, "uses Redis, and there is none");
-    return !call->has_stopped;
-}
-
-static const um_value *check_reply(um_call *call, const um_value *reply) {
-    if (reply)
-        return reply;
-    store_failure failure = store_last_failure(call->host->redis);
-    if (failure == STORE_REFUSED)
-        call_fault(call, "was refused by %s", store_last_problem(call->host->redis));
-    else if (failure == STORE_FULL)
-        um_fail(call, CODE_UNAVAILABLE, "The store is full");
-    else
-        call_stop(call, CALL_UNREACHABLE);
-    return NULL;
-}
-
-const um_value *um_redis(um_call *call, const char *format, ...) {
-    if (!may_use_redis(call))
-        return NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    const um_value *reply =
-        store_vcommand(call->host->redis, call->host->memory, format, arguments);
-    va_end(arguments);
-    return check_reply(call, reply);
-}
-
-const um_value *um_redis_script(um_call *call, const char *script, size_t key_count,
-                                const um_text *arguments, size_t argument_count) {
-    if (!may_use_redis(call))
-        return NULL;
-    return check_reply(call, store_eval_texts(call->host->redis, call->host->memory, script,
-                                              key_count, arguments, argument_count));
 }

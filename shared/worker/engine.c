@@ -211,6 +211,8 @@ static bool resume_deferred(engine *self, follow_up *next) {
     call_runner *runner = settings->host->runner;
     bool ran_all = runner->run(runner, self->ruling.memory, tickets, waiting.count,
                                &(call_progress){settings->step_us, settings->context});
+    if (runner->only_waits)
+        started_us = settings->step_us(settings->context);
 
     int64_t wall_ms = settings->wall_ms(settings->context);
     bool is_reachable = true;

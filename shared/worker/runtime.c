@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "store/known_handlers.h"
 #include "store/outbox.h"
+#include "worker/call_redis.h"
 #include "worker/engine.h"
 #include "worker/library.h"
 #include "worker/pulse.h"
@@ -24,6 +25,7 @@ enum {
 typedef struct {
     runtime_settings settings;
     call_host host;
+    call_reader reader;
     pack_library *library;
     player_store *players;
     engine *engine;
@@ -209,7 +211,7 @@ static void take_turn(runtime *self) {
 }
 
 void runtime_run(const runtime_settings *settings) {
-    runtime self = {.settings = *settings};
+    runtime self = {.settings = *settings, .reader = call_reader_of(settings->redis)};
     arena *memory = arena_new();
     self.library = library_new(settings->redis, memory);
     self.host = (call_host){
@@ -217,7 +219,7 @@ void runtime_run(const runtime_settings *settings) {
         .find_pack = library_find,
         .packs = self.library,
         .redis = settings->redis,
-        .runner = settings->runner,
+        .runner = settings->runner ? settings->runner : &self.reader.runner,
     };
     self.players = players_new(settings->redis);
     self.engine = engine_new(&(engine_settings){

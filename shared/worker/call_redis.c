@@ -1,0 +1,133 @@
+// A shared handler's use of Redis.
+#include "worker/call_redis.h"
+
+#include "base/memory.h"
+#include "proto/codes/core.h"
+#include "worker/call_state.h"
+
+static bool may_use_redis(um_call *call) {
+    if (call->input->handler->kind != UM_SHARED)
+        call_fault(call, "uses Redis, but is not declared UM_SHARED");
+    else if (!call->host->redis)
+        call_fault(call, "uses Redis, and there is none");
+    return !call->has_stopped;
+}
+
+static void stop_for(um_call *call, store_failure failure) {
+    if (failure == STORE_REFUSED)
+        call_fault(call, "was refused by %s", store_last_problem(call->host->redis));
+    else if (failure == STORE_FULL)
+        um_fail(call, CODE_UNAVAILABLE, "The store is full");
+    else
+        call_stop(call, CALL_UNREACHABLE);
+}
+
+// --- One at a time
+
+static const um_value *check_reply(um_call *call, const um_value *reply) {
+    if (!reply)
+        stop_for(call, store_last_failure(call->host->redis));
+    return reply;
+}
+
+const um_value *um_redis(um_call *call, const char *format, ...) {
+    if (!may_use_redis(call))
+        return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const um_value *reply =
+        store_vcommand(call->host->redis, call->host->memory, format, arguments);
+    va_end(arguments);
+    return check_reply(call, reply);
+}
+
+const um_value *um_redis_script(um_call *call, const char *script, size_t key_count,
+                                const um_text *arguments, size_t argument_count) {
+    if (!may_use_redis(call))
+        return NULL;
+    return check_reply(call, store_eval_texts(call->host->redis, call->host->memory, script,
+                                              key_count, arguments, argument_count));
+}
+
+// --- Together
+
+// A call's ticket is its latest read.
+typedef struct shared_read {
+    const struct shared_read *earlier;
+    const char *script;
+    size_t key_count, argument_count;
+    um_text *arguments;
+    const um_value *reply;
+    store_failure failure;
+} shared_read;
+
+static bool is_same_read(const shared_read *read, const char *script, const um_text *arguments,
+                         size_t argument_count) {
+    bool is_same = read->script == script && read->argument_count == argument_count;
+    for (size_t i = 0; is_same && i < argument_count; i++)
+        is_same = um_text_equal(read->arguments[i], arguments[i]);
+    return is_same;
+}
+
+const um_value *call_read_together(um_call *call, const char *script, size_t key_count,
+                                   const um_text *arguments, size_t argument_count) {
+    if (!call->host->runner)
+        return um_redis_script(call, script, key_count, arguments, argument_count);
+    if (!may_use_redis(call))
+        return NULL;
+    for (const shared_read *made = call->input->ticket; made; made = made->earlier) {
+        if (!is_same_read(made, script, arguments, argument_count))
+            continue;
+        if (!made->reply)
+            stop_for(call, made->failure);
+        return made->reply;
+    }
+    shared_read *read = um_alloc(call, 1, sizeof *read);
+    *read = (shared_read){.earlier = call->input->ticket,
+                          .script = script,
+                          .key_count = key_count,
+                          .argument_count = argument_count,
+                          .arguments = um_alloc(call, argument_count, sizeof *arguments),
+                          .failure = STORE_UNREACHABLE};
+    for (size_t i = 0; i < argument_count; i++)
+        read->arguments[i] = arena_copy(call->host->memory, arguments[i]);
+    call_defer(call, read);
+    return NULL;
+}
+
+// False if Redis did not answer, so that another trip would only wait as long again.
+static bool make_trip(store *redis, arena *memory, void *const *tickets, size_t count) {
+    store_request requests[CALL_READS_PER_TRIP];
+    for (size_t i = 0; i < count; i++) {
+        const shared_read *read = tickets[i];
+        requests[i] = (store_request){.script = read->script, .key_count = read->key_count};
+        for (size_t at = 0; at < read->argument_count; at++)
+            store_arguments_add(&requests[i].arguments, read->arguments[at]);
+    }
+    bool has_all = store_pipeline(redis, memory, requests, count), is_reachable = true;
+    for (size_t i = 0; i < count; i++) {
+        shared_read *read = tickets[i];
+        read->reply = requests[i].reply;
+        read->failure = requests[i].failure;
+        is_reachable &= read->reply || read->failure == STORE_REFUSED;
+        store_arguments_fini(&requests[i].arguments);
+    }
+    return has_all || is_reachable;
+}
+
+static bool make_reads(call_runner *runner, arena *memory, void *const *tickets, size_t count,
+                       const call_progress *progress) {
+    store *redis = CONTAINER_OF(runner, call_reader, runner)->redis;
+    for (size_t done = 0; done < count; done += CALL_READS_PER_TRIP) {
+        size_t left = count - done;
+        if (!make_trip(redis, memory, tickets + done,
+                       left < CALL_READS_PER_TRIP ? left : CALL_READS_PER_TRIP))
+            return false;
+        progress->step_us(progress->context);
+    }
+    return true;
+}
+
+call_reader call_reader_of(store *redis) {
+    return (call_reader){{.run = make_reads, .only_waits = true}, redis};
+}
