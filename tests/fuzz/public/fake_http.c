@@ -58,13 +58,21 @@ static void hear_packet(fake_browser *browser, um_text packet) {
     }
 }
 
+// "./NAME/", with or without a query.
+static bool is_into_a_subfolder(um_text location) {
+    if (!skip(&location, "./"))
+        return false;
+    const char *end = location.data + strcspn(location.data, "/?#\\");
+    return *end == '/' && (end[1] == '\0' || end[1] == '?') && !strpbrk(end + 1, "/#\\");
+}
+
 void http_add_header(http_connection *self, const char *name, const char *value) {
     ENSURE(self->state == FAKE_ASKED || self->state == FAKE_HELD);
     um_text text = um_text_of(value);
     if (strcmp(name, "Set-Cookie") == 0)
         self->browser->cookie = fuzz_copy(self->browser->run, fuzz_take_until(&text, ';'));
     if (strcmp(name, "Location") == 0)
-        ENSURE(skip(&text, "./") && strchr(text.data, '/') == text.data + text.size - 1);
+        ENSURE(is_into_a_subfolder(text));
 }
 
 void http_respond(http_connection *self, int status, const char *content_type, um_text body) {

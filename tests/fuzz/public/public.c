@@ -49,7 +49,7 @@ static void ask(visit *self, size_t slot, char verb, um_text line) {
     char *arguments = fuzz_string(run, query);
     for (char *mark = arguments; (mark = strchr(mark, '&'));)
         *mark++ = '\0';
-    request->query = (um_text){arguments, query.size + 1};
+    request->query = (um_text){arguments, query.size > 0 ? query.size + 1 : 0};
     request->body = line;
     request->address = network_find_client(&self->settings.options.proxies, in6addr_loopback,
                                            request->forwarded_for);
