@@ -92,6 +92,14 @@ static void explain_failure(dialer *self) {
                          self->keys, curve_list_name(CURVE_GATEWAY), role);
 }
 
+// Without keys, this is no refusal: a gateway has stopped, or a proxy has none behind it. But one
+// that wants a key may also close before its greeting has said so, several times in a row.
+static void explain_silent_close(dialer *self) {
+    problem_describe(&self->trouble,
+                     "it hung up at once. Is it running? Give --%s-keys if it asks for a key",
+                     curve_role_name(self->role));
+}
+
 // The first failure may be with keys that have since been replaced, so it does not count.
 static dialer_event give_up_attempt(dialer *self) {
     bool has_tried_all = ++self->failures > self->gateway_key_count;
@@ -156,9 +164,10 @@ dialer_event dialer_next(dialer *self) {
             self->trouble.text[0] = '\0';
             return DIALER_CONNECTED;
         }
-        // Without keys, that is only a gateway that stopped, or a proxy with none behind it.
         if (self->keys || event != ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL)
             self->failure = event;
+        else if (!self->trouble.text[0])
+            explain_silent_close(self);
     }
     return act(self);
 }

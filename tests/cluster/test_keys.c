@@ -3,6 +3,7 @@
 #include "support/gamer.h"
 #include "support/island.h"
 
+#include <arpa/inet.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -220,12 +221,37 @@ static void a_list_holds_its_limit_and_no_more(cluster *c) {
     assert_contains(um_text_of(why.text), "at most 1024 keys");
 }
 
+static bool hangs_up_until_named(int listener, subprocess *caller) {
+    int connection = accept(listener, NULL, NULL);
+    if (connection >= 0)
+        close(connection);
+    return has_logged(caller, "it hung up at once. Is it running? Give --client-keys");
+}
+
+// As a gateway with keys does, whenever it reads a plain greeting before it has sent its own.
+static void a_port_that_only_hangs_up_may_want_a_key(cluster *c) {
+    int port = cluster_free_port(c);
+    struct sockaddr_in address = {.sin_family = AF_INET,
+                                  .sin_port = htons((uint16_t)port),
+                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    assert_int_equal(setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)), 0);
+    assert_int_equal(bind(listener, (const struct sockaddr *)&address, sizeof address), 0);
+    assert_int_equal(listen(listener, 1), 0);
+    subprocess *status =
+        cluster_spawn(c, "status", UMPIRE("status", cluster_text(c, "--zmq-port=%d", port)));
+    wait_until(hangs_up_until_named(listener, status));
+    assert_int_equal(subprocess_wait(status, WAIT_PATIENCE_MS), 1);
+    close(listener);
+}
+
 int main(void) {
     own_network.is_available = island_leave_host_network(&own_network.why_not);
     const struct CMUnitTest tests[] = {
         cluster_test(a_worker_on_another_network_joins_with_a_listed_key_and_no_other),
         cluster_test(each_wrong_set_up_of_a_worker_is_named_and_mended_without_a_restart),
         cluster_test(each_wrong_set_up_of_a_client_is_named),
+        cluster_test(a_port_that_only_hangs_up_may_want_a_key),
         cluster_test(a_port_beyond_loopback_needs_keys_or_the_flag),
         cluster_test(keygen_makes_private_files_and_replaces_none),
         cluster_test(a_key_file_is_one_line_of_z85),
