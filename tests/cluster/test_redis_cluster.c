@@ -8,6 +8,8 @@
 #include "support/operator.h"
 #include "support/play.h"
 
+#include <stdlib.h>
+
 enum { PRIMARIES = 3, QUICK_PACK_GOLD = 1000 };
 
 static const char *url_of(fleet_server *seed, const char *options) {
@@ -41,6 +43,12 @@ static bool any_has_said(fleet_server **nodes, const char *error) {
     return false;
 }
 
+static long current_epoch(fleet_server *node) {
+    static const char label[] = "cluster_current_epoch:";
+    um_text info = arena_copy(node->owner->memory, um_string(fleet_ask(node, "CLUSTER INFO")));
+    return strtol(strstr(info.data, label) + strlen(label), NULL, 10);
+}
+
 static void move_to_next_primary(fleet_server **nodes, const char *key) {
     unsigned slot = slot_of(key);
     size_t from = first_owner_of(slot), to = (from + 1) % PRIMARIES;
@@ -49,6 +57,10 @@ static void move_to_next_primary(fleet_server **nodes, const char *key) {
     if (fleet_move_keys(nodes[from], nodes[to], slot, 1) > 0)
         wait_until(any_has_said(nodes, "errorstat_TRYAGAIN"));
     finish_move(nodes[from], nodes[to], slot);
+    // A node that takes a slot before it has heard of the latest epoch can lose it to the gossip of
+    // its last owner, and the two then redirect to each other for ever.
+    for (size_t i = 0; i < PRIMARIES; i++)
+        wait_until(current_epoch(nodes[i]) == current_epoch(nodes[to]));
 }
 
 static void verified_load_survives_the_move_of_every_bucket(cluster *c) {
