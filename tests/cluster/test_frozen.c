@@ -23,17 +23,14 @@ typedef struct {
     int64_t served_before, deadline_ms;
 } scene;
 
-static const um_value *frozen_in_status(const scene *self) {
-    const um_value *workers = cluster_workers(self->owner, 0, "tower-economy");
+// As that gateway last heard, or 0 while it takes the worker for dead.
+static int64_t served_by_frozen(const scene *self, size_t gateway) {
+    const um_value *workers = cluster_workers(self->owner, gateway, "tower-economy");
     for (size_t i = 0; i < um_count(workers); i++) {
         if (gamer_int(um_at(workers, i), "pid") == self->frozen->pid)
-            return um_at(workers, i);
+            return gamer_int(um_at(workers, i), "served");
     }
-    return NULL;
-}
-
-static int64_t served_by_frozen(const scene *self) {
-    return um_int(um_get(frozen_in_status(self), "served"), 0);
+    return 0;
 }
 
 static void send_purchase(const scene *self, size_t player, int cell) {
@@ -52,7 +49,7 @@ static scene freeze_holding_purchases(cluster *c, const int cells[PLAYERS]) {
         self.first_towers[i] =
             gamer_int(gamer_call(player, HANDLER_PURCHASE_TOWER, TOWER_AT, TAKEN_CELL), "towerId");
     }
-    wait_until((self.served_before = served_by_frozen(&self)) >= PLAYERS);
+    wait_until((self.served_before = served_by_frozen(&self, 0)) >= PLAYERS);
     subprocess_freeze(self.frozen);
     for (size_t i = 0; i < PLAYERS; i++)
         send_purchase(&self, i, cells[i]);
@@ -62,10 +59,12 @@ static scene freeze_holding_purchases(cluster *c, const int cells[PLAYERS]) {
     return self;
 }
 
-// The worker's count shows that it did rule on what it held.
+// The worker's count shows that it did rule on what it held. It may not rise by all of that, since
+// a worker that loses the processor in the middle of a round hands the rest back.
 static void thaw(const scene *self) {
     subprocess_thaw(self->frozen);
-    wait_until(served_by_frozen(self) >= self->served_before + PLAYERS);
+    for (size_t i = 0; i < PLAYERS; i++)
+        wait_until(served_by_frozen(self, i) > self->served_before);
     cluster_await_ready(self->owner);
 }
 
