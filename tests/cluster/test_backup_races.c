@@ -3,9 +3,9 @@
 #include "base/uuid.h"
 #include "store/maintenance.h"
 #include "support/gamer.h"
+#include "support/loopback.h"
 #include "support/operator.h"
 
-#include <netinet/in.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,17 +27,6 @@ typedef struct {
     gamer *player;
     bool never_stops; // it is called before the later ones too
 } interference;
-
-static int open_socket(int port, bool listens) {
-    struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons((uint16_t)port),
-                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    const struct sockaddr *to = (const struct sockaddr *)&address;
-    assert_true(listens ? bind(descriptor, to, sizeof address) == 0 && listen(descriptor, 1) == 0
-                        : connect(descriptor, to, sizeof address) == 0);
-    return descriptor;
-}
 
 // Returns when the backup hangs up.
 static void relay(int backup, int redis, interference *plan) {
@@ -61,14 +50,14 @@ static void relay(int backup, int redis, interference *plan) {
 static subprocess *run_despite(const char *command, interference plan) {
     cluster *c = plan.player->cluster;
     int port = cluster_free_port(c);
-    int listener = open_socket(port, true);
+    int listener = loopback_listen(port, 1);
     subprocess *program = cluster_spawn(c, command,
                                         WORDS(PROGRAM("umpire"), command, "saved", "--redis",
                                               cluster_text(c, "redis://127.0.0.1:%d", port)));
     assert_int_equal(poll(&(struct pollfd){.fd = listener, .events = POLLIN}, 1, WAIT_PATIENCE_MS),
                      1);
     int from = accept(listener, NULL, NULL);
-    int to = open_socket((int)strtol(strrchr(c->redis_url, ':') + 1, NULL, 10), false);
+    int to = loopback_dial((int)strtol(strrchr(c->redis_url, ':') + 1, NULL, 10));
     relay(from, to, &plan);
     close(from);
     close(to);

@@ -2,9 +2,11 @@
 #include "auth/curve.h"
 #include "support/gamer.h"
 #include "support/island.h"
+#include "support/loopback.h"
 
-#include <arpa/inet.h>
+#include <poll.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define UMPIRE(...) WORDS(PROGRAM("umpire"), __VA_ARGS__)
@@ -222,22 +224,15 @@ static void a_list_holds_its_limit_and_no_more(cluster *c) {
 }
 
 static bool hangs_up_until_named(int listener, subprocess *caller) {
-    int connection = accept(listener, NULL, NULL);
-    if (connection >= 0)
-        close(connection);
+    if (poll(&(struct pollfd){.fd = listener, .events = POLLIN}, 1, 0) > 0)
+        close(accept(listener, NULL, NULL));
     return has_logged(caller, "it hung up at once. Is it running? Give --client-keys");
 }
 
 // As a gateway with keys does, whenever it reads a plain greeting before it has sent its own.
 static void a_port_that_only_hangs_up_may_want_a_key(cluster *c) {
     int port = cluster_free_port(c);
-    struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons((uint16_t)port),
-                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    assert_int_equal(setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)), 0);
-    assert_int_equal(bind(listener, (const struct sockaddr *)&address, sizeof address), 0);
-    assert_int_equal(listen(listener, 1), 0);
+    int listener = loopback_listen(port, 1);
     subprocess *status =
         cluster_spawn(c, "status", UMPIRE("status", cluster_text(c, "--zmq-port=%d", port)));
     wait_until(hangs_up_until_named(listener, status));

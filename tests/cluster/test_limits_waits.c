@@ -3,8 +3,8 @@
 #include "fixtures/unruly.h"
 #include "store/store.h"
 #include "support/gamer.h"
+#include "support/loopback.h"
 
-#include <arpa/inet.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,14 +12,7 @@
 // would go on trying for two minutes.
 static void redis_has_1_s_to_take_a_connection(cluster *c) {
     int port = cluster_free_port(c);
-    struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons((uint16_t)port),
-                                  .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    int listener = socket(AF_INET, SOCK_STREAM, 0), filler = socket(AF_INET, SOCK_STREAM, 0);
-    assert_int_equal(setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)), 0);
-    assert_int_equal(bind(listener, (struct sockaddr *)&address, sizeof address), 0);
-    assert_int_equal(listen(listener, 0), 0);
-    assert_int_equal(connect(filler, (struct sockaddr *)&address, sizeof address), 0);
+    int listener = loopback_listen(port, 0), filler = loopback_dial(port);
 
     problem why;
     store *redis = store_new(cluster_text(c, "redis://127.0.0.1:%d", port), &why);

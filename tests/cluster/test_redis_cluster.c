@@ -8,8 +8,6 @@
 #include "support/operator.h"
 #include "support/play.h"
 
-#include <stdlib.h>
-
 enum { PRIMARIES = 3, QUICK_PACK_GOLD = 1000 };
 
 static const char *url_of(fleet_server *seed, const char *options) {
@@ -43,10 +41,9 @@ static bool any_has_said(fleet_server **nodes, const char *error) {
     return false;
 }
 
-static long current_epoch(fleet_server *node) {
-    static const char label[] = "cluster_current_epoch:";
-    um_text info = arena_copy(node->owner->memory, um_string(fleet_ask(node, "CLUSTER INFO")));
-    return strtol(strstr(info.data, label) + strlen(label), NULL, 10);
+static int64_t current_epoch(fleet_server *node) {
+    return cluster_info_number(node->owner, fleet_ask(node, "CLUSTER INFO"),
+                               "cluster_current_epoch");
 }
 
 static void move_to_next_primary(fleet_server **nodes, const char *key) {

@@ -3,9 +3,6 @@
 #include "support/fake_worker.h"
 #include "worker/call_redis.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum { FOLLOW = 1000, JOBS = 2 * CALL_READS_PER_TRIP + 1, TRIPS_PER_READ = 3 };
 
 static const char get_script[] = "return redis.call('GET', KEYS[1]) or ''";
@@ -70,17 +67,16 @@ static void assert_found(const um_value *results, int index) {
                    index);
 }
 
-static long count_socket_reads(cluster *c, const scene *s) {
-    static const char label[] = "total_reads_processed:";
-    um_text stats = um_string(store_command(s->reader.redis, c->memory, "INFO stats"));
-    return strtol(strstr(arena_copy(c->memory, stats).data, label) + strlen(label), NULL, 10);
+static int64_t count_socket_reads(cluster *c, const scene *s) {
+    const um_value *stats = store_command(s->reader.redis, c->memory, "INFO stats");
+    return cluster_info_number(c, stats, "total_reads_processed");
 }
 
 static void a_batch_shares_its_round_trips_and_each_call_gets_its_own_replies(cluster *c) {
     scene *s = scene_new(c);
     // Which connects, and loads the script.
     run_all(s);
-    long before = count_socket_reads(c, s);
+    int64_t before = count_socket_reads(c, s);
     const um_value *results = run_all(s);
     // The count's own command is one.
     assert_int_equal(count_socket_reads(c, s) - before, 2 * TRIPS_PER_READ + 1);

@@ -21,10 +21,7 @@ static const um_value *ask_private_redis(cluster *c, const char *command) {
 }
 
 static pid_t private_redis_pid(cluster *c) {
-    const char *info = arena_copy(c->memory, um_string(ask_private_redis(c, "INFO server"))).data;
-    const char *field = strstr(info, "process_id:");
-    assert_non_null(field);
-    pid_t pid = (pid_t)strtol(field + strlen("process_id:"), NULL, 10);
+    pid_t pid = (pid_t)cluster_info_number(c, ask_private_redis(c, "INFO server"), "process_id");
     assert_true(pid > 1);
     return pid;
 }

@@ -180,6 +180,13 @@ const um_value *cluster_redis(cluster *self, const char *format, ...) {
     return reply;
 }
 
+int64_t cluster_info_number(cluster *self, const um_value *info, const char *field) {
+    const char *label = cluster_text(self, "%s:", field);
+    const char *found = strstr(arena_copy(self->memory, um_string(info)).data, label);
+    assert_non_null(found);
+    return strtoll(found + strlen(label), NULL, 10);
+}
+
 // --- Processes
 
 subprocess *cluster_spawn(cluster *self, const char *name, const char *const *arguments) {

@@ -104,6 +104,8 @@ const char *cluster_zmq_option(cluster *self, size_t gateway);
 const char *cluster_worker_address(cluster *self, size_t gateway);
 // Runs a command on the Redis of cluster_start, with a format as for store_command.
 const um_value *cluster_redis(cluster *self, const char *format, ...);
+// A field of a reply to INFO or CLUSTER INFO, which must have it.
+int64_t cluster_info_number(cluster *self, const um_value *info, const char *field);
 
 // --- Other programs, files and ports
 
