@@ -66,7 +66,7 @@ static void print_update(const char *address, const um_value *earlier, const um_
 }
 
 bool status_watch(remote *cluster, const watch_settings *settings) {
-    bool was_ready = is_ready(cluster->status);
+    bool was_ready = false;
     arena *spare = arena_new();
     for (int64_t done = 0; settings->count == 0 || done < settings->count; done++) {
         clock_sleep_ms(settings->interval_ms);

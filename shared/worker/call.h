@@ -46,7 +46,7 @@ typedef struct {
     const um_pack *(*find_pack)(void *packs, um_text id, bool *is_unreachable);
     void *packs;
     store *redis;        // for shared handlers; may be NULL
-    call_runner *runner; // NULL unless handlers defer
+    call_runner *runner; // may be NULL if no handler defers
 } call_host;
 
 typedef struct {

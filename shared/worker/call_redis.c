@@ -71,8 +71,6 @@ static bool is_same_read(const shared_read *read, const char *script, const um_t
 
 const um_value *call_read_together(um_call *call, const char *script, size_t key_count,
                                    const um_text *arguments, size_t argument_count) {
-    if (!call->host->runner)
-        return um_redis_script(call, script, key_count, arguments, argument_count);
     if (!may_use_redis(call))
         return NULL;
     for (const shared_read *made = call->input->ticket; made; made = made->earlier) {

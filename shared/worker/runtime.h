@@ -10,7 +10,7 @@
 // Everything in it is borrowed.
 typedef struct {
     const um_service *service;
-    call_runner *runner; // may be NULL
+    call_runner *runner; // NULL for the one that batches reads of Redis
     store *redis;
     gateway_links *links;
     worker_monitor *monitor;
