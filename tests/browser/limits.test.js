@@ -2,32 +2,17 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { cpSync, writeFileSync } from 'node:fs';
-import { connect } from 'node:net';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { SOURCE_DIR, useCluster } from './support/cluster.js';
 import { gatewayEnd } from './support/kernel.js';
+import { dial, postHead } from './support/tcp.js';
 import { Inbox, until } from './support/wait.js';
 import {
   assertHas, http, joinByPolling, openWs, request, UPGRADED, WebSocket,
 } from './support/wire.js';
 
 const LONGEST_VERSION = 'v'.repeat(32);
-
-const postHead = (bytes) =>
-  `POST /api/event HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: ${bytes}\r\n\r\n`;
-
-/** A TCP connection. `answer` resolves with the first bytes back, or '' if it closes first. */
-async function dial(t, cluster) {
-  const socket = connect({ port: cluster.port, host: '127.0.0.1' }).on('error', () => {});
-  t.after(() => socket.destroy());
-  await once(socket, 'connect');
-  const answer = new Promise((resolve) => {
-    socket.once('data', (data) => resolve(String(data))).once('close', () => resolve(''));
-  });
-  const write = (data) => new Promise((resolve) => socket.write(data, resolve));
-  return { socket, answer, write, port: socket.localPort };
-}
 
 describe('limits of the public port', () => {
   const cluster = useCluster((folder) => {

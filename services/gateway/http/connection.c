@@ -13,6 +13,26 @@ void connection_cut_off(http_connection *self) {
     self->buffered_bytes = 0;
 }
 
+void connection_watch(http_connection *self) {
+    if (!self->is_watched)
+        hangups_add(self->server->hangups, self->fd, self);
+    self->is_watched = true;
+}
+
+void connection_unwatch(http_connection *self) {
+    if (self->is_watched)
+        hangups_remove(self->server->hangups, self->fd);
+    self->is_watched = false;
+}
+
+void connection_notice_input(void *connection) {
+    http_connection *self = connection;
+    if (self->exchange || lws_send_pipe_choked(self->wsi))
+        connection_cut_off(self);
+    else
+        connection_unwatch(self);
+}
+
 static http_connection *greediest(http_server *server) {
     http_connection *most = CONTAINER_OF(server->connections.next, http_connection, in_server);
     LIST_EACH (link, &server->connections) {

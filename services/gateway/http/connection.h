@@ -35,7 +35,7 @@ struct http_connection {
     struct in6_addr address;
     const http_listener *listener;
     void *owner;
-    bool is_cut_off;
+    bool is_cut_off, is_watched;
     size_t buffered_bytes;
 
     int fd;
@@ -59,6 +59,11 @@ struct http_connection {
 
 // Drops it soon, with nothing more read or sent.
 void connection_cut_off(http_connection *self);
+// For while the library does not read, and would spin on input or a hang-up. Either then drops the
+// connection, unless the library is ready for it by that time.
+void connection_watch(http_connection *self);
+void connection_unwatch(http_connection *self);
+void connection_notice_input(void *connection);
 // Call after a buffer has changed, to keep all connections within HTTP_BUFFERED_BYTES_MAX.
 void connection_count_buffers(http_connection *self);
 // False if the connection is broken. The library keeps what the kernel does not take.
@@ -82,7 +87,8 @@ void meter_watch(http_server *server);
 
 // The library's callbacks. Each returns 0 to go on, or -1 to close.
 int exchange_begin(http_connection *self, const char *path);
-int exchange_begin_upgrade(http_connection *self, const char *protocol);
+int exchange_begin_upgrade(http_connection *self, char *protocol);
+int exchange_refuse_tunnel(http_connection *self);
 int exchange_take_body(http_connection *self, um_text piece);
 int exchange_end_body(http_connection *self);
 int exchange_write(http_connection *self);

@@ -17,7 +17,7 @@ enum {
 struct http_exchange {
     http_request request;
     buffer texts; // what the request's strings point into
-    bool awaits_body, is_too_large, closes_after, is_watched, has_response;
+    bool awaits_body, has_whole_body, is_too_large, closes_after, has_response;
     int file_fd;
     size_t file_bytes_left;
 };
@@ -53,6 +53,7 @@ static http_method method_of(struct lws *wsi) {
 static http_exchange *read_request(http_connection *self, const char *path) {
     static const char proto_header[] = "x-forwarded-proto:";
     struct lws *wsi = self->wsi;
+    connection_unwatch(self);
     exchange_release(self);
     http_exchange *exchange = self->exchange = memory_new(1, sizeof *exchange);
     exchange->file_fd = -1;
@@ -83,18 +84,6 @@ static http_exchange *read_request(http_connection *self, const char *path) {
     request->forwarded_proto += strspn(request->forwarded_proto, " ");
     request->body = um_text_of("");
     return exchange;
-}
-
-static void stop_watching(http_connection *self) {
-    if (self->exchange->is_watched)
-        hangups_remove(self->server->hangups, lws_get_socket_fd(self->wsi));
-    self->exchange->is_watched = false;
-}
-
-static void watch_for_hangup(http_connection *self) {
-    if (!self->exchange->is_watched)
-        hangups_add(self->server->hangups, lws_get_socket_fd(self->wsi), self);
-    self->exchange->is_watched = true;
 }
 
 bool exchange_close_after_response(http_connection *self) {
@@ -180,12 +169,17 @@ int exchange_begin(http_connection *self, const char *path) {
     return !expects_leave || connection_write(self, leave, LWS_WRITE_HTTP) ? 0 : -1;
 }
 
-int exchange_begin_upgrade(http_connection *self, const char *protocol) {
-    if (self->exchange)
+int exchange_begin_upgrade(http_connection *self, char *protocol) {
+    // Some builds call this after they have refused the protocol and freed it (CVE-2025-11677).
+    if (self->exchange || lws_hdr_total_length(self->wsi, WSI_TOKEN_UPGRADE) == 0)
         return -1;
+    // Java's client offers HTTP/2 unasked. The library has no way to decline and go on, but it
+    // reads the name again after this call, and stays with HTTP/1.1 if it does not know it.
+    if (strcasecmp(protocol, "websocket") != 0) {
+        protocol[0] = '\0';
+        return 0;
+    }
     http_exchange *exchange = read_request(self, NULL);
-    if (strcasecmp(protocol, "websocket") != 0)
-        return refuse(self, 400, "Only WebSocket upgrades are served: ask for HTTP/1.1");
     if (!meter_begin_request(self, &exchange->request) ||
         !meter_begin_message(self, exchange->texts.size))
         return refuse(self, 429, FLOOD_REFUSAL);
@@ -194,6 +188,11 @@ int exchange_begin_upgrade(http_connection *self, const char *protocol) {
     meter_end_message(self);
     exchange_release(self);
     return self->is_socket ? 0 : write_response_and_close(self);
+}
+
+int exchange_refuse_tunnel(http_connection *self) {
+    read_request(self, NULL);
+    return refuse(self, 405, "This is not a proxy: CONNECT is not served");
 }
 
 int exchange_take_body(http_connection *self, um_text piece) {
@@ -205,18 +204,14 @@ int exchange_take_body(http_connection *self, um_text piece) {
     return self->is_cut_off || self->incoming.size > HTTP_MESSAGE_BYTES_MAX ? -1 : 0;
 }
 
-int exchange_end_body(http_connection *self) {
-    if (self->exchange && self->exchange->awaits_body)
-        return serve(self);
-    return 0;
-}
-
 void http_hold(http_connection *self, const http_listener *listener, void *owner) {
     self->listener = listener;
     self->owner = owner;
+    if (self->is_cut_off)
+        return;
     // Otherwise the library closes it within seconds.
     lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, HOLD_SECONDS);
-    watch_for_hangup(self);
+    connection_watch(self);
 }
 
 void http_add_header(http_connection *self, const char *name, const char *value) {
@@ -323,6 +318,32 @@ static bool write_piece(http_connection *self) {
     return true;
 }
 
+// While it holds bytes from beyond the body, the library calls this again and again, and cancels
+// the connection's timeout each time. So nothing may then be left to wait for the client.
+int exchange_end_body(http_connection *self) {
+    http_exchange *exchange = self->exchange;
+    if (!exchange || self->is_cut_off)
+        return -1;
+    if (!exchange->has_whole_body) {
+        exchange->has_whole_body = true;
+        return exchange->awaits_body ? serve(self) : 0;
+    }
+    exchange->closes_after = true;
+    if (!exchange->has_response)
+        return 0;
+    if (self->outgoing.size > 0)
+        write_piece(self);
+    return -1;
+}
+
+// Whether the library has already read past the request that it just completed. Only then does it
+// keep its table of headers, and only with a table does this lookup clear its result.
+static bool has_read_ahead(struct lws *wsi) {
+    char result[1] = {'?'};
+    lws_hdr_custom_copy(wsi, result, sizeof result, ":", 1);
+    return result[0] == '\0';
+}
+
 int exchange_write(http_connection *self) {
     http_exchange *exchange = self->exchange;
     if (!exchange || !exchange->has_response)
@@ -335,12 +356,21 @@ int exchange_write(http_connection *self) {
     if (exchange->file_bytes_left > 0 || self->outgoing.size > 0 || self->library_holds > 0) {
         lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, self->server->settings.stall_seconds);
         lws_callback_on_writable(self->wsi);
-        watch_for_hangup(self);
+        connection_watch(self);
         return 0;
     }
     bool closes = exchange->closes_after;
-    stop_watching(self);
+    connection_unwatch(self);
     exchange_release(self);
     meter_end_request(self);
-    return closes || lws_http_transaction_completed(self->wsi) ? -1 : 0;
+    if (closes || lws_http_transaction_completed(self->wsi))
+        return -1;
+    // libwebsockets 4.1 and 4.3 take a pipelined request's headers for its body, and then loop
+    // until they are told to close. So the client must send it again, on another connection.
+    if (has_read_ahead(self->wsi))
+        return -1;
+    // It reads the next request only once the socket has room for a response.
+    if (lws_send_pipe_choked(self->wsi))
+        connection_watch(self);
+    return 0;
 }

@@ -62,6 +62,8 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *ses
         return exchange_write(self);
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
         return exchange_begin_upgrade(self, in);
+    case LWS_CALLBACK_RAW_ADOPT: // after a CONNECT, which would otherwise stay open for ever
+        return exchange_refuse_tunnel(self);
     case LWS_CALLBACK_ADD_HEADERS:
         return socket_add_headers(self, in);
     case LWS_CALLBACK_ESTABLISHED:
@@ -72,9 +74,9 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *ses
         return socket_write(self);
     case LWS_CALLBACK_CLOSED:
     case LWS_CALLBACK_CLOSED_HTTP:
+    case LWS_CALLBACK_RAW_CLOSE:
     case LWS_CALLBACK_WSI_DESTROY:
-        if (self->server->hangups && self->exchange)
-            hangups_remove(self->server->hangups, lws_get_socket_fd(wsi));
+        connection_unwatch(self);
         forget(self);
         return 0;
     default:
@@ -212,10 +214,6 @@ static bool create_context(http_server *self, problem *why) {
                             "(the package libwebsockets-evlib-uv)?");
 }
 
-static void on_hangup(void *connection) {
-    connection_cut_off(connection);
-}
-
 http_server *http_server_new(uv_loop_t *loop, const http_settings *settings, problem *why) {
     allow_many_files();
     http_server *self = memory_new(1, sizeof *self);
@@ -227,7 +225,7 @@ http_server *http_server_new(uv_loop_t *loop, const http_settings *settings, pro
         http_server_destroy(&self);
         return NULL;
     }
-    self->hangups = hangups_new(loop, on_hangup);
+    self->hangups = hangups_new(loop, connection_notice_input);
     ENSURE(uv_poll_init(loop, &self->listener, self->listen_fd) == 0);
     uv_timer_init(loop, &self->accept_pause);
     uv_timer_init(loop, &self->meter_round);
