@@ -17,9 +17,9 @@ enum {
 struct http_exchange {
     http_request request;
     buffer texts; // what the request's strings point into
-    bool awaits_body, has_whole_body, is_too_large, closes_after, has_response;
+    bool awaits_body, has_ended_body, is_too_large, closes_after, has_response;
     int file_fd;
-    size_t file_bytes_left;
+    size_t body_bytes_left, file_bytes_left;
 };
 
 // Takes `size` bytes that were just written at the end of the texts, or none if it is negative.
@@ -163,6 +163,7 @@ int exchange_begin(http_connection *self, const char *path) {
         return serve(self);
     }
     exchange->awaits_body = true;
+    exchange->body_bytes_left = body_bytes;
     exchange->is_too_large = body_bytes > HTTP_MESSAGE_BYTES_MAX;
     bool expects_leave = lws_hdr_total_length(self->wsi, WSI_TOKEN_HTTP_EXPECT) > 0;
     um_text leave = um_text_of("HTTP/1.1 100 Continue\r\n\r\n");
@@ -193,15 +194,6 @@ int exchange_begin_upgrade(http_connection *self, char *protocol) {
 int exchange_refuse_tunnel(http_connection *self) {
     read_request(self, NULL);
     return refuse(self, 405, "This is not a proxy: CONNECT is not served");
-}
-
-int exchange_take_body(http_connection *self, um_text piece) {
-    if (!self->exchange || !self->exchange->awaits_body || self->exchange->is_too_large)
-        return 0;
-    self->bytes_seen += piece.size;
-    buffer_append(&self->incoming, piece.data, piece.size);
-    connection_count_buffers(self);
-    return self->is_cut_off || self->incoming.size > HTTP_MESSAGE_BYTES_MAX ? -1 : 0;
 }
 
 void http_hold(http_connection *self, const http_listener *listener, void *owner) {
@@ -318,22 +310,45 @@ static bool write_piece(http_connection *self) {
     return true;
 }
 
-// While it holds bytes from beyond the body, the library calls this again and again, and cancels
-// the connection's timeout each time. So nothing may then be left to wait for the client.
-int exchange_end_body(http_connection *self) {
-    http_exchange *exchange = self->exchange;
-    if (!exchange || self->is_cut_off)
-        return -1;
-    if (!exchange->has_whole_body) {
-        exchange->has_whole_body = true;
-        return exchange->awaits_body ? serve(self) : 0;
-    }
-    exchange->closes_after = true;
-    if (!exchange->has_response)
+// For bytes that come behind a body. The library meddles with the connection's timeout for as long
+// as there are any, so the response gets one write and no wait.
+static int close_for_surplus(http_connection *self) {
+    self->exchange->closes_after = true;
+    if (self->exchange->awaits_body)
+        serve(self);
+    if (!self->exchange->has_response && !self->is_cut_off)
         return 0;
     if (self->outgoing.size > 0)
         write_piece(self);
     return -1;
+}
+
+// libwebsockets 4.3 passes a surplus on as more of the body, and then never ends it.
+int exchange_take_body(http_connection *self, um_text piece) {
+    http_exchange *exchange = self->exchange;
+    if (!exchange)
+        return -1;
+    size_t due = piece.size < exchange->body_bytes_left ? piece.size : exchange->body_bytes_left;
+    exchange->body_bytes_left -= due;
+    if (due > 0 && !exchange->is_too_large) {
+        self->bytes_seen += due;
+        buffer_append(&self->incoming, piece.data, due);
+        connection_count_buffers(self);
+    }
+    if (self->is_cut_off)
+        return -1;
+    return due < piece.size ? close_for_surplus(self) : 0;
+}
+
+// libwebsockets 4.1 keeps a surplus, and ends the body again each time that it looks at it.
+int exchange_end_body(http_connection *self) {
+    http_exchange *exchange = self->exchange;
+    if (!exchange || self->is_cut_off)
+        return -1;
+    if (exchange->has_ended_body)
+        return close_for_surplus(self);
+    exchange->has_ended_body = true;
+    return exchange->awaits_body ? serve(self) : 0;
 }
 
 // Whether the library has already read past the request that it just completed. Only then does it
@@ -365,8 +380,8 @@ int exchange_write(http_connection *self) {
     meter_end_request(self);
     if (closes || lws_http_transaction_completed(self->wsi))
         return -1;
-    // libwebsockets 4.1 and 4.3 take a pipelined request's headers for its body, and then loop
-    // until they are told to close. So the client must send it again, on another connection.
+    // The library takes a pipelined request's headers for its body, and 4.1 then loops until it is
+    // told to close. So the client must send it again, on another connection.
     if (has_read_ahead(self->wsi))
         return -1;
     // It reads the next request only once the socket has room for a response.
