@@ -70,6 +70,7 @@ describe('HTTP framing', () => {
   const refused = {
     'a chunked body': [`${head('POST /api/event', 'Transfer-Encoding: chunked')}0\r\n\r\n`, 411],
     'a negative length': [postHead(-1), 400],
+    'a length of 31 digits': [head('GET /healthz', `Content-Length: ${'0'.repeat(30)}1`), 400],
     'a second length': [posting(PING, 'Content-Length: 2'), 400],
     'a tunnel': [head('CONNECT 127.0.0.1:1'), 405],
     'an unknown upgrade': [head('GET /healthz', 'Upgrade: other'), 403],

@@ -10,6 +10,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -75,6 +76,7 @@ typedef struct {
     struct sockaddr_in address;
     http_connection *newest;
     int opened, gone;
+    size_t response_bytes;
     int clients[CLIENTS_MAX];
 } scene;
 
@@ -93,6 +95,16 @@ static void on_upgrade(void *owner, http_connection *connection, const http_requ
     http_accept_socket(connection, &listener, owner);
 }
 
+// Only its last byte is a zero.
+static void on_request(void *owner, http_connection *connection, const http_request *request) {
+    static char body[MIB];
+    (void)request;
+    size_t size = ((scene *)owner)->response_bytes;
+    memset(body, 'x', size);
+    body[size - 1] = '\0';
+    http_respond(connection, 200, "text/plain", (um_text){body, size});
+}
+
 static void leave_clock(void *owner) {
     (void)owner;
 }
@@ -108,6 +120,7 @@ static scene *scene_new(rlim_t hard_limit) {
     http_settings settings = {
         .host = "127.0.0.1",
         .port = ntohs(self->address.sin_port),
+        .request = on_request,
         .upgrade = on_upgrade,
         .context = self,
         .addresses = &self->addresses,
@@ -193,6 +206,38 @@ static void a_websocket_may_leave_1_mib_unread(void **state) {
     (void)state;
     assert_true(outlasts_being_behind_by(MIB));
     assert_false(outlasts_being_behind_by(MIB + 1));
+}
+
+// Each read makes room for more of what the sender's kernel holds.
+static bool has_drained_a_response(int fd) {
+    char bytes[4 * KIB];
+    ssize_t size;
+    while ((size = recv(fd, bytes, sizeof bytes, MSG_DONTWAIT)) > 0) {
+        if (bytes[size - 1] == '\0')
+            return true;
+    }
+    assert_int_not_equal(size, 0);
+    return false;
+}
+
+// Small segments keep the kernel's buffers small, so that a response takes several writes. The next
+// request is there before the loop has turned once more.
+static void a_response_that_fills_the_kernels_buffer_keeps_its_connection(void **state) {
+    (void)state;
+    static const char request[] = "GET / HTTP/1.1\r\nHost: a\r\n\r\n";
+    for (size_t size = 32 * KIB; size <= 256 * KIB; size += 32 * KIB) {
+        scene *self = scene_new(0);
+        self->response_bytes = size;
+        int fd = self->clients[0];
+        assert_int_equal(setsockopt(fd, IPPROTO_TCP, TCP_MAXSEG, &(int){1460}, sizeof(int)), 0);
+        assert_int_equal(setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &(int){16 * KIB}, sizeof(int)), 0);
+        assert_int_equal(connect(fd, (struct sockaddr *)&self->address, sizeof self->address), 0);
+        for (int i = 0; i < 3; i++) {
+            assert_int_equal(write(fd, request, strlen(request)), strlen(request));
+            turn_until(self, has_drained_a_response(fd));
+        }
+        scene_end(self);
+    }
 }
 
 static void a_websocket_has_60_s_to_answer_a_ping(void **state) {
@@ -324,6 +369,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_zeromq_client_may_leave_32768_messages_unread),
         cmocka_unit_test(a_websocket_may_leave_1_mib_unread),
+        cmocka_unit_test(a_response_that_fills_the_kernels_buffer_keeps_its_connection),
         cmocka_unit_test(a_websocket_has_60_s_to_answer_a_ping),
         cmocka_unit_test(the_gateway_takes_the_hard_limit_on_files_up_to_262144),
         cmocka_unit_test(a_connection_past_the_last_file_waits_for_one),

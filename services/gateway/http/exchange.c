@@ -1,13 +1,17 @@
 // One HTTP request and its response.
 #include "connection.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
     FILE_PIECE_BYTES = 64 * 1024,
     // A body that is too large is read and dropped up to this, so that its sender sees the 413.
     DISCARDED_BYTES_MAX = 16 * HTTP_MESSAGE_BYTES_MAX,
+    // The library ignores a Content-Length much longer than this, and would not read the body.
+    LENGTH_DIGITS_MAX = 20,
     // The owner of a held request answers it well within this.
     HOLD_SECONDS = 600,
 };
@@ -151,8 +155,8 @@ int exchange_begin(http_connection *self, const char *path) {
     // The library does not decode chunks (its issue 724).
     if (lws_hdr_total_length(self->wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING) > 0)
         return refuse(self, 411, "Send the body with a Content-Length, not in chunks");
-    if (length[strspn(length, "0123456789 ")])
-        return refuse(self, 400, "Content-Length is not a number");
+    if (length[strspn(length, "0123456789 ")] || strlen(length) > LENGTH_DIGITS_MAX)
+        return refuse(self, 400, "Content-Length is not a number of up to 20 digits");
     unsigned long long body_bytes = strtoull(length, NULL, 10);
     if (body_bytes > DISCARDED_BYTES_MAX)
         return refuse(self, 413, "The request's body is too large");
@@ -295,14 +299,14 @@ static bool read_file_piece(http_connection *self) {
     return true;
 }
 
-// Sends the next piece, and keeps the rest where it is counted.
+// Sends what the kernel takes. The library would keep the rest and send it unannounced, and then
+// the client's next request could come before we knew that this one was over.
 static bool write_piece(http_connection *self) {
-    size_t size = self->outgoing.size - self->outgoing_sent;
-    um_text piece = {self->outgoing.data + self->outgoing_sent,
-                     size < 2 * FILE_PIECE_BYTES ? size : 2 * FILE_PIECE_BYTES};
-    if (!connection_write(self, piece, LWS_WRITE_HTTP))
-        return false;
-    self->outgoing_sent += piece.size;
+    ssize_t sent = send(self->fd, self->outgoing.data + self->outgoing_sent,
+                        self->outgoing.size - self->outgoing_sent, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent < 0)
+        return errno == EAGAIN;
+    self->outgoing_sent += sent;
     if (self->outgoing_sent == self->outgoing.size) {
         buffer_fini(&self->outgoing);
         self->outgoing_sent = 0;
@@ -363,12 +367,13 @@ int exchange_write(http_connection *self) {
     http_exchange *exchange = self->exchange;
     if (!exchange || !exchange->has_response)
         return 0;
-    self->library_holds = 0;
-    if ((exchange->file_bytes_left > 0 && !read_file_piece(self)) ||
-        (self->outgoing.size > 0 && !write_piece(self)))
+    bool reads_file = exchange->file_bytes_left > 0 && self->outgoing.size < FILE_PIECE_BYTES;
+    if ((reads_file && !read_file_piece(self)) || (self->outgoing.size > 0 && !write_piece(self)))
         return -1;
     connection_count_buffers(self);
-    if (exchange->file_bytes_left > 0 || self->outgoing.size > 0 || self->library_holds > 0) {
+    if (self->is_cut_off)
+        return -1;
+    if (exchange->file_bytes_left > 0 || self->outgoing.size > 0) {
         lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, self->server->settings.stall_seconds);
         lws_callback_on_writable(self->wsi);
         connection_watch(self);

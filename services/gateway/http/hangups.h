@@ -1,5 +1,5 @@
-// Notices when a client hangs up on, or talks over, a GET that has not been answered.
-// libwebsockets 4.1 does neither: it spins on the readable socket for ever (its issue 2455).
+// Notices when a client hangs up or talks while libwebsockets is not reading from it, as during a
+// held GET. Version 4.1 would spin on the readable socket for ever (its issue 2455).
 #ifndef GATEWAY_HTTP_HANGUPS_H
 #define GATEWAY_HTTP_HANGUPS_H
 
