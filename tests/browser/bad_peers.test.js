@@ -4,7 +4,8 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { describe, it } from 'node:test';
 import { useCluster } from './support/cluster.js';
-import { gatewayEnd, processStatus } from './support/kernel.js';
+import { gatewayEnd, untilDropped } from './support/kernel.js';
+import { head } from './support/tcp.js';
 import { until } from './support/wait.js';
 import { assertHas, http, joinByPolling, openWs, post, request } from './support/wire.js';
 
@@ -33,16 +34,14 @@ describe('bad peers', () => {
       t.after(() => socket.destroy());
       await once(socket, 'connect');
       const { localPort } = socket.on('error', () => {});
-      await write(socket, `GET ${path} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n`);
+      await write(socket, head(`GET ${path}`));
       await until(() => gatewayEnd(cluster, localPort)?.unreadBytes === 0);
       // One loop serves both, so by this answer the poll has been handled, and is being held.
       await http(cluster, '/healthz');
       assert.equal(socket.bytesRead, 0);
 
       await drop(socket);
-      await until(() => !gatewayEnd(cluster, localPort));
-      // A loop that spins is always runnable, and is never seen asleep.
-      await until(() => processStatus(cluster.gatewayPid, 'State') === 'S');
+      await untilDropped(cluster, localPort);
       assertHas(await post(cluster, request('ping')), { status: 'success' });
     });
   }

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { useCluster } from './support/cluster.js';
-import { gatewayEnd, processStatus } from './support/kernel.js';
+import { gatewayEnd, untilDropped } from './support/kernel.js';
 import { dial, head, postHead } from './support/tcp.js';
 import { until } from './support/wait.js';
 import { http, post, request } from './support/wire.js';
@@ -40,9 +40,7 @@ describe('HTTP framing', () => {
   }
 
   async function assertDropped({ port }) {
-    await until(() => !gatewayEnd(cluster, port));
-    // A loop that spins is always runnable, and is never seen asleep.
-    await until(() => processStatus(cluster.gatewayPid, 'State') === 'S');
+    await untilDropped(cluster, port);
     assert.equal((await http(cluster, '/healthz')).status, 200);
   }
 

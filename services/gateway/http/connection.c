@@ -7,7 +7,7 @@ void connection_cut_off(http_connection *self) {
         return;
     self->is_cut_off = true;
     // Failing every read and write makes the library close it, whatever state it is in.
-    shutdown(lws_get_socket_fd(self->wsi), SHUT_RDWR);
+    shutdown(self->fd, SHUT_RDWR);
     lws_set_timeout(self->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
     self->server->buffered_bytes -= self->buffered_bytes;
     self->buffered_bytes = 0;

@@ -129,9 +129,26 @@ static int serve(http_connection *self) {
     return 0;
 }
 
+// Sends what the kernel takes. The library would keep the rest and send it unannounced, and then
+// the client's next request could come before we knew that this one was over.
+static bool write_piece(http_connection *self) {
+    if (self->outgoing.size == 0)
+        return true;
+    ssize_t sent = send(self->fd, self->outgoing.data + self->outgoing_sent,
+                        self->outgoing.size - self->outgoing_sent, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent < 0)
+        return errno == EAGAIN;
+    self->outgoing_sent += sent;
+    if (self->outgoing_sent == self->outgoing.size) {
+        buffer_fini(&self->outgoing);
+        self->outgoing_sent = 0;
+    }
+    return true;
+}
+
 // For when the library will not call again before the connection closes.
 static int write_response_and_close(http_connection *self) {
-    connection_write(self, buffer_text(&self->outgoing), LWS_WRITE_HTTP_FINAL);
+    write_piece(self);
     return -1;
 }
 
@@ -198,6 +215,45 @@ int exchange_begin_upgrade(http_connection *self, char *protocol) {
 int exchange_refuse_tunnel(http_connection *self) {
     read_request(self, NULL);
     return refuse(self, 405, "This is not a proxy: CONNECT is not served");
+}
+
+// For bytes that come behind a body. The library meddles with the connection's timeout for as long
+// as there are any, so the response gets one write and no wait.
+static int close_for_surplus(http_connection *self) {
+    self->exchange->closes_after = true;
+    if (self->exchange->awaits_body)
+        serve(self);
+    if (!self->exchange->has_response && !self->is_cut_off)
+        return 0;
+    return write_response_and_close(self);
+}
+
+// libwebsockets 4.3 passes a surplus on as more of the body, and then never ends it.
+int exchange_take_body(http_connection *self, um_text piece) {
+    http_exchange *exchange = self->exchange;
+    if (!exchange)
+        return -1;
+    size_t due = piece.size < exchange->body_bytes_left ? piece.size : exchange->body_bytes_left;
+    exchange->body_bytes_left -= due;
+    if (due > 0 && !exchange->is_too_large) {
+        self->bytes_seen += due;
+        buffer_append(&self->incoming, piece.data, due);
+        connection_count_buffers(self);
+    }
+    if (self->is_cut_off)
+        return -1;
+    return due < piece.size ? close_for_surplus(self) : 0;
+}
+
+// libwebsockets 4.1 keeps a surplus, and ends the body again each time that it looks at it.
+int exchange_end_body(http_connection *self) {
+    http_exchange *exchange = self->exchange;
+    if (!exchange || self->is_cut_off)
+        return -1;
+    if (exchange->has_ended_body)
+        return close_for_surplus(self);
+    exchange->has_ended_body = true;
+    return exchange->awaits_body ? serve(self) : 0;
 }
 
 void http_hold(http_connection *self, const http_listener *listener, void *owner) {
@@ -299,62 +355,6 @@ static bool read_file_piece(http_connection *self) {
     return true;
 }
 
-// Sends what the kernel takes. The library would keep the rest and send it unannounced, and then
-// the client's next request could come before we knew that this one was over.
-static bool write_piece(http_connection *self) {
-    ssize_t sent = send(self->fd, self->outgoing.data + self->outgoing_sent,
-                        self->outgoing.size - self->outgoing_sent, MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (sent < 0)
-        return errno == EAGAIN;
-    self->outgoing_sent += sent;
-    if (self->outgoing_sent == self->outgoing.size) {
-        buffer_fini(&self->outgoing);
-        self->outgoing_sent = 0;
-    }
-    return true;
-}
-
-// For bytes that come behind a body. The library meddles with the connection's timeout for as long
-// as there are any, so the response gets one write and no wait.
-static int close_for_surplus(http_connection *self) {
-    self->exchange->closes_after = true;
-    if (self->exchange->awaits_body)
-        serve(self);
-    if (!self->exchange->has_response && !self->is_cut_off)
-        return 0;
-    if (self->outgoing.size > 0)
-        write_piece(self);
-    return -1;
-}
-
-// libwebsockets 4.3 passes a surplus on as more of the body, and then never ends it.
-int exchange_take_body(http_connection *self, um_text piece) {
-    http_exchange *exchange = self->exchange;
-    if (!exchange)
-        return -1;
-    size_t due = piece.size < exchange->body_bytes_left ? piece.size : exchange->body_bytes_left;
-    exchange->body_bytes_left -= due;
-    if (due > 0 && !exchange->is_too_large) {
-        self->bytes_seen += due;
-        buffer_append(&self->incoming, piece.data, due);
-        connection_count_buffers(self);
-    }
-    if (self->is_cut_off)
-        return -1;
-    return due < piece.size ? close_for_surplus(self) : 0;
-}
-
-// libwebsockets 4.1 keeps a surplus, and ends the body again each time that it looks at it.
-int exchange_end_body(http_connection *self) {
-    http_exchange *exchange = self->exchange;
-    if (!exchange || self->is_cut_off)
-        return -1;
-    if (exchange->has_ended_body)
-        return close_for_surplus(self);
-    exchange->has_ended_body = true;
-    return exchange->awaits_body ? serve(self) : 0;
-}
-
 // Whether the library has already read past the request that it just completed. Only then does it
 // keep its table of headers, and only with a table does this lookup clear its result.
 static bool has_read_ahead(struct lws *wsi) {
@@ -368,7 +368,7 @@ int exchange_write(http_connection *self) {
     if (!exchange || !exchange->has_response)
         return 0;
     bool reads_file = exchange->file_bytes_left > 0 && self->outgoing.size < FILE_PIECE_BYTES;
-    if ((reads_file && !read_file_piece(self)) || (self->outgoing.size > 0 && !write_piece(self)))
+    if ((reads_file && !read_file_piece(self)) || !write_piece(self))
         return -1;
     connection_count_buffers(self);
     if (self->is_cut_off)

@@ -1,5 +1,6 @@
 // What Linux says about the gateway's process and sockets.
 import { readFileSync } from 'node:fs';
+import { until } from './wait.js';
 
 /**
  * The gateway's end of the connection from this local port, or nothing once the gateway has closed
@@ -19,4 +20,11 @@ export function gatewayEnd(cluster, clientPort) {
 /** A field of /proc/PID/status. */
 export function processStatus(pid, field) {
   return new RegExp(`^${field}:\\s+(\\S+)`, 'm').exec(readFileSync(`/proc/${pid}/status`))[1];
+}
+
+/** Waits for the gateway to close the connection from this local port, and then to rest. */
+export async function untilDropped(cluster, clientPort) {
+  await until(() => !gatewayEnd(cluster, clientPort));
+  // A loop that spins is always runnable, and is never seen asleep.
+  await until(() => processStatus(cluster.gatewayPid, 'State') === 'S');
 }
