@@ -179,17 +179,18 @@ describe("the console's API", () => {
 
   it('grants once, however often and however late it is sent', async () => {
     const ann = await newPlayer();
-    const grant = { requestId: 'gift', uuid: ann.uuid, currency: 'coins', amount: 700 };
+    const grant = { requestId: 'gift', uuid: ann.uuid, currency: 'coins', amount: 850 };
     for (const reply of await Promise.all([1, 2, 3, 4].map(() => act('grant', grant)))) {
-      assert.deepEqual(reply.result.balances, { coins: 700 });
+      assert.deepEqual(reply.result.balances, { coins: 850 });
     }
     assert.equal((await act('grant', { ...grant, amount: 7 })).code, 'request_id_reused');
 
     // As if the gateway had died after the commit, and the player had since outrun the receipt.
     const { result, ...logged } = JSON.parse(await redis('LINDEX', LOG, '0'));
-    assert.deepEqual([logged.outcome, result.balances], ['done', { coins: 700 }]);
+    assert.deepEqual([logged.outcome, result.balances], ['done', { coins: 850 }]);
     await redis('LSET', LOG, '0', JSON.stringify({ ...logged, outcome: 'pending' }));
-    for (let i = 0; i < 65; i++) await ann.call(BUY_ITEM, { offerId: 'potion' });
+    // A journal keeps up to 79, and a clash of tags can find any of those.
+    for (let i = 0; i < 80; i++) await ann.call(BUY_ITEM, { offerId: 'potion' });
     assert.deepEqual((await act('grant', grant)).result.balances, { coins: 50 });
 
     const tooMuch = { uuid: ann.uuid, currency: 'coins', amount: -51 };
