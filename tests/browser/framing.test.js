@@ -143,8 +143,10 @@ describe('HTTP framing', () => {
     const peer = await dial(t, cluster);
     peer.socket.pause();
     let asked = 0;
-    for (; gatewayEnd(cluster, peer.port)?.unreadBytes === 0; asked++) {
+    await until(() => gatewayEnd(cluster, peer.port));
+    for (; !peer.socket.destroyed; asked++) {
       await peer.write(head('GET /umpire/umpire.js'));
+      await until(() => !gatewayEnd(cluster, peer.port)?.unreadBytes);
       // One loop serves both, so by this answer the file has been written if it can be.
       await http(cluster, '/healthz');
     }
