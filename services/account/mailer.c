@@ -219,7 +219,7 @@ static bool take(mailer *self, letter *out) {
         if (!next) {
             pthread_cond_wait(&self->changed, &self->lock);
         } else if (clock_steady_ms() < next->due_ms) {
-            struct timespec at = {next->due_ms / 1000, next->due_ms % 1000 * 1000000};
+            struct timespec at = clock_timespec(next->due_ms);
             pthread_cond_clockwait(&self->changed, &self->lock, CLOCK_MONOTONIC, &at);
         } else {
             break;

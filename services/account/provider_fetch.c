@@ -167,8 +167,7 @@ static bool fetch(key_fetcher *self, provider_keys *keys, int64_t *cache_ms, um_
 static bool begin_fetch(key_fetcher *self, int64_t allowed_ms) {
     pthread_mutex_lock(&self->lock);
     while (!self->is_stopping && clock_steady_ms() < MAX(self->due_ms, allowed_ms)) {
-        int64_t at_ms = MAX(self->due_ms, allowed_ms);
-        struct timespec at = {at_ms / 1000, at_ms % 1000 * 1000000};
+        struct timespec at = clock_timespec(MAX(self->due_ms, allowed_ms));
         pthread_cond_clockwait(&self->wake, &self->lock, CLOCK_MONOTONIC, &at);
     }
     self->begun++;

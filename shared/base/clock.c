@@ -2,8 +2,6 @@
 
 #include "base/dev.h"
 
-#include <time.h>
-
 static int64_t read_us(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);
@@ -27,5 +25,10 @@ int64_t clock_next_beat_ms(int64_t period_ms) {
 }
 
 void clock_sleep_ms(int64_t ms) {
-    nanosleep(&(struct timespec){.tv_sec = ms / 1000, .tv_nsec = ms % 1000 * 1000000}, NULL);
+    struct timespec span = clock_timespec(ms);
+    nanosleep(&span, NULL);
+}
+
+struct timespec clock_timespec(int64_t ms) {
+    return (struct timespec){.tv_sec = ms / 1000, .tv_nsec = ms % 1000 * 1000000};
 }

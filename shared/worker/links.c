@@ -70,15 +70,11 @@ watchdog_state watchdog_beat(watchdog *self, uint64_t steps) {
     return self->beats_without_step >= BEATS_UNTIL_SILENT ? WATCHDOG_SILENT : WATCHDOG_ALIVE;
 }
 
-static struct timespec timespec_of(int64_t ms) {
-    return (struct timespec){.tv_sec = ms / 1000, .tv_nsec = ms % 1000 * 1000000};
-}
-
 void links_promise_heartbeat(gateway_links *self, int64_t at_ms) {
     int64_t left_ms = at_ms - clock_steady_ms();
     struct itimerspec beats = {.it_value =
-                                   timespec_of((left_ms > 0 ? left_ms : 0) + HEARTBEAT_LATE_MS),
-                               .it_interval = timespec_of(LIMIT_HEARTBEAT_MS)};
+                                   clock_timespec((left_ms > 0 ? left_ms : 0) + HEARTBEAT_LATE_MS),
+                               .it_interval = clock_timespec(LIMIT_HEARTBEAT_MS)};
     UM_ENSURE(timerfd_settime(self->alarm_fd, 0, &beats, NULL) == 0);
 }
 

@@ -445,8 +445,7 @@ static void watch_pack(local_cluster *self, int timer) {
     }
     int64_t now_ms = clock_steady_ms();
     int64_t wait_ms = awaits_pack(&self->settings) ? clock_next_beat_ms(PACK_POLL_MS) - now_ms : 0;
-    struct timespec wait = {.tv_sec = wait_ms / 1000, .tv_nsec = wait_ms % 1000 * 1000000};
-    timerfd_settime(timer, 0, &(struct itimerspec){.it_value = wait}, NULL);
+    timerfd_settime(timer, 0, &(struct itimerspec){.it_value = clock_timespec(wait_ms)}, NULL);
 }
 
 static int rescale(local_cluster *self, const um_option_list *scales, um_problem *why) {
