@@ -51,9 +51,9 @@ list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${CMAKE_CURRENT_SOURCE
 set(CPACK_PACKAGE_CONTACT "The Umpire project" CACHE STRING "The Maintainer field of the .deb")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "game backend that rules on every move")
 set(CPACK_PACKAGE_DESCRIPTION
-    "A self-hosted backend for web and casual games. The client says what the
-player did, and the server decides what it was worth. It is a cluster of a
-gateway and workers, with their state in Redis, which `umpire up` runs.")
+    "A self-hosted backend for web, casual and turn-based games. The client says
+what the player did, and the server decides what it was worth. It is a cluster
+of a gateway and workers, with their state in Redis, which `umpire up` runs.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
