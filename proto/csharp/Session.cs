@@ -1,5 +1,6 @@
 using System;
 using System.IO;
+using System.Runtime.InteropServices;
 using System.Text;
 
 namespace Umpire
@@ -51,9 +52,10 @@ namespace Umpire
         void Save(string key, string value);
     }
 
-    /// <summary>A file for each key, in a folder that only the player should be able to read.</summary>
+    /// <summary>A file for each key, which only its owner may read.</summary>
     public sealed class FileStorage : ISessionStorage
     {
+        const uint OwnerOnly = 0x180; // 0600
         readonly string folder;
 
         public FileStorage(string folder) { this.folder = Directory.CreateDirectory(folder).FullName; }
@@ -71,6 +73,8 @@ namespace Umpire
             var bytes = Encoding.UTF8.GetBytes(value);
             using (var file = File.Create(draft))
             {
+                // Other systems keep a user's folders private. .NET Standard has no call for this.
+                if (RuntimeInformation.IsOSPlatform(OSPlatform.Linux)) chmod(draft, OwnerOnly);
                 file.Write(bytes, 0, bytes.Length);
                 file.Flush(true);
             }
@@ -79,5 +83,8 @@ namespace Umpire
         }
 
         string PathOf(string key) => Path.Combine(folder, Uri.EscapeDataString(key));
+
+        [DllImport("libc")]
+        static extern int chmod(string path, uint mode);
     }
 }

@@ -1,6 +1,6 @@
 // What the JavaScript and the C# client both promise, written once, against a real cluster.
 import assert from 'node:assert/strict';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
 import { handlers as ids } from '../../proto/js/umpire.js';
@@ -306,6 +306,13 @@ function csharpCases(open) {
     await save(client, 0);
     await assert.rejects(client.do('elsewhere'), /the thread that made it/);
     await assert.rejects(client.do('noContext', client.net.url), /PollingContext.Install/);
+  });
+
+  it("C# keeps its session from the machine's other users", async (t) => {
+    const client = await open(t, { http: true });
+    await save(client, 0);
+    const file = join(client.folder, encodeURIComponent(`umpire:${client.net.url}/`));
+    assert.equal(statSync(file).mode & 0o777, 0o600);
   });
 
   it('C# plays on when its storage fails, but does not start on one it cannot read', async (t) => {
