@@ -1,13 +1,13 @@
 // Runs handlers in memory, with no cluster or clock: for testing rules.
 import { checkInteger, copyObject } from './data.js';
 import { markUsed } from './pipe.js';
-import { RigRecord } from './records.js';
-import { Runner } from './runner.js';
-import { World } from './world.js';
+import { RigRecord } from './rig-records.js';
+import { Host } from './rig-host.js';
+import { Cluster } from './rig-cluster.js';
 
-/** @import { RigBoard } from './boards.js' */
-/** @import { Holdings, Push } from './records.js' */
-/** @import { RigWallet } from './wallet.js' */
+/** @import { RigBoard } from './rig-boards.js' */
+/** @import { Holdings, Push } from './rig-records.js' */
+/** @import { RigWallet } from './rig-wallet.js' */
 /** @import { Service } from './worker.js' */
 
 /**
@@ -36,21 +36,21 @@ export class RigPlayer extends RigRecord {
   pushes = [];
   /** @type {Push[]} */
   #inbox = [];
-  #world;
+  #cluster;
 
   /**
-   * @param {World} world
+   * @param {Cluster} cluster
    * @param {PlayerOptions} options
    */
-  constructor(world, options) {
-    const uuid = `00000000-0000-4000-8000-${String(world.players.size + 1).padStart(12, '0')}`;
+  constructor(cluster, options) {
+    const uuid = `00000000-0000-4000-8000-${String(cluster.players.size + 1).padStart(12, '0')}`;
     super({ player: uuid }, options);
     /** The player's uuid. @readonly */
     this.player = uuid;
     this.signedIn = options.signedIn ?? false;
-    this.#world = world;
-    world.add(this);
-    world.players.set(uuid, { record: this, inbox: this.#inbox });
+    this.#cluster = cluster;
+    cluster.add(this);
+    cluster.players.set(uuid, { record: this, inbox: this.#inbox });
   }
 
   /**
@@ -61,7 +61,7 @@ export class RigPlayer extends RigRecord {
    */
   call(handler, payload = {}) {
     const { player } = this;
-    return this.#world.request('client', handler, copyObject(payload, 'payload'), { player });
+    return this.#cluster.request('client', handler, copyObject(payload, 'payload'), { player });
   }
 
   /**
@@ -75,7 +75,7 @@ export class RigPlayer extends RigRecord {
 
 /** A cluster in memory, and its first player. */
 export class Rig extends RigPlayer {
-  #world;
+  #cluster;
 
   /**
    * @param {Service | Service[]} services What `serve` returned.
@@ -84,32 +84,32 @@ export class Rig extends RigPlayer {
   constructor(services, options = {}) {
     markUsed();
     const now = options.now ?? Date.UTC(2030, 0, 1);
-    const world = new World(new Runner([services].flat(), options, now), now);
-    super(world, options);
-    this.#world = world;
+    const cluster = new Cluster(new Host([services].flat(), options, now), now);
+    super(cluster, options);
+    this.#cluster = cluster;
   }
 
   /** What handlers see as `call.now`. Setting it fires no timer, as in an outage. */
   get now() {
-    return this.#world.now;
+    return this.#cluster.now;
   }
 
   set now(ms) {
-    this.#world.now = ms;
+    this.#cluster.now = ms;
   }
 
   /** While it is true, messages wait for `deliver`. */
   get holdsMessages() {
-    return this.#world.holdsMessages;
+    return this.#cluster.holdsMessages;
   }
 
   set holdsMessages(holds) {
-    this.#world.holdsMessages = holds;
+    this.#cluster.holdsMessages = holds;
   }
 
   /** The scores of the last call and its messages. */
   get scores() {
-    return this.#world.scores;
+    return this.#cluster.scores;
   }
 
   /**
@@ -117,7 +117,7 @@ export class Rig extends RigPlayer {
    * @param {PlayerOptions} [options]
    */
   addPlayer(options = {}) {
-    return new RigPlayer(this.#world, options);
+    return new RigPlayer(this.#cluster, options);
   }
 
   /**
@@ -127,7 +127,7 @@ export class Rig extends RigPlayer {
    * @returns {RigRecord | undefined}
    */
   record(kind, key) {
-    return this.#world.find({ kind, key: String(key) });
+    return this.#cluster.find({ kind, key: String(key) });
   }
 
   /**
@@ -138,7 +138,7 @@ export class Rig extends RigPlayer {
    * @returns {Reply}
    */
   serverCall(handler, payload = {}, options = {}) {
-    return this.#world.request('server', handler, copyObject(payload, 'payload'), options);
+    return this.#cluster.request('server', handler, copyObject(payload, 'payload'), options);
   }
 
   /**
@@ -146,7 +146,7 @@ export class Rig extends RigPlayer {
    * @param {number} [count] The most to deliver.
    */
   deliver(count = Infinity) {
-    return this.#world.deliver(count);
+    return this.#cluster.deliver(count);
   }
 
   /**
@@ -154,7 +154,7 @@ export class Rig extends RigPlayer {
    * @param {number} ms
    */
   advance(ms) {
-    this.#world.advance(this.now + checkInteger(ms, 'ms', 0));
+    this.#cluster.advance(this.now + checkInteger(ms, 'ms', 0));
   }
 
   /**
@@ -163,6 +163,6 @@ export class Rig extends RigPlayer {
    * @param {Record<string, any>} content Its `custom/NAME.json` files, by name.
    */
   useContent(content) {
-    this.#world.runner.useContent(content);
+    this.#cluster.host.useContent(content);
   }
 }

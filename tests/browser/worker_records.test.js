@@ -7,7 +7,7 @@ import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { Rig } from '../../proto/js-worker/rig.js';
-import { walletService } from '../../proto/js-worker/wallet.js';
+import { walletService } from '../../proto/js-worker/rig-wallet.js';
 import { Cluster } from './support/cluster.js';
 import { Hosted, serverCall } from './support/hosted.js';
 import scripted from './support/scripted.js';

@@ -154,6 +154,7 @@ test('each limit holds, and no sooner', () => {
     [3_600_000, (delayMs) => (call) => call.push('e', {}, { delayMs })],
     [64, (count) => times(count, (call) => call.push('e'))],
     [8, (count) => times(count, (call) => call.submitScore('b', 1))],
+    [8, (count) => times(count, (call) => call.setScore('b', 1))],
     [8, (count) => times(count, (call) => call.ask(41))],
   ];
   const options = { answers: { 41: () => ({}) } };

@@ -1,6 +1,6 @@
-/** @import { RigBoard } from './boards.js' */
-/** @import { Holdings, Push } from './records.js' */
-/** @import { RigWallet } from './wallet.js' */
+/** @import { RigBoard } from './rig-boards.js' */
+/** @import { Holdings, Push } from './rig-records.js' */
+/** @import { RigWallet } from './rig-wallet.js' */
 /** @import { Service } from './worker.js' */
 /**
  * @typedef {Record<string, any>} Fields
@@ -21,10 +21,10 @@
  */
 export class RigPlayer extends RigRecord {
     /**
-     * @param {World} world
+     * @param {Cluster} cluster
      * @param {PlayerOptions} options
      */
-    constructor(world: World, options: PlayerOptions);
+    constructor(cluster: Cluster, options: PlayerOptions);
     /**
      * The pushes and broadcasts that the last call, with its messages, sent to this player.
      * @type {Push[]}
@@ -61,7 +61,7 @@ export class Rig extends RigPlayer {
     /** While it is true, messages wait for `deliver`. */
     get holdsMessages(): boolean;
     /** The scores of the last call and its messages. */
-    get scores(): import("./records.js").Submission[];
+    get scores(): import("./rig-records.js").Submission[];
     /**
      * Another player. As in a cluster, others' messages cannot reach a guest who has stored nothing.
      * @param {PlayerOptions} [options]
@@ -145,10 +145,10 @@ export type RigSettings = {
     answers?: Record<number, (payload: Fields) => Fields> | undefined;
 };
 export type RigOptions = RigSettings & PlayerOptions;
-import { RigRecord } from './records.js';
-import type { Push } from './records.js';
-import { World } from './world.js';
+import { RigRecord } from './rig-records.js';
+import type { Push } from './rig-records.js';
+import { Cluster } from './rig-cluster.js';
 import type { Service } from './worker.js';
-import type { Holdings } from './records.js';
-import type { RigWallet } from './wallet.js';
-import type { RigBoard } from './boards.js';
+import type { Holdings } from './rig-records.js';
+import type { RigWallet } from './rig-wallet.js';
+import type { RigBoard } from './rig-boards.js';

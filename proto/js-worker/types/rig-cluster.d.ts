@@ -1,15 +1,15 @@
-export class World {
+export class Cluster {
     /**
-     * @param {Runner} runner
+     * @param {Host} host
      * @param {number} now
      */
-    constructor(runner: Runner, now: number);
+    constructor(host: Host, now: number);
     /** @type {Map<string, Listener>} */
     players: Map<string, Listener>;
     /** @type {Submission[]} */
     scores: Submission[];
     holdsMessages: boolean;
-    runner: Runner;
+    host: Host;
     now: number;
     /** @param {RigRecord} record */
     add(record: RigRecord): void;
@@ -39,10 +39,10 @@ export type Listener = {
     };
     inbox: Push[];
 };
-import type { Submission } from './records.js';
-import type { Runner } from './runner.js';
-import { RigRecord } from './records.js';
-import type { Address } from './records.js';
-import type { Fields } from './records.js';
+import type { Submission } from './rig-records.js';
+import type { Host } from './rig-host.js';
+import { RigRecord } from './rig-records.js';
+import type { Address } from './rig-records.js';
+import type { Fields } from './rig-records.js';
 import type { Reply } from './rig.js';
-import type { Push } from './records.js';
+import type { Push } from './rig-records.js';

@@ -2,14 +2,14 @@
 // timers. Where a cluster would park one for its operator, it throws.
 import { isDeepStrictEqual } from 'node:util';
 import { clone } from './data.js';
-import { checkKeyField, Draft, Refusal, refuseUnless, RigRecord } from './records.js';
+import { checkKeyField, Draft, Refusal, refuseUnless, RigRecord } from './rig-records.js';
 import { goodsOf } from './run.js';
-import { checkFields } from './runner.js';
+import { checkFields } from './rig-host.js';
 
-/** @import { Address, Fields, Letter, Push, Submission } from './records.js' */
+/** @import { Address, Fields, Delivery, Push, Submission } from './rig-records.js' */
 /** @import { Reply } from './rig.js' */
 /** @import { Request } from './run.js' */
-/** @import { Entry, Runner } from './runner.js' */
+/** @import { Entry, Host } from './rig-host.js' */
 
 /** @typedef {{record: {signedIn: boolean, pushes: Push[]}, inbox: Push[]}} Listener */
 
@@ -53,7 +53,7 @@ function checkRepeat(first, again) {
   refuseUnless(isDeepStrictEqual(first, again), 'request_id_reused', message);
 }
 
-export class World {
+export class Cluster {
   /** @type {Map<string, Listener>} */
   players = new Map();
   /** @type {Submission[]} */
@@ -63,17 +63,17 @@ export class World {
   #records = new Map();
   /** @type {WeakSet<RigRecord>} */
   #written = new WeakSet();
-  /** @type {Letter[]} */
-  #letters = [];
+  /** @type {Delivery[]} */
+  #deliveries = [];
   /** @type {Map<string, {request: Fields, reply: Reply}>} */
   #serverReceipts = new Map();
 
   /**
-   * @param {Runner} runner
+   * @param {Host} host
    * @param {number} now
    */
-  constructor(runner, now) {
-    this.runner = runner;
+  constructor(host, now) {
+    this.host = host;
     this.now = now;
   }
 
@@ -108,7 +108,7 @@ export class World {
    * @returns {Reply}
    */
   request(access, handler, payload, { player, requestId }) {
-    const entry = this.runner.find(handler);
+    const entry = this.host.find(handler);
     const { id, record: rule } = entry.handler;
     const target = rule ? `${rule.kind}/${payload[rule.key ?? '']}` : player;
     const request = { target, id, payload };
@@ -135,7 +135,7 @@ export class World {
     const { kind, record: rule, access } = entry.handler;
     if (kind === 'question') {
       checkFields(entry, payload);
-      const { reply, effects } = this.runner.run(entry, { now: this.now, payload });
+      const { reply, effects } = this.host.run(entry, { now: this.now, payload });
       const draft = new Draft(new RigRecord({ player: '' }), this.now, { hops: 0 });
       for (const effect of effects) draft.apply(effect);
       this.#commit(draft);
@@ -179,7 +179,7 @@ export class World {
    * @type {(entry: Entry, draft: Draft, known: Partial<Request>) => Fields}
    */
   #run(entry, draft, known) {
-    const { reply, effects } = this.runner.run(entry, {
+    const { reply, effects } = this.host.run(entry, {
       ...known,
       now: this.now,
       key: draft.record.address.key,
@@ -199,12 +199,12 @@ export class World {
       this.add(draft.record);
       this.#written.add(draft.record);
     }
-    this.#letters.push(...draft.letters);
+    this.#deliveries.push(...draft.deliveries);
     for (const submitted of draft.scores) {
       const { board, score, tieBreak, isLatest, replay } = submitted;
       const row = { uuid: player, name: '', score, time: this.now, hasReplay: Boolean(replay) };
       this.scores.push(submitted);
-      this.runner.boards.submit(board, { ...row, tieBreak, isLatest }, this.#isSignedIn(player));
+      this.host.boards.submit(board, { ...row, tieBreak, isLatest }, this.#isSignedIn(player));
     }
     for (const { to = [player], ...push } of draft.pushes) {
       for (const uuid of push.broadcast ? this.players.keys() : to) {
@@ -217,7 +217,7 @@ export class World {
 
   /** @type {(id: number, address: Address) => Entry} */
   #internal(id, address) {
-    const entry = this.runner.find(id);
+    const entry = this.host.find(id);
     const { access, record: { kind = address.kind } = {} } = entry.handler;
     if (access === 'internal' && kind === address.kind) return entry;
     throw new TypeError(
@@ -235,41 +235,41 @@ export class World {
 
   #deliverAll(count = Infinity) {
     let delivered = 0;
-    for (; delivered < count && this.#letters.length > 0; delivered++) {
-      this.#deliverOne(/** @type {Letter} */ (this.#letters.shift()));
+    for (; delivered < count && this.#deliveries.length > 0; delivered++) {
+      this.#deliverOne(/** @type {Delivery} */ (this.#deliveries.shift()));
     }
     return delivered;
   }
 
-  /** @param {Letter} letter */
-  #deliverOne(letter) {
-    const { from, to, handler, onRefused, goods } = letter;
+  /** @param {Delivery} delivery */
+  #deliverOne(delivery) {
+    const { from, to, handler, onRefused, goods } = delivery;
     const entry = handler === 0 ? undefined : this.#internal(handler, to);
     const where = `the message for ${entry?.name} on ${nameOf(to)}`;
-    const refusal = attempt(() => this.#take(letter, entry), FAULTS, where);
+    const refusal = attempt(() => this.#take(delivery, entry), FAULTS, where);
     if (!refusal) return;
-    if (letter.refusal) {
+    if (delivery.refusal) {
       // Nothing refuses a return: without its handler's changes, the goods are still taken in.
-      this.#take(letter);
+      this.#take(delivery);
     } else if (onRefused !== 0 || goods.length > 0) {
       const back = { from: to, to: from, handler: onRefused, onRefused: 0 };
       const { code, message: reason } = refusal;
-      this.#letters.push({ ...letter, ...back, refusal: { code, reason } });
+      this.#deliveries.push({ ...delivery, ...back, refusal: { code, reason } });
     }
   }
 
-  /** @type {(letter: Letter, entry?: Entry) => void} */
-  #take(letter, entry) {
-    const { to, payload, caller } = letter;
+  /** @type {(delivery: Delivery, entry?: Entry) => void} */
+  #take(delivery, entry) {
+    const { to, payload, caller } = delivery;
     const { player } = to;
     const record = player === caller ? this.find(to) : this.#findStored(to);
-    const mayCreate = !player && (letter.refusal || entry?.handler.record?.create);
+    const mayCreate = !player && (delivery.refusal || entry?.handler.record?.create);
     refuseUnless(record || mayCreate, 'not_found', player ? NO_PLAYER : 'There is no such record');
     if (entry) checkFields(entry, payload);
-    const draft = new Draft(record ?? new RigRecord(to), this.now, letter);
-    draft.receive(letter);
+    const draft = new Draft(record ?? new RigRecord(to), this.now, delivery);
+    draft.receive(delivery);
     const signedIn = player === caller && this.#isSignedIn(caller);
-    const message = { from: letter.from, goods: goodsOf(letter.goods), ...letter.refusal };
+    const message = { from: delivery.from, goods: goodsOf(delivery.goods), ...delivery.refusal };
     if (entry) this.#run(entry, draft, { payload, player, signedIn, message });
     else this.#commit(draft);
   }
@@ -332,7 +332,7 @@ export class World {
   /** @param {RigRecord} record */
   #expire(record) {
     const { address, timers, changedAt } = record;
-    const isSending = this.#letters.some(({ from }) => from === address);
+    const isSending = this.#deliveries.some(({ from }) => from === address);
     const isInUse = timers.size > 0 || holdsGoods(record) || isSending;
     if (isInUse) record.expiresAt = this.now + EXPIRY_RETRY_MS;
     else if (this.now < changedAt + EXPIRY_QUIET_MS) record.expiresAt = changedAt + EXPIRY_QUIET_MS;

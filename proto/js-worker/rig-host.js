@@ -1,16 +1,16 @@
 // The rig's stand-in for a host: it has the services, packs and boards, and runs a handler until
 // that has no more questions.
 import { inspect, isDeepStrictEqual } from 'node:util';
-import { Boards } from './boards.js';
+import { Boards } from './rig-boards.js';
 import { clone, copyObject, deepFreeze, lookUp } from './data.js';
 import { checkOptionValue, filledOption } from './declarations.js';
 import { payloadProblem } from './payload.js';
-import { Refusal, refuseUnless } from './records.js';
+import { Refusal, refuseUnless } from './rig-records.js';
 import { packProblem, Run } from './run.js';
-import { compileWallet, walletService } from './wallet.js';
+import { compileWallet, walletService } from './rig-wallet.js';
 
 /** @import { BoardPage } from './call.js' */
-/** @import { Fields } from './records.js' */
+/** @import { Fields } from './rig-records.js' */
 /** @import { RigOptions } from './rig.js' */
 /** @import { Effect, Packs, Question, Request, Result } from './run.js' */
 /** @import { Handler, OptionValues, Service } from './worker.js' */
@@ -43,7 +43,7 @@ export function checkFields({ handler }, payload) {
   if (problem) throw new Refusal('invalid_payload', problem);
 }
 
-export class Runner {
+export class Host {
   #services;
   /** @type {Entry[]} */
   #entries;
@@ -144,7 +144,7 @@ export class Runner {
         /** @type {(...ways: string[]) => number} */
         const count = (...ways) => effects.filter((effect) => ways.includes(effect.do)).length;
         checkCount(name, count('push', 'broadcast'), PUSHES_MAX, 'pushes');
-        checkCount(name, count('score'), SCORES_MAX, 'scores');
+        checkCount(name, count('score', 'setScore'), SCORES_MAX, 'scores');
         return { reply, effects };
       }
     }

@@ -1,5 +1,5 @@
 export function checkFields(entry: Entry, payload: Fields): void;
-export class Runner {
+export class Host {
     /**
      * @param {Service[]} services
      * @param {RigOptions} options
@@ -32,8 +32,8 @@ export type Entry = {
     service: Service;
     options: OptionValues;
 };
-import type { Fields } from './records.js';
-import { Boards } from './boards.js';
+import type { Fields } from './rig-records.js';
+import { Boards } from './rig-boards.js';
 import type { Request } from './run.js';
 import type { Effect } from './run.js';
 import type { Service } from './worker.js';

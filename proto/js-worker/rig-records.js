@@ -21,7 +21,7 @@ import { listGoods, noRoomFor, walletProblem } from './run.js';
  * @property {string} reason
  * @property {number} subject
  *
- * @typedef {object} Letter A message under way.
+ * @typedef {object} Delivery A message under way.
  * @property {Address} from
  * @property {Address} to
  * @property {number} handler
@@ -165,8 +165,8 @@ export class RigRecord {
 /** What one call does to its record. Until `commit`, a step may throw a `Refusal`. */
 export class Draft {
   hasChanges = false;
-  /** @type {Letter[]} */
-  letters = [];
+  /** @type {Delivery[]} */
+  deliveries = [];
   /** @type {(Push & {to?: string[]})[]} */
   pushes = [];
   /** @type {Submission[]} */
@@ -199,7 +199,7 @@ export class Draft {
 
   /**
    * A gift must fit. A return or a shared record's payout is owed, and may pass the cap on names.
-   * @param {Letter} letter
+   * @param {Delivery} delivery
    */
   receive({ from, goods, refusal }) {
     const isOwed = Boolean(refusal || from.kind);
@@ -285,13 +285,13 @@ export class Draft {
     const { caller, hops } = this.#origin;
     const ends = { from: this.record.address, to: checkTarget(to) };
     const tooMany = `A call may send at most ${SENDS_MAX} messages`;
-    refuseUnless(this.letters.length < SENDS_MAX, 'too_large', tooMany);
+    refuseUnless(this.deliveries.length < SENDS_MAX, 'too_large', tooMany);
     refuseUnless(hops < HOPS_MAX, 'too_large', `A chain of messages may have at most ${HOPS_MAX}`);
     const listed = listGoods(goods) ?? [];
     for (const [sort, name, amount] of listed) this.#move(sort, name, -amount, 'um:sent');
     checkPayload(payload, MESSAGE_BYTES_MAX);
     const contents = { handler, onRefused, payload, goods: listed };
-    this.letters.push({ ...ends, ...contents, caller, hops: hops + 1 });
+    this.deliveries.push({ ...ends, ...contents, caller, hops: hops + 1 });
   }
 
   /** @param {Fields} effect */

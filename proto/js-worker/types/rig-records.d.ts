@@ -67,8 +67,8 @@ export class Draft {
         caller?: string;
     });
     hasChanges: boolean;
-    /** @type {Letter[]} */
-    letters: Letter[];
+    /** @type {Delivery[]} */
+    deliveries: Delivery[];
     /** @type {(Push & {to?: string[]})[]} */
     pushes: (Push & {
         to?: string[];
@@ -83,9 +83,9 @@ export class Draft {
     };
     /**
      * A gift must fit. A return or a shared record's payout is owed, and may pass the cap on names.
-     * @param {Letter} letter
+     * @param {Delivery} delivery
      */
-    receive({ from, goods, refusal }: Letter): void;
+    receive({ from, goods, refusal }: Delivery): void;
     /** @param {Effect} effect */
     apply({ do: how, ...fields }: Effect): void;
     commit(): void;
@@ -125,7 +125,7 @@ export type JournalLine = {
 /**
  * A message under way.
  */
-export type Letter = {
+export type Delivery = {
     from: Address;
     to: Address;
     handler: number;
