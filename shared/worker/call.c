@@ -223,7 +223,7 @@ um_writer *um_reply(um_call *call) {
 
 // --- Content
 
-// A pack with no list of games is from when every pack held them all.
+// A pack with no list of games holds them all.
 bool um_pack_has_game(const um_value *content, const char *name) {
     const um_value *games = um_get(um_get(content, "settings"), "games");
     for (size_t i = 0; i < um_count(games); i++) {
@@ -392,8 +392,9 @@ void um_rank_score(um_call *call, const char *board, const um_score *given) {
     board_rules rules = board_rules_of(pack ? um_pack_content(pack) : NULL, um_text_of(board));
     double score = given->score;
     if (!boards_is_name(um_text_of(board))) {
-        call_fault(call, "names a board '%s', which is not letters, digits, '-', '_' and '.'",
-                   board);
+        call_fault(call,
+                   "names a board '%s', which is not 1 to %d letters, digits, '-', '_' and '.'",
+                   board, BOARD_NAME_BYTES_MAX);
     } else if (call->input->target.name.size > 0) {
         call_fault(call, "submits a score from a shared record: send the player a message instead");
     } else if (!(fabs(score) <= (double)BOARD_SCORE_MAX)) {

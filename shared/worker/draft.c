@@ -50,7 +50,7 @@ struct player_draft {
     document_write writes[LIMIT_PLAYER_DOCUMENTS];
     size_t write_count;
     const um_value **decoded; // the stored documents, each once it has been read
-    um_writer journal;
+    um_writer journal, wallet_body;
     wallet wallet;
     const stats_flow *flows;
     bool has_read_wallet, has_changed_wallet, has_own_lines;
@@ -74,6 +74,7 @@ void draft_destroy(player_draft **draft) {
         writer_fini(&self->writes[i].earlier.body);
     }
     writer_fini(&self->journal);
+    writer_fini(&self->wallet_body);
     free(self->plans);
     um_buffer_fini(&self->undeclared);
     free(self);
@@ -479,11 +480,11 @@ static um_status change(um_call *call, wallet_pocket pocket, const char *name, i
                         const char *reason) {
     if (by == 0)
         return UM_OK;
-    um_text key = um_text_of(name);
-    int64_t balance = wallet_amount(&call_draft(call)->wallet, pocket, key) + by;
-    wallet_set(&call_draft(call)->wallet, call_host_of(call)->memory, pocket, key, balance);
-    add_to_journal(call, wallet_account_of(pocket, key).string, by, balance, reason, 0);
     player_draft *self = call_draft(call);
+    um_text key = um_text_of(name);
+    int64_t balance = wallet_amount(&self->wallet, pocket, key) + by;
+    wallet_set(&self->wallet, call_host_of(call)->memory, pocket, key, balance);
+    add_to_journal(call, wallet_account_of(pocket, key).string, by, balance, reason, 0);
     self->has_changed_wallet = true;
     if (pocket == WALLET_CURRENCIES)
         self->flows = stats_flow_add(self->flows, call_host_of(call)->memory, key, by, reason);
@@ -625,6 +626,19 @@ void um_put_wallet(um_call *call, um_writer *open_map) {
 
 // --- The changed record
 
+// Apart from the handler's writes, since it does not count against their limit.
+static void write_wallet(um_call *call, record *changed) {
+    player_draft *self = call_draft(call);
+    writer_clear(&self->wallet_body);
+    um_open_map(&self->wallet_body, NULL);
+    wallet_put(&self->wallet, &self->wallet_body);
+    record_set_document(changed, call_host_of(call)->memory,
+                        &(record_document){.name = um_text_of(WALLET_DOCUMENT),
+                                           .format = WALLET_FORMAT,
+                                           .pack_id = um_text_of(""),
+                                           .body = call_keep(call, &self->wallet_body)});
+}
+
 void draft_collect(um_call *call, call_result *result) {
     player_draft *self = call_draft(call);
     result->has_changes |= writer_count(&self->journal) > 0;
@@ -634,11 +648,6 @@ void draft_collect(um_call *call, call_result *result) {
     result->flows = self->flows;
     if (!call_input_of(call)->stored)
         return;
-    if (self->has_changed_wallet) {
-        um_writer *out = begin_write(call, WALLET_DOCUMENT, WALLET_FORMAT, NULL);
-        um_open_map(out, NULL);
-        wallet_put(&self->wallet, out);
-    }
     record *changed = &result->changed;
     *changed = *call_input_of(call)->stored;
     for (size_t i = 0; i < self->write_count; i++) {
@@ -649,6 +658,8 @@ void draft_collect(um_call *call, call_result *result) {
         record_set_document(changed, call_host_of(call)->memory, document);
         result->has_changes = true;
     }
+    if (self->has_changed_wallet)
+        write_wallet(call, changed);
 
     if (!record_is_within_limits(changed))
         um_fail(call, CODE_TOO_LARGE, "A %s may store at most %d documents and %d bytes",
