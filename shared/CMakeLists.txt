@@ -30,7 +30,7 @@ if(redis_tls_FOUND)
   target_link_libraries(libumpire PUBLIC PkgConfig::redis_tls)
   target_compile_definitions(libumpire PUBLIC WITH_REDIS_TLS)
 endif()
-file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/proto/*.lua store/*.lua)
+file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/proto/*.lua auth/*.lua store/*.lua)
 umpire_embed_scripts(libumpire ${scripts})
 add_subdirectory(package)
 

@@ -10,7 +10,7 @@
 #include "proto/limits.h"
 #include "store/growth.h"
 #include "store/keys.h"
-#include "store/room.h"
+#include "store/oom.h"
 #include "umpire/base.h"
 #include "umpire/codes.h"
 #include "worker/call.h"
@@ -264,7 +264,7 @@ static bool follow_up_account(const account_request *request, const account *sel
     player_uuid uuid = player_id_format(self->player);
     const um_text naming[] = {um_text_of(KEY_NAMES), um_text_of("HSETNX"), um_text_of(uuid.string),
                               self->name};
-    if (!um_redis_script(request->call, room_anyway_script, 1, naming, UM_COUNT_OF(naming)) ||
+    if (!um_redis_script(request->call, oom_allowed_script, 1, naming, UM_COUNT_OF(naming)) ||
         (self->was_guest && !void_tokens(request, self, true)))
         return false;
     if (self->epoch > FIRST_ACCOUNT_EPOCH)
@@ -436,7 +436,7 @@ static bool choose_player(const account_request *request, account *self) {
 // Refuses the request if the server that holds the key is full.
 static bool require_room(const account_request *request, const char *key) {
     um_text keys[] = {um_text_of(key)};
-    return um_redis_script(request->call, room_check_script, 1, keys, 1);
+    return um_redis_script(request->call, oom_check_script, 1, keys, 1);
 }
 
 bool accounts_create(const account_request *request, um_text login, account *self) {
@@ -601,7 +601,7 @@ static um_text throttle_key(const account_request *request, const char *kind, um
 static bool has_room_to_throttle(const account_request *request) {
     const call_host *host = call_host_of(request->call);
     um_text keys[] = {um_text_of(KEY_THROTTLE)};
-    return store_eval_texts(host->redis, host->memory, room_check_script, 1, keys, 1);
+    return store_eval_texts(host->redis, host->memory, oom_check_script, 1, keys, 1);
 }
 
 static bool consult(const account_request *request, const char *action, um_text login) {

@@ -7,7 +7,7 @@
 #include "service.h"
 #include "store/growth.h"
 #include "store/keys.h"
-#include "store/room.h"
+#include "store/oom.h"
 #include "umpire/codes.h"
 
 #include <ctype.h>
@@ -190,7 +190,7 @@ static bool store_address(const account_request *request, const code_scope *scop
     };
     um_call *call = request->call;
     const um_text logins = um_text_of(KEY_LOGINS);
-    if (scope->email.size == 0 && (!um_redis_script(call, room_check_script, 1, &logins, 1) ||
+    if (scope->email.size == 0 && (!um_redis_script(call, oom_check_script, 1, &logins, 1) ||
                                    !um_will_store(call, GROWTH_PER_EMAIL)))
         return false;
     const um_text arguments[] = {key_of(request, KEY_ACCOUNT, scope->player),

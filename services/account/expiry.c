@@ -5,10 +5,10 @@
 #include "store/boards.h"
 #include "store/keys.h"
 #include "store/message.h"
+#include "store/oom.h"
 #include "store/pieces.h"
 #include "store/players.h"
 #include "store/record.h"
-#include "store/room.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -225,7 +225,7 @@ static bool put_off_senders(sweep *self, player_list *due) {
             due->each[due->count++] = due->each[i];
             continue;
         }
-        store_request later = {.script = room_anyway_script, .key_count = 1};
+        store_request later = {.script = oom_allowed_script, .key_count = 1};
         store_arguments_add(&later.arguments, um_text_of(KEY_GUESTS_LEAVING));
         store_arguments_add(&later.arguments, um_text_of("ZADD"));
         store_arguments_add_int(&later.arguments, self->now_ms + PUT_OFF_MS);

@@ -3,8 +3,8 @@
 #include "console.h"
 #include "store/boards.h"
 #include "store/keys.h"
+#include "store/oom.h"
 #include "store/pieces.h"
-#include "store/room.h"
 #include "umpire/codes.h"
 
 #include <stdio.h>
@@ -204,7 +204,7 @@ bool players_reset_name(task *self) {
     const um_text words[] = {um_text_of(KEY_NAMES), um_text_of("HSET"),
                              um_text_of(self->uuid.string), um_text_of(plain)};
     return !changes ||
-           store_eval_texts(self->redis, self->memory, room_anyway_script, 1, words,
+           store_eval_texts(self->redis, self->memory, oom_allowed_script, 1, words,
                             UM_COUNT_OF(words)) ||
            task_fail(self, NULL);
 }

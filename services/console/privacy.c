@@ -3,7 +3,7 @@
 #include "auth/personal.h"
 #include "console.h"
 #include "store/keys.h"
-#include "store/room.h"
+#include "store/oom.h"
 #include "umpire/base.h"
 #include "umpire/codes.h"
 
@@ -42,7 +42,7 @@ bool privacy_erase(task *self) {
     const um_text words[] = {um_text_of(KEY_DELETIONS), um_text_of("ZADD"), um_text_of("NX"),
                              um_text_of("0"), um_text_of(self->uuid.string)};
     return profile_require(self, &who) &&
-           (store_eval_texts(self->redis, self->memory, room_anyway_script, 1, words,
+           (store_eval_texts(self->redis, self->memory, oom_allowed_script, 1, words,
                              UM_COUNT_OF(words)) ||
             task_fail(self, NULL));
 }

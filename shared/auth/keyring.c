@@ -1,7 +1,7 @@
 #include "auth/keyring.h"
 
 #include "store/keys.h"
-#include "store/room.h"
+#include "store/oom.h"
 #include "umpire/codes.h"
 
 #include <sodium.h>
@@ -54,7 +54,7 @@ static bool create(store *redis, um_arena *memory, const char *name, size_t size
                              um_text_of("HSETNX"),
                              um_text_of(name),
                              {(const char *)secret, size}};
-    return store_eval_texts(redis, memory, room_anyway_script, 1, words, UM_COUNT_OF(words));
+    return store_eval_texts(redis, memory, oom_allowed_script, 1, words, UM_COUNT_OF(words));
 }
 
 bool keyring_load(store *redis, um_arena *memory, keyring *out, um_problem *why) {

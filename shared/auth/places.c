@@ -6,7 +6,7 @@
 #include "store/boards.h"
 #include "store/keys.h"
 #include "store/maintenance.h"
-#include "store/room.h"
+#include "store/oom.h"
 #include "store/scan.h"
 
 #include <fnmatch.h>
@@ -168,7 +168,7 @@ static bool store_failed(store *redis, um_problem *why) {
 static bool note(store *redis, um_arena *memory, const char *field, const char *value) {
     const um_text words[] = {um_text_of(KEY_OWN_KEYS), um_text_of("HSET"), um_text_of(field),
                              um_text_of(value)};
-    return store_eval_texts(redis, memory, room_anyway_script, 1, words, UM_COUNT_OF(words));
+    return store_eval_texts(redis, memory, oom_allowed_script, 1, words, UM_COUNT_OF(words));
 }
 
 bool places_note_service(store *redis, um_arena *memory, const um_service *service) {

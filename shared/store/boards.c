@@ -434,7 +434,7 @@ bool board_hiding_run(store *redis, player_id player, bool hides, board_removals
     return board_index_walk(redis, (um_text){0}, move_rows, &self, why);
 }
 
-// --- Both, by the outbox
+// --- Removal and hiding of a row that the outbox has just ranked
 
 void board_removal_prepare_checks(store_request checks[BOARD_REMOVAL_CHECKS], um_text board,
                                   const board_row *row) {
@@ -482,8 +482,7 @@ bool board_removal_withdraw(store *redis, um_arena *memory, um_text board, const
     size_t count = boards_tables_of(board, row, tables);
     for (size_t i = 0; i < count; i++)
         requests[i] = remove_request(&tables[i], row->player, row->time_ms, false);
-    um_problem why;
-    return pieces_run(redis, memory, requests, count, &why);
+    return store_send(redis, memory, requests, count);
 }
 
 // --- Replays

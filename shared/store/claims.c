@@ -44,11 +44,11 @@ static commit_outcome outcome_of(store_failure failure) {
 // Sends the requests, and keeps the claimants for which `goes_on` says so of the reply.
 static bool run_step(contest *self, bool (*goes_on)(claimant *each, const um_value *reply)) {
     size_t count = self->count;
-    bool is_whole = count == 0 || store_pipeline(self->redis, self->memory, self->requests, count);
+    bool is_whole = store_send(self->redis, self->memory, self->requests, count);
     bool is_reachable = true;
     self->count = 0;
     for (size_t i = 0; i < count; i++) {
-        store_request *request = &self->requests[i];
+        const store_request *request = &self->requests[i];
         claimant *each = &self->each[i];
         if (!request->reply) {
             each->item->outcome = outcome_of(request->failure);
@@ -56,7 +56,6 @@ static bool run_step(contest *self, bool (*goes_on)(claimant *each, const um_val
         } else if (goes_on(each, request->reply)) {
             self->each[self->count++] = *each;
         }
-        store_arguments_fini(&request->arguments);
     }
     return is_whole || is_reachable;
 }
@@ -96,8 +95,7 @@ static bool look_at_rivals(contest *self) {
         player_id book;
         memcpy(&book, self->each[i].rival.data, sizeof book);
         store_key receipts = key_of_player(KEY_JOURNAL, book);
-        self->requests[i] = (store_request){.command = "EXISTS"};
-        store_arguments_add(&self->requests[i].arguments, key_text(&receipts));
+        self->requests[i] = store_request_of("EXISTS %s", receipts.data);
     }
     return run_step(self, may_take_over);
 }

@@ -58,9 +58,8 @@ bool documents_read(store *redis, um_arena *memory, document_read *reads, size_t
         for (const char *const *name = reads[i].names; *name; name++)
             store_arguments_add(&requests[i].arguments, um_text_of(*name));
     }
-    bool is_read = store_pipeline(redis, memory, requests, count);
+    bool is_read = store_send(redis, memory, requests, count);
     for (size_t i = 0; i < count; i++) {
-        store_arguments_fini(&requests[i].arguments);
         reads[i].record = um_string(um_at(requests[i].reply, 0));
         for (size_t k = 0; reads[i].names[k]; k++)
             reads[i].bodies[k] = um_string(um_at(um_at(requests[i].reply, 1), k));

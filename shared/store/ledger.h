@@ -40,7 +40,7 @@ ledger_entry ledger_entry_retire(um_arena *memory, ledger_entry entry);
 
 // `pairs` is the hash: field, value, ...
 ledger_entries ledger_parse(um_arena *memory, const um_value *pairs);
-// Whether the player has receipts from before there were ledgers, and has not been written since.
+// Whether the player has receipts, and a record that is still of format 1, which has no ledger.
 bool ledger_is_in_journal(const record *player);
 // The ledger of such a player, from their encoded receipts.
 ledger_entries ledger_from_journal(um_arena *memory, const record *player, const um_value *journal);

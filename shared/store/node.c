@@ -1,6 +1,5 @@
 #include "store/node.h"
 
-#include "codec/decode.h"
 #include "store/url.h"
 #include "umpire/base.h"
 
@@ -165,7 +164,7 @@ const um_value *node_receive(redis_node *self, um_arena *memory) {
     const um_value *value = NULL;
     if (reply->type != REDIS_REPLY_ERROR) {
         convert(&self->reply, reply);
-        value = decode_own(memory, um_arena_copy(memory, writer_finish(&self->reply)));
+        value = um_writer_value(&self->reply, memory);
         writer_clear(&self->reply);
     } else {
         (void)snprintf(self->error, sizeof self->error, "%s", reply->str);

@@ -54,13 +54,6 @@ static store_request on_bucket(const char *script, unsigned bucket, const char *
     return request;
 }
 
-static bool run(store *redis, um_arena *memory, store_request *requests, size_t count) {
-    bool all_answered = count == 0 || store_pipeline(redis, memory, requests, count);
-    for (size_t i = 0; i < count; i++)
-        store_arguments_fini(&requests[i].arguments);
-    return all_answered;
-}
-
 // --- One request for the items of each bucket
 
 typedef struct {
@@ -104,7 +97,7 @@ static bool sort_by_marks(store *redis, um_arena *memory, const outbox_item *ite
         store_arguments_add(&looks[sent].arguments, key_text(&marks));
         store_arguments_add(&looks[sent++].arguments, outbox_entry_id(each->bytes));
     }
-    bool all_answered = run(redis, memory, looks, sent);
+    bool all_answered = store_send(redis, memory, looks, sent);
     for (const outbox_item *each = items; each < items + count; each++) {
         const store_request *look = mark_bucket_of(each) == OUTBOX_NO_MARK ? NULL : looks++;
         bool has_gone = !each->is_timer && each->bytes.size == OUTBOX_ID_BYTES;
@@ -143,7 +136,7 @@ static bool probe(store *redis, um_arena *memory, outbox_look *looks, unsigned *
         store_arguments_add(&request.arguments, key_text(&key));
     }
     // After a refusal, the claims find which bucket is damaged.
-    bool is_reachable = run(redis, memory, &request, 1) || request.failure == STORE_REFUSED;
+    bool is_reachable = store_send(redis, memory, &request, 1) || request.failure == STORE_REFUSED;
     size_t kept = 0;
     for (size_t i = 0; i < *count; i++) {
         int64_t wait_ms = um_int(um_at(request.reply, i), 0);
@@ -175,7 +168,7 @@ bool outbox_claim(store *redis, um_arena *memory, outbox_look looks[KEY_OUTBOXES
         store_arguments_add_int(&requests[i].arguments,
                                 (int64_t)MIN((room + count - 1) / count, ITEMS_PER_CALL));
     }
-    bool all_answered = run(redis, memory, requests, count);
+    bool all_answered = store_send(redis, memory, requests, count);
     um_buffer items = {0};
     for (size_t i = 0; i < count; i++) {
         int64_t wait_ms = um_int(um_at(requests[i].reply, CLAIMED_AT_WAIT), -1);
@@ -222,7 +215,7 @@ static bool take_step(store *redis, um_arena *memory, const outbox_list *items, 
                             is_whole ? each->bytes : outbox_entry_id(each->bytes));
         states[i].call = call;
     }
-    bool all_answered = run(redis, memory, calls.requests, calls.count);
+    bool all_answered = store_send(redis, memory, calls.requests, calls.count);
     for (size_t i = 0; i < items->count; i++) {
         int64_t time_ms = states[i].call ? um_int(states[i].call->reply, 0) : 0;
         states[i].has_failed |= states[i].call && time_ms == 0;
@@ -260,7 +253,7 @@ bool outbox_park(store *redis, um_arena *memory, const outbox_list *failed) {
         requests[i] = operation("park", failed->each[i].bucket, &failed->each[i]);
         store_arguments_add(&requests[i].arguments, failed->each[i].reason);
     }
-    return run(redis, memory, requests, failed->count);
+    return store_send(redis, memory, requests, failed->count);
 }
 
 bool outbox_each_parked(store *redis, um_arena *memory,
@@ -272,7 +265,7 @@ bool outbox_each_parked(store *redis, um_arena *memory,
         do {
             store_request page = operation("list", bucket, NULL);
             store_arguments_add(&page.arguments, cursor);
-            all_answered &= run(redis, memory, &page, 1);
+            all_answered &= store_send(redis, memory, &page, 1);
             if (!page.reply && page.failure != STORE_CUT_OFF && page.failure != STORE_REFUSED)
                 return false;
             cursor = page.reply ? um_string(um_at(page.reply, 0)) : first;
@@ -293,7 +286,7 @@ static bool release(store *redis, um_arena *memory, const outbox_item *item, boo
                     bool *was_parked) {
     store_request request = operation("release", item->bucket, item);
     store_arguments_add_int(&request.arguments, gives_up);
-    bool is_answered = run(redis, memory, &request, 1);
+    bool is_answered = store_send(redis, memory, &request, 1);
     *was_parked = um_int(request.reply, 0) == 1;
     return is_answered;
 }
@@ -320,7 +313,7 @@ bool outbox_count(store *redis, um_arena *memory, outbox_census *census) {
     store_request requests[KEY_OUTBOXES];
     for (unsigned bucket = 0; bucket < KEY_OUTBOXES; bucket++)
         requests[bucket] = operation("count", bucket, NULL);
-    bool all_answered = run(redis, memory, requests, KEY_OUTBOXES);
+    bool all_answered = store_send(redis, memory, requests, KEY_OUTBOXES);
     census->messages = census->timers = (outbox_counts){0};
     for (unsigned i = 0; i < KEY_OUTBOXES; i++) {
         add_up(um_at(requests[i].reply, 0), &census->buckets[i].messages, &census->messages);

@@ -15,8 +15,7 @@ bool parked_list(store *redis, um_arena *memory, size_t limit, um_writer *out) U
 typedef struct {
     um_text id;      // empty for all
     bool sends_back; // or drops a timer. Otherwise it is a retry
-    um_writer
-        *out; // may be NULL. Its open map gets `item`, as in the list, for an order with an id
+    um_writer *out;  // may be NULL. With an id, its open map gets `item`, as in the list
 
     int64_t found, changed;
     bool is_refused; // what was found can only be retried

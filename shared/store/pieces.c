@@ -150,10 +150,8 @@ store_request pieces_write(const piece *self, bool replaces) {
 
 bool pieces_run(store *redis, um_arena *memory, store_request *requests, size_t count,
                 um_problem *why) {
-    bool is_done = count == 0 || store_pipeline(redis, memory, requests, count);
-    for (size_t i = 0; i < count; i++)
-        store_arguments_fini(&requests[i].arguments);
-    return is_done || um_problem_set(why, "%s", store_last_problem(redis));
+    return store_send(redis, memory, requests, count) ||
+           um_problem_set(why, "%s", store_last_problem(redis));
 }
 
 const um_value *pieces_in(const store_request *request) {

@@ -46,7 +46,7 @@ store_request pieces_of_first_page(um_text key);
 // Adds the piece to its key, after emptying that if `replaces`.
 store_request pieces_write(const piece *self, bool replaces);
 
-// Sends the requests together, and releases their arguments.
+// As store_send, with the reason for a failure.
 bool pieces_run(store *redis, um_arena *memory, store_request *requests, size_t count,
                 um_problem *why) UM_MUST_USE;
 // The array of pieces that a request has read.

@@ -1,6 +1,7 @@
 #include "store/probe.h"
 
 #include "base/clock.h"
+#include "base/process.h"
 #include "store/durability.h"
 #include "store/slots.h"
 #include "store/topology.h"
@@ -55,8 +56,7 @@ primary_probe *probe_start(const redis_node *node, const char *tag) {
     self->url = *node->url;
     self->node = (redis_node){.address = node->address, .url = &self->url};
     (void)snprintf(self->tag, sizeof self->tag, "%s", tag);
-    pthread_t thread;
-    UM_ENSURE(pthread_create(&thread, NULL, run, self) == 0 && pthread_detach(thread) == 0);
+    pthread_detach(thread_start(run, self));
     return self;
 }
 

@@ -19,9 +19,9 @@ enum {
     AT_RECEIPTS, // a count and the tags, for each list
     AT_FENCES = AT_RECEIPTS + 2 * RECEIPT_LISTS,
     AT_DOCUMENTS,
-    AT_MARKS,
+    AT_WATERMARKS,
     AT_HISTORY, // the ledger's three figures, and then the bytes of each group of receipts
-    AT_KEY_LOG, // nil, or [until, marks, hashes]
+    AT_KEY_LOG, // nil, or [until, watermarks, hashes]
     AT_CREATED,
     AT_NAME, // from here on, they are left out while all that follow are empty
     AT_SENT,
@@ -255,7 +255,7 @@ bool record_decode(um_arena *memory, um_text bytes, record *out, um_problem *why
     }
     decode_fences(out, memory, um_at(items, AT_FENCES));
     decode_documents(out, memory, um_at(items, AT_DOCUMENTS));
-    out->marks = um_string(um_at(items, AT_MARKS));
+    out->watermarks = um_string(um_at(items, AT_WATERMARKS));
     decode_history(out, um_at(items, AT_HISTORY));
     const um_value *log = um_at(items, AT_KEY_LOG);
     out->key_log = (record_key_log){um_int(um_at(log, 0), 0), um_string(um_at(log, 1)),
@@ -282,7 +282,7 @@ static void encode_key_log(const record_key_log *log, um_writer *out) {
     }
     um_open_array(out, NULL);
     um_put_int(out, NULL, log->until_ms);
-    um_put_bytes(out, NULL, log->marks.data, log->marks.size);
+    um_put_bytes(out, NULL, log->watermarks.data, log->watermarks.size);
     um_put_bytes(out, NULL, log->hashes.data, log->hashes.size);
     um_close(out);
 }
@@ -321,7 +321,7 @@ um_text record_encode(const record *self, um_writer *out) {
         }
     }
     um_close(out);
-    um_put_bytes(out, NULL, self->marks.data, self->marks.size);
+    um_put_bytes(out, NULL, self->watermarks.data, self->watermarks.size);
     encode_history(self, out);
     encode_key_log(&self->key_log, out);
     um_put_int(out, NULL, self->created_ms);
@@ -396,14 +396,14 @@ bool record_is_within_limits(const record *self) {
         const record_document *document = &self->documents[i];
         bool is_built_in = name_is_reserved(document->name);
         own_count += !is_built_in;
-        *(is_built_in ? &built_in_bytes : &own_bytes) += record_document_size(document);
+        *(is_built_in ? &built_in_bytes : &own_bytes) +=
+            record_is_outside(document) ? document->outside_size : document->body.size;
     }
     return own_count <= LIMIT_PLAYER_DOCUMENTS && own_bytes <= LIMIT_PLAYER_BYTES &&
            built_in_bytes <= LIMIT_PLAYER_BYTES;
 }
 
-// A clash of tags only costs one look at the real receipts, and one of digests gains nobody a
-// thing.
+// A clash of tags only costs one look at the real receipts, and a forged digest gains nothing.
 static const uint8_t no_secret[crypto_shorthash_KEYBYTES];
 
 static void make_tag(um_text key, char tag[RECORD_TAG_BYTES]) {

@@ -38,10 +38,6 @@ static inline bool record_is_outside(const record_document *document) {
     return document->outside_size > 0;
 }
 
-static inline size_t record_document_size(const record_document *document) {
-    return record_is_outside(document) ? document->outside_size : document->body.size;
-}
-
 // The last request from one gateway that left a receipt. A gateway runs a player's requests in
 // order, so every earlier one has been answered, and must never commit now.
 typedef struct {
@@ -71,7 +67,7 @@ typedef struct {
 // See worker/late_copies.h. Zeroed, there is none.
 typedef struct {
     int64_t until_ms;
-    um_text marks, hashes;
+    um_text watermarks, hashes;
 } record_key_log;
 
 typedef struct {
@@ -96,7 +92,7 @@ typedef struct {
     bool is_measured; // the ledger and the receipts' bytes are known, which format 1 lacks
     record_fence *fences;
     size_t fence_count;
-    um_text marks; // see marks.h
+    um_text watermarks; // see watermarks.h
     record_key_log key_log;
     record_document *documents;
     size_t document_count;

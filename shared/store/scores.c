@@ -1,7 +1,6 @@
 #include "store/scores.h"
 
 #include "codec/decode.h"
-#include "proto/limits.h"
 #include "store/boards.h"
 #include "store/growth.h"
 #include "store/keys.h"
@@ -140,13 +139,6 @@ static store_request removal(const outbox_entry *entry, const char *part, um_tex
     return request;
 }
 
-static bool run_and_release(store *redis, um_arena *memory, store_request *requests, size_t count) {
-    bool all_answered = count == 0 || store_pipeline(redis, memory, requests, count);
-    for (size_t i = 0; i < count; i++)
-        store_arguments_fini(&requests[i].arguments);
-    return all_answered;
-}
-
 static bool are_answered(const store_request *requests, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (!requests[i].reply)
@@ -175,10 +167,9 @@ static size_t drop_guests(store *redis, um_arena *memory, score_effect *effects,
         if (!effects[i].row.terms.is_private)
             continue;
         store_key account = key_of_account(KEY_ACCOUNT, effects[i].row.player);
-        requests[sent] = (store_request){.command = "EXISTS"};
-        store_arguments_add(&requests[sent++].arguments, key_text(&account));
+        requests[sent++] = store_request_of("EXISTS %s", account.data);
     }
-    *all_answered = run_and_release(redis, memory, requests, sent);
+    *all_answered = store_send(redis, memory, requests, sent);
     for (size_t i = 0; i < count; i++) {
         score_effect each = effects[i];
         const um_value *found = each.row.terms.is_private ? requests++->reply : NULL;
@@ -208,7 +199,7 @@ static bool rank_scores(store *redis, um_arena *memory, score_effect *effects, s
             requests[sent++] = boards_submit_request(&tables[table], &effects[i].row);
         }
     }
-    bool all_ranked = run_and_release(redis, memory, listing, 1 + sent);
+    bool all_ranked = store_send(redis, memory, listing, 1 + sent);
     for (size_t i = 0; i < count; i++) {
         size_t table_count = effects[i].row.periods.count + 1;
         effects[i].is_on_course = listing->reply && are_answered(requests, table_count);
@@ -230,7 +221,7 @@ static bool withdraw_removed(store *redis, um_arena *memory, score_effect *effec
     for (size_t i = 0; i < count; i++)
         board_removal_prepare_checks(&checks[i * BOARD_REMOVAL_CHECKS], effects[i].board,
                                      &effects[i].row);
-    bool all_settled = run_and_release(redis, memory, checks, count * BOARD_REMOVAL_CHECKS);
+    bool all_settled = store_send(redis, memory, checks, count * BOARD_REMOVAL_CHECKS);
     for (size_t i = 0; i < count; i++, checks += BOARD_REMOVAL_CHECKS) {
         score_effect *effect = &effects[i];
         effect->is_on_course &= are_answered(checks, BOARD_REMOVAL_CHECKS);
@@ -259,7 +250,7 @@ static bool delete_entries(store *redis, um_arena *memory, const score_effect *e
         requests[sent++] = removal(entry, KEY_PART_MESSAGES, entry->bytes);
         requests[sent++] = removal(entry, KEY_PART_DUE, outbox_entry_id(entry->bytes));
     }
-    return run_and_release(redis, memory, requests, sent);
+    return store_send(redis, memory, requests, sent);
 }
 
 bool scores_apply(store *redis, um_arena *memory, const outbox_entry *entries, size_t count,

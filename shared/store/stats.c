@@ -228,8 +228,7 @@ static store_request request_to_add(const tally *self) {
 
 static bool send_part(stats *self, tally *held, store *redis, um_arena *memory) {
     store_request request = request_to_add(held);
-    bool is_added = store_pipeline(redis, memory, &request, 1);
-    store_arguments_fini(&request.arguments);
+    bool is_added = store_send(redis, memory, &request, 1);
     if (!is_added && request.failure == STORE_REFUSED && log_is_due(&self->logged))
         log_warning("cannot count for the console's charts: %s", store_last_problem(redis));
     if (is_added || request.failure == STORE_UNSURE || request.failure == STORE_REFUSED) {
@@ -312,10 +311,7 @@ bool stats_put(store *redis, um_arena *memory, int64_t time_ms, um_writer *out) 
         periods[i] = month_of(day);
         reads[i] = request_to_read(periods[i], day, 0);
     }
-    bool is_read = store_pipeline(redis, memory, reads, COUNT);
-    for (size_t i = 0; i < COUNT; i++)
-        store_arguments_fini(&reads[i].arguments);
-    if (!is_read)
+    if (!store_send(redis, memory, reads, COUNT))
         return false;
     um_open_array(out, "days");
     for (size_t i = 0; i < COUNT; i++) {

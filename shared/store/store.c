@@ -335,6 +335,13 @@ bool store_pipeline(store *self, um_arena *memory, store_request *requests, size
     return run_pipeline(self, memory, requests, count);
 }
 
+bool store_send(store *self, um_arena *memory, store_request *requests, size_t count) {
+    bool all_answered = count == 0 || store_pipeline(self, memory, requests, count);
+    for (size_t i = 0; i < count; i++)
+        store_arguments_fini(&requests[i].arguments);
+    return all_answered;
+}
+
 static const um_value *run_on(store *self, um_arena *memory, store_primary primary,
                               const store_request *request) {
     redis_node *node = topology_find(&self->servers, primary);
@@ -418,9 +425,7 @@ const um_value *store_vcommand(store *self, um_arena *memory, const char *format
                                va_list arguments) {
     store_request request = {0};
     node_encode(&request.arguments, format, arguments);
-    bool is_answered = store_pipeline(self, memory, &request, 1);
-    store_arguments_fini(&request.arguments);
-    return is_answered ? request.reply : NULL;
+    return store_send(self, memory, &request, 1) ? request.reply : NULL;
 }
 
 const um_value *store_command(store *self, um_arena *memory, const char *format, ...) {
@@ -429,12 +434,6 @@ const um_value *store_command(store *self, um_arena *memory, const char *format,
     const um_value *reply = store_vcommand(self, memory, format, arguments);
     va_end(arguments);
     return reply;
-}
-
-const um_value *store_run(store *self, um_arena *memory, const char *command,
-                          const store_arguments *arguments) {
-    store_request request = {.command = command, .arguments = *arguments};
-    return store_pipeline(self, memory, &request, 1) ? request.reply : NULL;
 }
 
 const um_value *store_eval(store *self, um_arena *memory, const char *script, size_t key_count,
@@ -474,10 +473,11 @@ static bool get_each(store *self, um_arena *memory, const store_arguments *keys,
 bool store_get(store *self, um_arena *memory, const store_arguments *keys, um_text *values) {
     if (store_is_cluster(self))
         return get_each(self, memory, keys, values);
-    const um_value *reply = store_run(self, memory, "MGET", keys);
+    store_request request = {.command = "MGET", .arguments = *keys};
+    bool is_answered = store_pipeline(self, memory, &request, 1);
     for (size_t i = 0; i < keys->count; i++)
-        values[i] = um_string(um_at(reply, i));
-    return reply != NULL;
+        values[i] = um_string(um_at(request.reply, i));
+    return is_answered;
 }
 
 bool store_list_primaries(store *self, um_arena *memory, store_primaries *out) {

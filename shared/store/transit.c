@@ -2,7 +2,6 @@
 
 #include "codec/decode.h"
 #include "store/keys.h"
-#include "store/pieces.h"
 #include "umpire/audit.h"
 
 // From 1 to the modulus.
@@ -46,11 +45,8 @@ int64_t transit_weigh(um_arena *memory, um_text encoded, wallet *goods) {
 }
 
 static store_request request_score(unsigned bucket, const char *part, um_text member) {
-    store_request request = {.command = "ZSCORE"};
-    store_key key = key_of_bucket(bucket, part);
-    store_arguments_add(&request.arguments, key_text(&key));
-    store_arguments_add(&request.arguments, member);
-    return request;
+    return store_request_of("ZSCORE %s %b", key_of_bucket(bucket, part).data, member.data,
+                            member.size);
 }
 
 // A mark goes only after its entry. So one with no mark, that is still there afterwards, had not
@@ -68,13 +64,12 @@ bool transit_find_undelivered(store *redis, um_arena *memory, const outbox_entry
         marks[asked] = request_score(bucket, KEY_PART_MARKS, outbox_entry_id(entries[i].bytes));
         places[asked++] = i;
     }
-    um_problem ignored;
-    if (!pieces_run(redis, memory, marks, asked, &ignored))
+    if (!store_send(redis, memory, marks, asked))
         return false;
     for (size_t i = 0; i < asked; i++)
         again[i] =
             request_score(entries[places[i]].bucket, KEY_PART_MESSAGES, entries[places[i]].bytes);
-    bool is_read = pieces_run(redis, memory, again, asked, &ignored);
+    bool is_read = store_send(redis, memory, again, asked);
     for (size_t i = 0; i < asked; i++)
         is_undelivered[places[i]] =
             um_type_of(marks[i].reply) == UM_NIL && um_type_of(again[i].reply) != UM_NIL;

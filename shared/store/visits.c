@@ -28,11 +28,10 @@ bool visits_store(store *redis, um_arena *memory, um_buffer *players) {
             store_arguments_add(&requests[i].arguments, key_text(&key));
         }
     }
-    bool are_stored = store_pipeline(redis, memory, requests, count);
+    bool are_stored = store_send(redis, memory, requests, count);
     um_buffer_clear(players);
     um_buffer_append(players, each + count, (total - count) * sizeof *each);
     for (size_t i = 0; i < count; i++) {
-        store_arguments_fini(&requests[i].arguments);
         if (!requests[i].reply)
             um_buffer_append(players, &each[i], sizeof *each);
     }

@@ -105,14 +105,13 @@ static bool make_trip(store *redis, um_arena *memory, void *const *tickets, size
         for (size_t at = 0; at < read->argument_count; at++)
             store_arguments_add(&requests[i].arguments, read->arguments[at]);
     }
-    bool has_all = store_pipeline(redis, memory, requests, count), is_reachable = true;
+    bool has_all = store_send(redis, memory, requests, count), is_reachable = true;
     for (size_t i = 0; i < count; i++) {
         shared_read *read = tickets[i];
         read->reply = requests[i].reply;
         read->failure = requests[i].failure;
         is_reachable &=
             read->reply || read->failure == STORE_REFUSED || read->failure == STORE_CUT_OFF;
-        store_arguments_fini(&requests[i].arguments);
     }
     return has_all || is_reachable;
 }
@@ -221,7 +220,7 @@ const um_value *um_peek(um_call *call, const um_target *records, size_t count,
     um_open_array(&out, NULL);
     for (size_t i = 0; i < count && !call_has_stopped(call); i++)
         put_peeked(call, &reads[i], &out);
-    um_text encoded = um_arena_copy(host->memory, writer_finish(&out));
+    const um_value *found = call_has_stopped(call) ? NULL : um_writer_value(&out, host->memory);
     writer_fini(&out);
-    return call_has_stopped(call) ? NULL : decode_own(host->memory, encoded);
+    return found;
 }

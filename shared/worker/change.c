@@ -144,8 +144,8 @@ bool change_plan(job_context *context, const worker_job *job, const record *stor
         // A balance that a player's rules keep themselves has its chain only in the journal.
         if (result->has_own_lines && job->input.target.name.size == 0) {
             history_add_receipt(&next, context->memory, RECEIPTS_OF_CHANGES, made.key, entry, item);
-            next.marks =
-                marks_add(next.marks, context->memory, &job->origin, record_receipt_count(&next));
+            next.watermarks = watermarks_add(next.watermarks, context->memory, &job->origin,
+                                             record_receipt_count(&next));
         }
     }
     if (!history_plan(&past, false, result->has_wallet_lines ? entry : (um_text){0}, &next, item))

@@ -50,7 +50,6 @@ typedef struct {
 struct engine {
     engine_settings settings;
     job_context jobs;
-    record_cache *cache;
     table claims; // the records, books and messages in this round
 
     um_buffer effects;
@@ -67,7 +66,7 @@ engine *engine_new(const engine_settings *settings) {
     self->jobs.players = settings->players;
     if (!settings->has_fixed_stamps)
         randombytes_buf(&self->jobs.last_stamp, sizeof self->jobs.last_stamp);
-    self->jobs.cache = self->cache = cache_new(settings->cache_bytes);
+    self->jobs.cache = cache_new(settings->cache_bytes);
     table_init(&self->claims);
     return self;
 }
@@ -77,7 +76,7 @@ void engine_destroy(engine **self) {
         return;
     call_destroy(&(*self)->jobs.call);
     writer_fini(&(*self)->jobs.scratch);
-    cache_destroy(&(*self)->cache);
+    cache_destroy(&(*self)->jobs.cache);
     table_fini(&(*self)->claims, NULL);
     um_buffer_fini(&(*self)->effects);
     free(*self);
@@ -180,24 +179,24 @@ static void take_fresh_record(engine *self, task *each, um_text stored) {
     each->record = stored;
     each->job->bodies = (job_bodies){0};
     each->has_record = each->is_record_fresh = true;
-    cache_put(self->cache, each->job->input.target.id, stored);
+    cache_put(self->jobs.cache, each->job->input.target.id, stored);
 }
 
 static void take_fresh_book(engine *self, task *each, um_text stored) {
     each->job->book->stored = stored;
     each->has_book = each->is_book_fresh = true;
-    cache_put(self->cache, each->job->book->id, stored);
+    cache_put(self->jobs.cache, each->job->book->id, stored);
 }
 
 static void forget_record(engine *self, task *each) {
-    cache_put(self->cache, each->job->input.target.id, um_text_of(""));
+    cache_put(self->jobs.cache, each->job->input.target.id, um_text_of(""));
     if (each->job->book)
-        cache_put(self->cache, each->job->book->id, um_text_of(""));
+        cache_put(self->jobs.cache, each->job->book->id, um_text_of(""));
     each->has_record = each->has_book = false;
 }
 
 static bool recall(engine *self, player_id id, um_text *stored) {
-    *stored = um_arena_copy(self->jobs.memory, cache_get(self->cache, id));
+    *stored = um_arena_copy(self->jobs.memory, cache_get(self->jobs.cache, id));
     return stored->size > 0;
 }
 
@@ -342,7 +341,7 @@ static bool run_chain(engine *self, task *each, int64_t wall_ms, follow_up *next
             return step != JOB_IS_UNREACHABLE;
         // A body is found by the stamp of its write, so one that is never committed is never used.
         if (is_planned)
-            bodies_remember(self->cache, each->commit.player, each->commit.documents);
+            bodies_remember(self->jobs.cache, each->commit.player, each->commit.documents);
         follower->record =
             is_planned && each->commit.record.size > 0 ? each->commit.record : each->record;
         follower->is_record_fresh = each->is_record_fresh;
@@ -468,10 +467,11 @@ static void settle_done(engine *self, task *each) {
     worker_job *job = each->job;
     job->budget.growth = item->growth + (job->book ? job->book->commit.growth : 0);
     if (item->is_deletion || (item->record.size > 0 && !item->is_sequel))
-        cache_put(self->cache, item->player, item->is_deletion ? um_text_of("") : item->record);
+        cache_put(self->jobs.cache, item->player,
+                  item->is_deletion ? um_text_of("") : item->record);
     if (job->book && job->book->commit.record.size > 0)
-        cache_put(self->cache, job->book->id, job->book->commit.record);
-    bodies_remember(self->cache, item->player, item->documents);
+        cache_put(self->jobs.cache, job->book->id, job->book->commit.record);
+    bodies_remember(self->jobs.cache, item->player, item->documents);
     count_committed(self->settings.host->stats, job);
     job->sent = item->effects;
     job->sent_count = item->effect_count;

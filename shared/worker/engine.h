@@ -25,8 +25,8 @@ typedef struct {
     size_t credit; // about as many jobs as one batch has time for
     size_t served, conflicts;
     int64_t handler_us;
-    const outbox_entry
-        *effects; // scores that are committed, and yet to be applied; valid until the next serve
+    // Scores that are committed, and yet to be applied. Valid until the next serve.
+    const outbox_entry *effects;
     size_t effect_count;
 } engine_report;
 

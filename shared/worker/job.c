@@ -51,12 +51,12 @@ static bool is_server_call(const worker_job *job) {
 bool job_run_handler(job_context *context, worker_job *job) {
     player_store *players = context->players;
     bool is_suspect = job->flags & JOB_SUSPECT;
-    mark_outcome mark = is_suspect
-                            ? players->mark_running(players, context->memory, job->input.uid, true)
-                            : MARK_CHANGED;
-    if (mark == MARK_FAILED)
+    mark_outcome watermark =
+        is_suspect ? players->mark_running(players, context->memory, job->input.uid, true)
+                   : MARK_CHANGED;
+    if (watermark == MARK_FAILED)
         return false;
-    if (job->flags & JOB_SETTLE || mark == MARK_WAS_SO) {
+    if (job->flags & JOB_SETTLE || watermark == MARK_WAS_SO) {
         job_refuse(job, CODE_INTERNAL_ERROR, "The request stopped each worker that tried it");
         return true;
     }
@@ -283,7 +283,7 @@ static copy_verdict judge_copy(job_state *self) {
     if (self->is_repeat || !job->input.request_id || job->input.handler->kind != UM_CHANGE ||
         is_server_call(job))
         return COPY_IS_NEW;
-    // A book's marks expire with it, so a stamp that old may have had a receipt. But after
+    // A book's watermarks expire with it, so a stamp that old may have had a receipt. But after
     // `umpire clock`, every client's stamps are that old until it next asks for the time.
     enum { STAMP_LEAD_MS = 60 * 1000 };
     if (job->book && job->origin.stamp_us > 0 && !dev_is_on() &&
@@ -420,7 +420,7 @@ static job_step run_on_record(job_context *context, worker_job *job, um_text sto
     return step;
 }
 
-// The gateway checks access too, unless it is of a version that knows none.
+// The worker has the last word on access, whatever the gateway has checked.
 static bool may_call(const worker_job *job) {
     if (job->flags & JOB_MIGRATION &&
         (job->input.handler->kind != UM_CHANGE || job->input.handler->record.kind))

@@ -4,8 +4,8 @@
 #define WORKER_JOB_H
 
 #include "proto/wire.h"
-#include "store/marks.h"
 #include "store/players.h"
+#include "store/watermarks.h"
 #include "worker/bodies.h"
 #include "worker/call.h"
 

@@ -43,7 +43,7 @@ static bool start_log(record *stored, player_store *players, um_arena *memory, p
                 hashes[count++] = hash_of(receipt_key_in(encoded));
         }
     }
-    stored->key_log.marks = stored->marks;
+    stored->key_log.watermarks = stored->watermarks;
     stored->key_log.hashes = (um_text){(const char *)hashes, count * sizeof *hashes};
     return true;
 }
@@ -52,10 +52,10 @@ copy_verdict late_copies_judge(record *stored, player_store *players, um_arena *
                                player_id player, const request_origin *origin, um_text key) {
     record_key_log *log = &stored->key_log;
     bool uses_log = origin->stamp_us == 0, has_log = log->until_ms > 0;
-    if (marks_cover(stored->marks, origin) &&
-        (!uses_log || !has_log || marks_cover(log->marks, origin) || is_logged(log, key)))
+    if (watermarks_cover(stored->watermarks, origin) &&
+        (!uses_log || !has_log || watermarks_cover(log->watermarks, origin) || is_logged(log, key)))
         return COPY_MAY_BE_LATE;
-    if (!uses_log || !marks_are_ahead_of(stored->marks, origin))
+    if (!uses_log || !watermarks_are_ahead_of(stored->watermarks, origin))
         return COPY_IS_NEW;
     if (!has_log && !start_log(stored, players, memory, player))
         return COPY_STORE_FAILED;
@@ -65,7 +65,7 @@ copy_verdict late_copies_judge(record *stored, player_store *players, um_arena *
 }
 
 void late_copies_note(record *next, um_arena *memory, const request_origin *origin, um_text key) {
-    next->marks = marks_add(next->marks, memory, origin, record_receipt_count(next));
+    next->watermarks = watermarks_add(next->watermarks, memory, origin, record_receipt_count(next));
 
     um_text before = next->key_log.hashes;
     if (next->key_log.until_ms < origin->read_ms ||

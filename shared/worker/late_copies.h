@@ -1,15 +1,15 @@
 // Tells a late copy of a request, whose receipt has gone, from a new request.
 //
-// Marks decide, but they would also refuse a burst that one player sends through two gateways at
-// once, whose requests wait while the other gateway's pass them. So from the first that is passed
-// until the burst is over, the record also holds a key log: the marks as they were, and a hash of
-// every receipt's key since.
+// Watermarks decide, but they would also refuse a burst that one player sends through two gateways
+// at once, whose requests wait while the other gateway's pass them. So from the first that is
+// passed until the burst is over, the record also holds a key log: the watermarks as they were, and
+// a hash of every receipt's key since.
 #ifndef WORKER_LATE_COPIES_H
 #define WORKER_LATE_COPIES_H
 
-#include "store/marks.h"
 #include "store/players.h"
 #include "store/record.h"
+#include "store/watermarks.h"
 
 // Above what the queues of three gateways hold for one player.
 enum { KEY_LOG_KEYS_MAX = 1024 };

@@ -1,6 +1,5 @@
 #include "worker/leaderboard.h"
 
-#include "codec/decode.h"
 #include "codec/writer.h"
 #include "umpire/codes.h"
 #include "worker/call.h"
@@ -345,10 +344,9 @@ static bool check_range(um_call *call, const char *name, int64_t value, int max)
 }
 
 static const um_value *keep_value(um_call *call, um_writer *out) {
-    um_arena *memory = call_host_of(call)->memory;
-    um_text encoded = um_arena_copy(memory, writer_finish(out));
+    const um_value *value = um_writer_value(out, call_host_of(call)->memory);
     writer_fini(out);
-    return decode_own(memory, encoded);
+    return value;
 }
 
 const um_value *um_names(um_call *call, const um_value *players) {

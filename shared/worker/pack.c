@@ -100,7 +100,7 @@ const void *um_pack_view(const um_pack *pack, const um_view *view) {
     return added->built;
 }
 
-// --- Library
+// --- The cache
 
 enum {
     PACKS_KEPT = 8,

@@ -5,8 +5,7 @@
 
 #include "umpire/base.h"
 
-// Further gateways are left out.
-// The size is that of a Unix socket's path.
+// Further gateways are left out. The size is that of a Unix socket's path.
 enum { GATEWAY_ADDRESSES_MAX = 64, GATEWAY_ADDRESS_BYTES = 108 };
 
 // Each is IP:PORT, [IP]:PORT or a path.

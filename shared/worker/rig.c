@@ -763,10 +763,9 @@ const um_value *um_rig_server_call(um_rig *rig, const char *handler, const char 
 }
 
 static um_status run_gift(um_call *call) {
-    um_text name = um_string(um_arg(call, "name"));
-    char *string = memcpy(um_alloc(call, name.size + 1, 1), name.data, name.size);
+    const char *name = um_copy_text(call, um_string(um_arg(call, "name")));
     return (um_bool(um_arg(call, "isItem"), false) ? um_grant_item : um_grant)(
-        call, string, um_int(um_arg(call, "amount"), 0), "rig");
+        call, name, um_int(um_arg(call, "amount"), 0), "rig");
 }
 
 static void give(um_rig *self, wallet_pocket pocket, const char *name, int64_t amount) {

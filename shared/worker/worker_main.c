@@ -60,7 +60,6 @@ typedef struct {
     call_host host;
     call_reader reader;
     pack_cache *packs;
-    player_store *players;
     engine *engine;
     um_writer pushes, results;
 
@@ -113,22 +112,18 @@ static bool read_shared_state(worker *self, um_problem *why) {
     // The keys too, since a restore replaces the secret, and all workers must draw the same
     // numbers.
     store_request reads[] = {keyring_request(), packs_current_request()};
-    bool is_read = store_pipeline(redis, self->host.memory, reads, UM_COUNT_OF(reads));
-    for (size_t i = 0; i < UM_COUNT_OF(reads); i++)
-        store_arguments_fini(&reads[i].arguments);
-    if (!is_read)
+    if (!store_send(redis, self->host.memory, reads, UM_COUNT_OF(reads)))
         return um_problem_set(why, "%s", store_last_problem(redis));
     keyring keys;
     if (!keyring_parse(reads[0].reply, &keys) &&
         !keyring_load(redis, self->host.memory, &keys, why))
         return false;
     memcpy(self->host.secret, keys.random_secret, sizeof self->host.secret);
-    if (clock_steady_ms() >= self->next_renewal_ms &&
-        !places_note_service(redis, self->host.memory, self->service))
+    bool must_renew = clock_steady_ms() >= self->next_renewal_ms;
+    if (must_renew && !places_note_service(redis, self->host.memory, self->service))
         return um_problem_set(why, "%s", store_last_problem(redis));
     // A failure is left for the next upkeep to mend: a full store can still serve reads.
-    if (clock_steady_ms() >= self->next_renewal_ms &&
-        known_handlers_renew(redis, self->host.memory, self->service))
+    if (must_renew && known_handlers_renew(redis, self->host.memory, self->service))
         self->next_renewal_ms = clock_steady_ms() + KNOWN_HANDLERS_RENEW_MS;
     return pack_cache_refresh(self->packs, packs_current_parse(self->host.memory, reads[1].reply),
                               why);
@@ -318,10 +313,10 @@ static bool run(worker *self, call_executor *executor, size_t cache_bytes) {
         .stats = stats_new(),
         .executor = executor ? executor : &self->reader.executor,
     };
-    self->host.players = self->players = players_new(self->redis);
+    self->host.players = players_new(self->redis);
     self->engine = engine_new(&(engine_settings){
         .host = &self->host,
-        .players = self->players,
+        .players = self->host.players,
         .cache_bytes = cache_bytes,
         .step_us = step_us,
         .wall_ms = wall_ms,
@@ -337,7 +332,7 @@ static bool run(worker *self, call_executor *executor, size_t cache_bytes) {
         stats_flush(self->host.stats, self->redis, memory);
     stats_destroy(&self->host.stats);
     engine_destroy(&self->engine);
-    players_destroy(&self->players);
+    players_destroy(&self->host.players);
     pack_cache_destroy(&self->packs);
     writer_fini(&self->pushes);
     writer_fini(&self->results);

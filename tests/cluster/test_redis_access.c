@@ -47,7 +47,7 @@ static void a_url_of_the_wrong_kind_stops_the_seeding_and_says_why(cluster *c) {
 static void the_rules_allow_each_command_in_the_source_and_nothing_dangerous(cluster *c) {
     const char *pattern =
         "(call|try)\\('\\K[A-Z]+|"
-        "(store_command|store_run|um_redis)\\((?!fresh,)[^\"]*\"\\K(?!ACL SETUSER)[A-Z]+|"
+        "(store_command|store_request_of|um_redis)\\((?!fresh,)[^\"]*\"\\K(?!ACL SETUSER)[A-Z]+|"
         "\\.command = \"\\K(?!SCRIPT)[A-Z]+";
     um_text sent = cluster_must_run(c, WAIT_PATIENCE_MS,
                                     WORDS("grep", "-rhoP", "--include=*.c", "--include=*.lua",

@@ -1,6 +1,5 @@
 #include "support/fake_store.h"
 
-#include "codec/decode.h"
 #include "proto/limits.h"
 #include "umpire/base.h"
 
@@ -105,7 +104,7 @@ static const um_value *receipts(player_store *interface, um_arena *memory, playe
         const um_buffer *each = &player->receipts[which][i % LIMIT_RECEIPTS];
         um_put_bytes(&out, NULL, each->data, each->size);
     }
-    const um_value *found = decode_own(memory, um_arena_copy(memory, writer_finish(&out)));
+    const um_value *found = um_writer_value(&out, memory);
     writer_fini(&out);
     return found;
 }
@@ -129,7 +128,7 @@ static const um_value *ledger(player_store *interface, um_arena *memory, player_
         um_put_nil(&out, NULL);
         um_put_nil(&out, NULL);
     }
-    const um_value *found = decode_own(memory, um_arena_copy(memory, writer_finish(&out)));
+    const um_value *found = um_writer_value(&out, memory);
     writer_fini(&out);
     return field.size > 0 ? um_at(found, 1) : found;
 }
@@ -278,7 +277,7 @@ static bool commit(player_store *interface, um_arena *memory, commit_item *const
 static mark_outcome mark_running(player_store *interface, um_arena *memory, request_uid request,
                                  bool is_running) {
     (void)memory;
-    fake_store *self = UM_CONTAINER_OF(interface, fake_store, interface);
+    fake_store *self = of(interface);
     um_buffer *marks = &self->running;
     if (self->health == FAKE_STORE_DOWN)
         return MARK_FAILED;

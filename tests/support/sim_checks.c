@@ -63,7 +63,7 @@ static void check_too_old(simulation *self, size_t tag) {
     const sim_operation *operation = &self->operations[sim_request_at(self, tag)->operation];
     sim_expect(self, operation->is_settled || operation->stamp_us == 0,
                "request %zu was called too old while its client waited for it", tag);
-    sim_expect(self, self->players[operation->player].changes >= MARKS_BLOCK / 2,
+    sim_expect(self, self->players[operation->player].changes >= WATERMARKS_BLOCK / 2,
                "request %zu was called too old, though its player has done little", tag);
     self->result.counts[operation->stamp_us ? SIM_OLD_STAMPED : SIM_OLD_PLAIN] +=
         operation->position > 0;

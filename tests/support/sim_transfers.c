@@ -310,7 +310,7 @@ static void give_record(simulation *self, sim_record *owner, um_text name, int64
     wallet_put(&held, &self->out);
     record_document document = {um_text_of(WALLET_DOCUMENT), WALLET_FORMAT, um_text_of(""),
                                 .body = um_arena_copy(self->memory, writer_finish(&self->out))};
-    record made = {um_text_of("original"), .is_measured = true, .marks = um_text_of(""),
+    record made = {um_text_of("original"), .is_measured = true, .watermarks = um_text_of(""),
                    .name = name};
     record_set_document(&made, self->memory, &document);
     fake_store_set_record(&self->store, owner->id, record_encode(&made, &self->out));

@@ -14,8 +14,7 @@ static um_status trade(um_call *call) {
     const um_value *steps = um_arg(call, "steps");
     for (size_t i = 0; i < um_count(steps); i++) {
         const um_value *step = um_at(steps, i), *verb = um_at(step, 0);
-        um_text given = um_string(um_at(step, 1));
-        char *name = memcpy(um_alloc(call, given.size + 1, 1), given.data, given.size);
+        const char *name = um_copy_text(call, um_string(um_at(step, 1)));
         int64_t amount = um_int(um_at(step, 2), 0);
         // Statuses are ignored on purpose: a refusal must stand all the same.
         if (um_is(verb, "grant"))

@@ -1,14 +1,14 @@
 // A late copy is always covered once its receipt may be gone, and an honest request is not.
 #include "base/request_id.h"
 #include "proto/limits.h"
-#include "store/marks.h"
+#include "store/watermarks.h"
 #include "support/check.h"
 
 #define YEAR_MS (INT64_C(365) * LIMIT_RECEIPT_AGE_MS)
 
 typedef struct {
     um_arena *memory;
-    um_text marks;
+    um_text watermarks;
     int64_t count, now_ms;
 } history;
 
@@ -38,12 +38,12 @@ static request_origin stamped(history *self, uint64_t line, int64_t clock_error_
 
 static bool is_covered(const history *self, request_origin request) {
     request.read_ms = self->now_ms;
-    return marks_cover(self->marks, &request);
+    return watermarks_cover(self->watermarks, &request);
 }
 
 static request_origin apply(history *self, request_origin request) {
     assert_false(is_covered(self, request));
-    self->marks = marks_add(self->marks, self->memory, &request, ++self->count);
+    self->watermarks = watermarks_add(self->watermarks, self->memory, &request, ++self->count);
     return request;
 }
 
@@ -58,18 +58,18 @@ static void a_stamp_is_covered_before_its_receipt_goes_and_for_ever(void **state
         made[i] = apply(self, stamped(self, line, 0));
         for (size_t old = 0; old + LIMIT_RECEIPTS <= i; old++)
             assert_true(is_covered(self, made[old]));
-        assert_true(self->marks.size <= (size_t)(MARKS_SOURCES_MAX + 2) * 32);
+        assert_true(self->watermarks.size <= (size_t)(WATERMARKS_SOURCES_MAX + 2) * 32);
     }
     self->now_ms += 100000;
     apply(self, stamped(self, 0, 0));
-    assert_int_equal(self->marks.size, 3 * 32);
+    assert_int_equal(self->watermarks.size, 3 * 32);
 }
 
 static void a_request_that_was_lost_may_be_resumed_after_a_block_of_others(void **state) {
     history *self = *state;
-    for (int round = 0; round < MARKS_BLOCK; round++) {
+    for (int round = 0; round < WATERMARKS_BLOCK; round++) {
         request_origin lost = stamped(self, 1, 0);
-        for (int i = 0; i < MARKS_BLOCK; i++)
+        for (int i = 0; i < WATERMARKS_BLOCK; i++)
             apply(self, stamped(self, 1, 0));
         apply(self, lost);
     }

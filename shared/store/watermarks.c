@@ -1,4 +1,4 @@
-#include "store/marks.h"
+#include "store/watermarks.h"
 
 #include "proto/limits.h"
 
@@ -19,11 +19,12 @@ typedef struct {
 // Longer than a deadline, and than any honest stamp lags.
 #define QUIET_US INT64_C(60000000)
 
-_Static_assert(2 * MARKS_BLOCK < LIMIT_RECEIPTS, "a mark must pass a receipt before it goes");
+_Static_assert(2 * WATERMARKS_BLOCK < LIMIT_RECEIPTS,
+               "a watermark must pass a receipt before it goes");
 
-static source source_at(um_text marks, size_t index) {
+static source source_at(um_text watermarks, size_t index) {
     source found;
-    memcpy(&found, marks.data + index * sizeof found, sizeof found);
+    memcpy(&found, watermarks.data + index * sizeof found, sizeof found);
     found.name = le64toh(found.name);
     for (size_t i = 0; i < LEVELS; i++)
         found.times_us[i] = (int64_t)le64toh((uint64_t)found.times_us[i]);
@@ -62,9 +63,9 @@ static int64_t time_of(const request_origin *request) {
     return request->stamp_us > 0 ? request->stamp_us : request->earliest_ms * 1000;
 }
 
-static bool reach(um_text marks, const request_origin *request, bool at_any_level) {
-    for (size_t i = 0; i < marks.size / sizeof(source); i++) {
-        source each = source_at(marks, i);
+static bool reach(um_text watermarks, const request_origin *request, bool at_any_level) {
+    for (size_t i = 0; i < watermarks.size / sizeof(source); i++) {
+        source each = source_at(watermarks, i);
         drop_wrong_times(&each, request->read_ms * 1000);
         if (concerns(&each, request) &&
             time_of(request) <= (at_any_level ? latest(&each) : each.times_us[PASSED]))
@@ -74,13 +75,13 @@ static bool reach(um_text marks, const request_origin *request, bool at_any_leve
 }
 
 // Receipts also go with age, however few have followed.
-bool marks_cover(um_text marks, const request_origin *request) {
+bool watermarks_cover(um_text watermarks, const request_origin *request) {
     int64_t aged_us = (request->read_ms - LIMIT_RECEIPT_AGE_MS) * 1000 + QUIET_US;
-    return reach(marks, request, time_of(request) < aged_us);
+    return reach(watermarks, request, time_of(request) < aged_us);
 }
 
-bool marks_are_ahead_of(um_text marks, const request_origin *request) {
-    return reach(marks, request, true);
+bool watermarks_are_ahead_of(um_text watermarks, const request_origin *request) {
+    return reach(watermarks, request, true);
 }
 
 // The first KINDS of them stand for the dropped.
@@ -90,7 +91,7 @@ typedef struct {
     int64_t now_us;
 } source_list;
 
-// No client's clock may put the others' mark ahead of the server's.
+// No client's clock may put the others' watermark ahead of the server's.
 static void drop(source_list *self, const source *leaving) {
     int64_t limit_us = self->now_us + INT64_C(2000) * LIMIT_CLOCK_SKEW_MS;
     source *rest = &self->each[leaving->name % KINDS];
@@ -126,7 +127,7 @@ static void drop_quiet(source_list *self, size_t spared) {
     for (size_t i = KINDS; i < self->count; i++) {
         size_t left = self->count - i;
         bool is_quiet = latest(&self->each[i]) < self->now_us - QUIET_US;
-        if (left > MARKS_SOURCES_MAX || (left > spared && is_quiet))
+        if (left > WATERMARKS_SOURCES_MAX || (left > spared && is_quiet))
             drop(self, &self->each[i]);
         else
             self->each[kept++] = self->each[i];
@@ -152,14 +153,14 @@ static um_text encode(source_list *self, bool ends_block) {
     return (um_text){(const char *)self->each, kept * sizeof(source)};
 }
 
-um_text marks_add(um_text marks, um_arena *memory, const request_origin *request,
-                  int64_t receipt_count) {
-    size_t stored = marks.size / sizeof(source);
+um_text watermarks_add(um_text watermarks, um_arena *memory, const request_origin *request,
+                       int64_t receipt_count) {
+    size_t stored = watermarks.size / sizeof(source);
     source_list all = {um_arena_alloc(memory, KINDS + stored + KINDS, sizeof(source)), KINDS,
                        request->read_ms * 1000};
     all.each[LINES].name = LINES;
     for (size_t i = 0; i < stored; i++) {
-        source each = source_at(marks, i);
+        source each = source_at(watermarks, i);
         drop_wrong_times(&each, all.now_us);
         all.each[each.name < KINDS ? each.name : all.count++] = each;
     }
@@ -167,5 +168,5 @@ um_text marks_add(um_text marks, um_arena *memory, const request_origin *request
     if (request->stamp_us > 0)
         raise_time(&all, name_of(request->line, LINES), request->stamp_us);
     drop_quiet(&all, request->stamp_us > 0 ? 2 : 1);
-    return encode(&all, receipt_count % MARKS_BLOCK == 0);
+    return encode(&all, receipt_count % WATERMARKS_BLOCK == 0);
 }
