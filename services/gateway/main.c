@@ -17,6 +17,7 @@
 
 #include <poll.h>
 #include <stdatomic.h>
+#include <sys/param.h>
 #include <uv.h>
 
 typedef struct {
@@ -117,14 +118,12 @@ static void before_sleep(uv_prepare_t *prepare) {
     open_when_warm(self);
     if (self->is_open)
         client_port_work(self->clients);
-    if (self->sweep)
-        sweeper_work(self->sweep);
+    sweeper_work(self->sweep);
     int64_t sleep_ms = gateway_work(core);
     redis_sync_work(self->redis);
     int64_t web_sleep_ms = web_work(self->web);
-    sleep_ms = web_sleep_ms < sleep_ms ? web_sleep_ms : sleep_ms;
     int64_t shutdown_ms = shutdown_work(&self->shutdown, core, self->web);
-    sleep_ms = shutdown_ms < sleep_ms ? shutdown_ms : sleep_ms;
+    sleep_ms = MIN(sleep_ms, MIN(web_sleep_ms, shutdown_ms));
     router_check(self->workers);
     watch_catching_up(self);
     uv_timer_start(&self->wake_up, on_wake_up, needs_work(self) ? 0 : sleep_ms, 0);

@@ -1,7 +1,6 @@
 #include "shutdown.h"
 
 #include "base/log.h"
-#include "core/gateway.h"
 
 // With a notice of 3 s, all of it fits the 10 s that Compose allows.
 enum { DRAIN_MS = 3000, DELIVER_MS = 500, CLOSE_MS = 500 };

@@ -35,7 +35,7 @@ static bool set_list(um_option_list *values, const char *value, const char *sour
 
 static bool set_flag(bool *flag, const char *value, const char *source, um_problem *why) {
     static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
-    for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
+    for (size_t i = 0; i < UM_COUNT_OF(words); i++) {
         if (strcasecmp(value, words[i]) == 0) {
             *flag = i % 2;
             return true;

@@ -1,8 +1,11 @@
 // A stopping gateway's steps, on a fake clock, with a public port that stands in for the real one.
-#include "services/gateway/core/gateway.h"
+#include "base/process.h"
 #include "services/gateway/shutdown.h"
+#include "support/bank.h"
 #include "support/check.h"
+#include "support/edges.h"
 #include "support/fake_gateway.h"
+#include "support/fake_store.h"
 
 struct web_port {
     bool is_slow, is_dismissed;
@@ -97,12 +100,51 @@ static void a_broadcast_under_way_reaches_everyone_first(void **state) {
     fake_gateway_destroy(&test.gateway);
 }
 
+// The worker holds the request for that long, and keeps up its heartbeats.
+static bool ms_that_a_result_takes(const void *unused, int64_t ms) {
+    (void)unused;
+    fake_clock clock = FAKE_CLOCK_START;
+    fake_store players;
+    fake_store_init(&players, &clock);
+    fake_gateway *front = fake_gateway_new(&clock, 1);
+    fake_worker *worker = fake_worker_new(&bank_service, &players.interface, &clock, 0);
+    fake_link *bank = fake_link_new(front, worker);
+    fake_peer *client = fake_peer_new(front);
+    fake_peer_send(client, 1, BANK_ADD, NULL, "{\"amount\":1}");
+    gateway_work(&front->core);
+
+    web_port web = {0};
+    shutdown_state leaving = {0};
+    shutdown_begin(&leaving, &front->core, 0);
+    shutdown_work(&leaving, &front->core, &web);
+    for (; ms > 0; ms--) {
+        fake_clock_advance(&clock, 1);
+        fake_link_send(bank, fake_worker_heartbeat(worker));
+        gateway_work(&front->core);
+        shutdown_work(&leaving, &front->core, &web);
+    }
+    bool has_waited = leaving.step != SHUTDOWN_OVER;
+    if (has_waited) {
+        fake_gateway_run(front);
+        assert_success(fake_peer_reply(client));
+        shutdown_work(&leaving, &front->core, &web);
+        assert_int_equal(leaving.step, SHUTDOWN_OVER);
+    }
+    fake_gateway_destroy(&front);
+    fake_worker_destroy(&worker);
+    fake_store_fini(&players);
+    return has_waited;
+}
+
 int main(void) {
+    process_init();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(slow_clients_hold_each_step_only_for_its_time),
         cmocka_unit_test(a_broadcast_under_way_reaches_everyone_first),
         cmocka_unit_test(an_idle_gateway_with_no_notice_goes_at_once),
         cmocka_unit_test(refusals_that_the_brake_holds_leave_before_the_gateway_does),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const limit_edge edges[] = {
+        {"ms that a result takes", ms_that_a_result_takes, NULL, 2999, 3000}};
+    return edges_run(edges, UM_COUNT_OF(edges)) + cmocka_run_group_tests(tests, NULL, NULL);
 }

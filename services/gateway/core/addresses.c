@@ -150,7 +150,7 @@ void addresses_put_untrusted_proxy(const address_book *self, um_writer *out, con
 }
 
 bool address_is_forwarding(const client_address *self) {
-    return self->is_forwarding;
+    return self && self->is_forwarding;
 }
 
 static int64_t whole_burst_at_us(const address_book *book) {

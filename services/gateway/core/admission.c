@@ -381,30 +381,6 @@ static bool route_or_answer(admission *self) {
     return false;
 }
 
-static bool decide_for_migration(admission *self);
-
-static bool decide_for_client(admission *self) {
-    read_reply_address(self);
-    if (self->peer->transport->is_trusted && um_is(um_get(self->message, "op"), "status")) {
-        self->is_status = true;
-        status_put(self->gateway, open_fields(self));
-        self->outcome.fields = writer_finish(&self->gateway->scratch);
-        return false;
-    }
-    if (self->peer->transport->is_trusted && um_is(um_get(self->message, "op"), "time")) {
-        self->is_status = true;
-        answer_ping(self);
-        return false;
-    }
-    if (self->peer->transport->is_trusted && um_is(um_get(self->message, "op"), "migrate"))
-        return decide_for_migration(self);
-    self->gateway->requests++;
-    self->alias =
-        aliases_find(&self->gateway->dispatch.registry.aliases, self->draft.reply_to.handler_id);
-    return check_storm(self) && check_form(self) && check_token(self) && check_address(self) &&
-           check_rate(self) && check_version(self) && route_or_answer(self);
-}
-
 static bool check_payload(admission *self, const char *name) {
     if (self->payload && um_type_of(self->payload) != UM_MAP)
         return refuse(self, CODE_BAD_REQUEST, "%s must be an object, not %s", name,
@@ -483,6 +459,29 @@ static bool decide_for_migration(admission *self) {
     if (uuid && !player_id_parse_player(um_string(uuid), &player))
         return refuse(self, CODE_BAD_REQUEST, "'player' must be a player's uuid");
     return decide_for_server(self, &order);
+}
+
+static bool decide_for_client(admission *self) {
+    read_reply_address(self);
+    const um_value *op = self->peer->transport->is_trusted ? um_get(self->message, "op") : NULL;
+    if (um_is(op, "status")) {
+        self->is_status = true;
+        status_put(self->gateway, open_fields(self));
+        self->outcome.fields = writer_finish(&self->gateway->scratch);
+        return false;
+    }
+    if (um_is(op, "time")) {
+        self->is_status = true;
+        answer_ping(self);
+        return false;
+    }
+    if (um_is(op, "migrate"))
+        return decide_for_migration(self);
+    self->gateway->requests++;
+    self->alias =
+        aliases_find(&self->gateway->dispatch.registry.aliases, self->draft.reply_to.handler_id);
+    return check_storm(self) && check_form(self) && check_token(self) && check_address(self) &&
+           check_rate(self) && check_version(self) && route_or_answer(self);
 }
 
 // A socket that carries many players must be told whose request was refused, even when that came

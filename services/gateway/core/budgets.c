@@ -5,11 +5,10 @@
 #include "registry.h"
 #include "settings/networks.h"
 
-#include <arpa/inet.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { SITE_BYTES = 6, MAPPED_IPV4_AT = 12 };
+enum { SITE_BYTES = 6 };
 
 typedef struct storage_budget {
     budget_id id;
@@ -190,14 +189,12 @@ static bool is_private(const struct in6_addr *network) {
 
 static void log_notice(const storage_budget *budget) {
     const struct in6_addr *network = &budget->id.network;
-    bool is_ipv4 = IN6_IS_ADDR_V4MAPPED(network);
     char name[INET6_ADDRSTRLEN];
-    inet_ntop(is_ipv4 ? AF_INET : AF_INET6, &network->s6_addr[is_ipv4 ? MAPPED_IPV4_AT : 0], name,
-              sizeof name);
+    network_print(network, name, sizeof name);
     const char *bits = budget->id.is_site ? "/48" : "/64";
     log_warning("%s%s has used its storage budget, so its changes are refused; see "
                 "--address-storage-mb%s",
-                name, is_ipv4 ? "" : bits,
+                name, IN6_IS_ADDR_V4MAPPED(network) ? "" : bits,
                 budget->may_be_proxy ? ", and if it is a proxy, --trusted-proxy" : "");
 }
 

@@ -9,6 +9,7 @@
 #include "umpire/codes.h"
 
 #include <sodium.h>
+#include <sys/param.h>
 
 // --- The ids of a message that cannot be read whole: `handlerId`, `requestId` and `token`. Without
 // them, a client with several requests in flight would wait for that reply for ever.
@@ -40,17 +41,9 @@ static const um_value *salvage_ids(um_arena *memory, um_text message, field_read
         if (um_type_of(field) != UM_ARRAY && um_type_of(field) != UM_MAP)
             um_put_value(&out, keys[i], field);
     }
-    const um_value *label = decode_own(memory, um_arena_copy(memory, writer_finish(&out)));
+    const um_value *label = um_writer_value(&out, memory);
     writer_fini(&out);
     return label;
-}
-
-static const um_value *salvage_ids_json(um_arena *memory, um_text json) {
-    return salvage_ids(memory, json, read_json_field);
-}
-
-static const um_value *salvage_ids_msgpack(um_arena *memory, um_text message) {
-    return salvage_ids(memory, message, read_msgpack_field);
 }
 
 // --- Events
@@ -128,7 +121,7 @@ void gateway_refuse(gateway *self, gateway_peer *peer, uint64_t tag, const char 
 
 void gateway_refuse_json(gateway *self, gateway_peer *peer, uint64_t tag, um_text json,
                          const char *code, const char *message) {
-    admission_refuse(self, peer, tag, salvage_ids_json(self->memory, json),
+    admission_refuse(self, peer, tag, salvage_ids(self->memory, json, read_json_field),
                      verdict_failure(code, message));
     um_arena_clear(self->memory);
 }
@@ -160,7 +153,7 @@ void gateway_hear_client(gateway *self, gateway_peer *peer, uint64_t tag, um_tex
     if (request) {
         gateway_hear_request(self, peer, tag, request);
     } else {
-        admission_refuse(self, peer, tag, salvage_ids_msgpack(self->memory, message),
+        admission_refuse(self, peer, tag, salvage_ids(self->memory, message, read_msgpack_field),
                          verdict_failure(fits ? CODE_BAD_REQUEST : CODE_TOO_LARGE, why.text));
         um_arena_clear(self->memory);
     }
@@ -211,12 +204,11 @@ int64_t gateway_work(gateway *self) {
     addresses_forget_idle(&self->addresses);
     dispatch_send_batches(&self->dispatch);
     int64_t next_push_ms = pushes_deliver_due(&self->pushes, &self->peer_table, now_ms);
-    int64_t next_ms = reply_send_held(self);
-    next_ms = next_push_ms < next_ms ? next_push_ms : next_ms;
-    next_ms = next_ms < next_tick_ms(self) ? next_ms : next_tick_ms(self);
+    int64_t next_reply_ms = reply_send_held(self);
+    int64_t next_ms = MIN(MIN(next_push_ms, next_reply_ms), next_tick_ms(self));
     int64_t longest_ms =
         self->dispatch.stall.is_catching_up ? STALL_CATCH_UP_MS_MIN : STALL_SLEEP_MS_MAX;
-    return next_ms - now_ms < longest_ms ? next_ms - now_ms : longest_ms;
+    return MIN(next_ms - now_ms, longest_ms);
 }
 
 bool gateway_is_warm(const gateway *self) {

@@ -1,6 +1,5 @@
 // Counting, and the page that docs/operating/monitoring.md describes.
 #include "gateway.h"
-#include "registry.h"
 #include "umpire/codes.h"
 
 #include <inttypes.h>

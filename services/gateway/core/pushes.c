@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "codec/scan.h"
 #include "proto/limits.h"
-#include "request.h"
 
 #include <stdlib.h>
 

@@ -388,8 +388,7 @@ static void learn_content(registry *self, registry_worker *worker, const um_valu
     um_writer copy = {0};
     um_put_value(&copy, NULL, content);
     um_arena_clear(self->content_memory);
-    self->content =
-        decode_own(self->content_memory, um_arena_copy(self->content_memory, writer_finish(&copy)));
+    self->content = um_writer_value(&copy, self->content_memory);
     writer_fini(&copy);
 }
 

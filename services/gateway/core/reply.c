@@ -2,7 +2,6 @@
 #include "base/log.h"
 #include "codec/decode.h"
 #include "gateway.h"
-#include "request.h"
 #include "umpire/base.h"
 #include "umpire/codes.h"
 
@@ -52,10 +51,6 @@ static bool backoff_hold(backoff *self, const reply_address *to, const player_id
     self->last = held;
     self->count++;
     return true;
-}
-
-static int64_t backoff_next_due_ms(const backoff *self) {
-    return self->first ? self->first->due_ms : INT64_MAX;
 }
 
 // --- Sending
@@ -109,7 +104,7 @@ int64_t reply_send_held(gateway *self) {
     int64_t until_ms = self->is_stopping ? INT64_MAX : self->now.steady_ms;
     for (held_refusal *due; (due = backoff_take_due(&self->backoff, until_ms)); free(due))
         reply_send(self, &due->to, due->has_player ? &due->player : NULL, &due->outcome);
-    return backoff_next_due_ms(&self->backoff);
+    return self->backoff.first ? self->backoff.first->due_ms : INT64_MAX;
 }
 
 // --- Counting and logging

@@ -10,6 +10,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 
 enum {
     ROUND_MS = 1000,
@@ -130,7 +131,7 @@ static void swap_budgets(redis_sync *self, gateway *core) {
 }
 
 void redis_sync_work(redis_sync *self) {
-    if (!self || !self->core->budgets.is_urgent || self->is_sharing)
+    if (!self->core->budgets.is_urgent || self->is_sharing)
         return;
     uv_mutex_lock(&self->lock);
     give_budgets(self, self->core);
@@ -185,10 +186,7 @@ static void check_health(redis_sync *self) {
 static void follow_clock(redis_sync *self, int64_t asked_ms, int64_t redis_ms) {
     int64_t least_ms = redis_ms - clock_steady_ms(), most_ms = redis_ms - asked_ms;
     uv_mutex_lock(&self->lock);
-    int64_t offset_ms = self->redis_offset_ms;
-    self->redis_offset_ms = offset_ms < least_ms  ? least_ms
-                            : offset_ms > most_ms ? most_ms
-                                                  : offset_ms;
+    self->redis_offset_ms = MIN(MAX(self->redis_offset_ms, least_ms), most_ms);
     uv_mutex_unlock(&self->lock);
 }
 
@@ -396,8 +394,7 @@ static void share_budgets(redis_sync *self) {
     budget_balance *each = (budget_balance *)(void *)balances.data;
     size_t count = balances.size / sizeof *each;
     for (size_t done = 0; done < count; done += BUDGETS_PER_SCRIPT)
-        share_some_budgets(self, each + done,
-                           count - done < BUDGETS_PER_SCRIPT ? count - done : BUDGETS_PER_SCRIPT);
+        share_some_budgets(self, each + done, MIN(count - done, BUDGETS_PER_SCRIPT));
     uv_mutex_lock(&self->lock);
     self->budgets_back = balances;
     uv_mutex_unlock(&self->lock);

@@ -1,10 +1,7 @@
 #include "api.h"
 
-#include "../core/gateway.h"
-#include "codec/decode.h"
 #include "codec/json.h"
 #include "proto/handlers.h"
-#include "site.h"
 #include "umpire/codes.h"
 
 #include <stdlib.h>
@@ -109,10 +106,8 @@ static void send_reply(gateway_peer *peer, uint64_t tag, um_text message) {
         add_login_names(text, reply);
     if (um_int(um_get(reply, "handlerId"), 0) == HANDLER_PING && um_get(reply, "serverTime"))
         add_renewed_token(self, text);
-    um_buffer_append_byte(text, '\n');
     const um_value *code = um_is(um_get(reply, "status"), "fail") ? um_get(reply, "code") : NULL;
-    http_add_header(self->connection, "Cache-Control", "no-store");
-    http_respond(self->connection, status_of(self->route, code), JSON_TYPE, um_buffer_text(text));
+    site_respond_json(self->connection, status_of(self->route, code), text);
     on_gone(self);
 }
 
@@ -174,9 +169,7 @@ static void list_handlers(web_site *site, http_connection *connection,
     status_put_for_clients(site->core, out);
     um_buffer *text = site_text(site);
     site_print(text, writer_finish(out));
-    um_buffer_append_byte(text, '\n');
-    http_add_header(connection, "Cache-Control", "no-store");
-    http_respond(connection, 200, JSON_TYPE, um_buffer_text(text));
+    site_respond_json(connection, 200, text);
 }
 
 bool api_serve(web_site *site, http_connection *connection, const http_request *request) {

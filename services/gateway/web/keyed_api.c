@@ -1,6 +1,5 @@
 #include "keyed_api.h"
 
-#include "../core/gateway.h"
 #include "api.h"
 #include "codec/decode.h"
 #include "origins.h"
@@ -37,10 +36,8 @@ struct keyed_api {
 static void respond(web_site *site, http_connection *connection, int status, um_writer *reply) {
     um_buffer *text = site_text(site);
     site_print(text, writer_finish(reply));
-    um_buffer_append_byte(text, '\n');
     writer_fini(reply);
-    http_add_header(connection, "Cache-Control", "no-store");
-    http_respond(connection, status, JSON_TYPE, um_buffer_text(text));
+    site_respond_json(connection, status, text);
 }
 
 static bool refuse(const knock *self, int status, const char *code, const char *format, ...)
@@ -159,32 +156,29 @@ static void serve_console(const knock *self, const um_value *body) {
         um_put_value(&out, "roomId", um_get(body, "roomId"));
     server_call order = {.is_from_console = true,
                          .handler_id = HANDLER_CONSOLE,
-                         .payload = decode_own(memory, um_arena_copy(memory, writer_finish(&out)))};
+                         .payload = um_writer_value(&out, memory)};
     player_id player;
     um_text action_id = um_string(um_get(body, "requestId"));
     um_buffer id = {0};
     um_buffer_append_string(&id, "um:console:");
     um_buffer_append(&id, action_id.data, action_id.size);
-    bool adjusts = (strcmp(name, "grant") == 0 || strcmp(name, "refund") == 0) &&
-                   player_id_parse_player(um_string(um_get(body, "uuid")), &player);
+    bool has_player = player_id_parse_player(um_string(um_get(body, "uuid")), &player);
+    bool adjusts = (strcmp(name, "grant") == 0 || strcmp(name, "refund") == 0) && has_player;
     bool ends_room =
         strcmp(name, "endRoom") == 0 && um_type_of(um_get(body, "roomId")) == UM_STRING;
-    if ((adjusts || ends_room) && id.size <= LIMIT_SERVER_REQUEST_ID_BYTES) {
-        writer_clear(&out);
-        um_put_text(&out, NULL, um_buffer_text(&id));
-        order.handler_id = adjusts ? HANDLER_CONSOLE_ADJUST : HANDLER_CONSOLE_END_ROOM;
-        order.player = adjusts ? &player : NULL;
-        order.request_id = decode_own(memory, writer_finish(&out));
-    }
     if (social_handler_of(name)) {
-        writer_clear(&out);
-        um_put_text(&out, NULL, um_buffer_text(&id));
         order.handler_id = social_handler_of(name);
         order.payload = body;
-        order.request_id = decode_own(memory, writer_finish(&out));
-        if (order.handler_id == HANDLER_MAIL_PLAYER &&
-            player_id_parse_player(um_string(um_get(body, "uuid")), &player))
-            order.player = &player;
+    } else if ((adjusts || ends_room) && id.size <= LIMIT_SERVER_REQUEST_ID_BYTES) {
+        order.handler_id = adjusts ? HANDLER_CONSOLE_ADJUST : HANDLER_CONSOLE_END_ROOM;
+    }
+    if (has_player &&
+        (order.handler_id == HANDLER_CONSOLE_ADJUST || order.handler_id == HANDLER_MAIL_PLAYER))
+        order.player = &player;
+    if (order.handler_id != HANDLER_CONSOLE) {
+        writer_clear(&out);
+        um_put_text(&out, NULL, um_buffer_text(&id));
+        order.request_id = um_writer_value(&out, memory);
     }
     send_order(self, &order);
     um_buffer_fini(&id);

@@ -1,6 +1,5 @@
 #include "site.h"
 
-#include "../core/gateway.h"
 #include "codec/decode.h"
 #include "codec/json.h"
 #include "origins.h"
@@ -65,6 +64,12 @@ void site_print(um_buffer *text, um_text encoded) {
 um_buffer *site_text(web_site *self) {
     um_buffer_clear(&self->text);
     return &self->text;
+}
+
+void site_respond_json(http_connection *connection, int status, um_buffer *text) {
+    um_buffer_append_byte(text, '\n');
+    http_add_header(connection, "Cache-Control", "no-store");
+    http_respond(connection, status, JSON_TYPE, um_buffer_text(text));
 }
 
 void site_refuse_address(http_connection *connection, const char *reason) {

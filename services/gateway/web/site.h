@@ -32,6 +32,8 @@ void site_print(um_buffer *text, um_text encoded);
 // An empty buffer for one outgoing message.
 um_buffer *site_text(web_site *self);
 
+// Ends the text with a line break.
+void site_respond_json(http_connection *connection, int status, um_buffer *text);
 // Responds to a request that is past one of its address's limits.
 void site_refuse_address(http_connection *connection, const char *reason);
 

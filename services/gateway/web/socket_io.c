@@ -1,9 +1,7 @@
 #include "socket_io.h"
 
-#include "../core/gateway.h"
 #include "codec/json.h"
 #include "proto/handlers.h"
-#include "site.h"
 #include "umpire/codes.h"
 
 #include <stdlib.h>
@@ -119,24 +117,23 @@ static void let_in(socket_io_client *self, const token_claims *claims) {
 // A client gives up after a CONNECT_ERROR, and one that sends a refresh token logs out on `stop`.
 // So an outage gets neither: the session ends, which makes it try again.
 static void turn_away(socket_io_client *self, const verdict *refusal) {
-    bool expects_stop = self->expects_stop;
     self->state = STATE_OUTSIDE;
     if (code_is_retryable(refusal->code)) {
         engine_io_end(self->session);
         return;
     }
-    if (expects_stop) {
+    if (self->expects_stop) {
         send_connected(self);
         self->peer.lapse =
             verdict_failure(CODE_INVALID_TOKEN, "The connection's token was refused");
     }
-    um_buffer *text = expects_stop ? begin_event(self, um_text_of("stop"))
-                                   : begin_packet(self, SOCKET_IO_CONNECT_ERROR);
+    um_buffer *text = self->expects_stop ? begin_event(self, um_text_of("stop"))
+                                         : begin_packet(self, SOCKET_IO_CONNECT_ERROR);
     um_buffer_append_string(text, "{\"message\":");
     um_json_print_string(text, gateway_wording(self->site->core, refusal));
     um_buffer_append_string(text, ",\"data\":{\"code\":");
     um_json_print_string(text, refusal->code);
-    send_ending_with(self, text, expects_stop ? "}}]" : "}}");
+    send_ending_with(self, text, self->expects_stop ? "}}]" : "}}");
 }
 
 static void finish_resuming(socket_io_client *self, um_text encoded_reply) {

@@ -3,7 +3,6 @@
 #define GATEWAY_WEB_SOCKET_IO_H
 
 #include "engine_io.h"
-#include "umpire/umpire.h"
 
 // --- The framing of a Socket.IO 5 packet: TYPE[ATTACHMENTS-][NAMESPACE,][ACK][JSON].
 

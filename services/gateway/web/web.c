@@ -1,13 +1,11 @@
 #include "web.h"
 
-#include "../core/gateway.h"
 #include "api.h"
 #include "base/dev.h"
 #include "keyed_api.h"
 #include "origins.h"
 #include "pages.h"
 #include "settings/origins.h"
-#include "site.h"
 #include "socket_io.h"
 #include "websocket.h"
 

@@ -1,7 +1,5 @@
 #include "websocket.h"
 
-#include "../core/gateway.h"
-#include "site.h"
 #include "umpire/codes.h"
 
 #include <stdlib.h>

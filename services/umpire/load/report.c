@@ -16,6 +16,23 @@ const results_percentile results_percentiles[RESULTS_PERCENTILES] = {
 const char *const results_kind_names[RESULTS_KINDS] = {
     [REPORT_REFUSED] = "refusals", [REPORT_RETRIED] = "retries", [REPORT_FAILED] = "failures"};
 
+enum { STEPS = 1 << LATENCY_STEP_BITS };
+
+static int latencies_bucket_of(int64_t latency_us) {
+    if (latency_us < STEPS)
+        return latency_us < 0 ? 0 : (int)latency_us;
+    if (latency_us >> LATENCY_BITS)
+        return LATENCY_BUCKETS - 1;
+    int shift = 63 - __builtin_clzll((uint64_t)latency_us) - LATENCY_STEP_BITS;
+    return shift * STEPS + (int)(latency_us >> shift);
+}
+
+// The highest latency in the bucket.
+static int64_t latencies_top_us(int bucket) {
+    int shift = bucket < STEPS ? 0 : bucket / STEPS - 1;
+    return ((int64_t)(bucket - shift * STEPS + 1) << shift) - 1;
+}
+
 // The size of the printable character that the text starts with, or 0.
 static size_t printable_size(um_text text) {
     uint8_t first = (uint8_t)text.data[0];
@@ -297,22 +314,6 @@ report *results_merge(report *const *parts, size_t count, um_problem *why) {
 }
 
 // --- Latencies
-
-enum { STEPS = 1 << LATENCY_STEP_BITS };
-
-int latencies_bucket_of(int64_t latency_us) {
-    if (latency_us < STEPS)
-        return latency_us < 0 ? 0 : (int)latency_us;
-    if (latency_us >> LATENCY_BITS)
-        return LATENCY_BUCKETS - 1;
-    int shift = 63 - __builtin_clzll((uint64_t)latency_us) - LATENCY_STEP_BITS;
-    return shift * STEPS + (int)(latency_us >> shift);
-}
-
-int64_t latencies_top_us(int bucket) {
-    int shift = bucket < STEPS ? 0 : bucket / STEPS - 1;
-    return ((int64_t)(bucket - shift * STEPS + 1) << shift) - 1;
-}
 
 void latencies_add(latencies *self, int64_t latency_us) {
     self->buckets[latencies_bucket_of(latency_us)]++;

@@ -102,9 +102,6 @@ typedef struct {
     int64_t count, max_us;
 } latencies;
 
-int latencies_bucket_of(int64_t latency_us);
-// The highest latency in the bucket.
-int64_t latencies_top_us(int bucket);
 void latencies_add(latencies *self, int64_t latency_us);
 // The latency that `permille` thousandths of all stay within, or 0 if there are none.
 int64_t latencies_percentile_us(const latencies *self, int permille);
