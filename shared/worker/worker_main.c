@@ -9,7 +9,7 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "codec/json.h"
-#include "settings/invitation.h"
+#include "settings/bootstrap.h"
 #include "settings/options.h"
 #include "store/keys.h"
 #include "store/known_handlers.h"
@@ -342,9 +342,9 @@ static bool run(worker *self, call_executor *executor, size_t cache_bytes) {
 
 // --- Starting
 
-static bool join_nearby(invitation *place, int zmq_port, um_arena *memory, um_problem *why) {
-    invitation found;
-    if (!invitation_ask(zmq_port, memory, &found, why))
+static bool join_nearby(bootstrap_info *place, int zmq_port, um_arena *memory, um_problem *why) {
+    bootstrap_info found;
+    if (!bootstrap_ask(zmq_port, memory, &found, why))
         return false;
     // Serving one cluster's players from another's data would split their progress.
     if (place->redis_url && strcmp(place->redis_url, found.redis_url) != 0)
@@ -358,7 +358,7 @@ static bool join_nearby(invitation *place, int zmq_port, um_arena *memory, um_pr
 }
 
 // Fills in what the options left empty, from the `umpire up` on this machine or the defaults.
-static bool find_cluster(invitation *place, int zmq_port, um_arena *memory, um_problem *why) {
+static bool find_cluster(bootstrap_info *place, int zmq_port, um_arena *memory, um_problem *why) {
     if (place->gateways.count == 0 &&
         !join_nearby(place, zmq_port ? zmq_port : DEFAULT_ZMQ_PORT, memory, why)) {
         if (zmq_port)
@@ -407,7 +407,7 @@ int um_worker_main(const um_service *service, int argc, char **argv) {
 
 int worker_main(const um_service *service, const worker_extras *extras, int argc, char **argv) {
     worker self = {.service = service, .upkeep = extras->upkeep, .stop_fd = watch_stop_signals()};
-    invitation place = {0};
+    bootstrap_info place = {0};
     int64_t cache_mib = 64, zmq_port = 0;
     monitor_options monitoring = MONITOR_DEFAULTS;
     um_option options[OPTIONS_MAX] = {

@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LATENCY_MAX_MS = 2, UPSETS_MAX = 16, CALM_MAX_MS = 60000, CALM_STEP_MS = 1000 };
+enum { LATENCY_MAX_MS = 2, FAULTS_MAX = 16, CALM_MAX_MS = 60000, CALM_STEP_MS = 1000 };
 
 // libsodium gives its generator no context, so this one has to be global.
 static uint64_t sodium_state;
@@ -86,11 +86,11 @@ void sim_after(simulation *self, int64_t ms, sim_event event) {
 }
 
 void sim_send(simulation *self, sim_event event, bool may_repeat) {
-    if (sim_strikes(self, self->weather.lose))
+    if (sim_strikes(self, self->fault_rates.lose))
         return;
-    bool is_delayed = sim_strikes(self, self->weather.delay);
+    bool is_delayed = sim_strikes(self, self->fault_rates.delay);
     sim_after(self, is_delayed ? sim_outage_ms(self) : sim_between(self, 0, LATENCY_MAX_MS), event);
-    if (may_repeat && sim_strikes(self, self->weather.repeat))
+    if (may_repeat && sim_strikes(self, self->fault_rates.repeat))
         sim_after(self, sim_between(self, 0, 1) ? sim_outage_ms(self) : LATENCY_MAX_MS, event);
 }
 
@@ -155,8 +155,8 @@ static void step_clocks(simulation *self) {
         self->workers[i].skew_ms = draw_skew_ms(self);
 }
 
-static void upset(simulation *self, const sim_event *event) {
-    enum { KILL_WORKER, FREEZE_WORKER, RESTART_GATEWAY, FREEZE_GATEWAY, AIL_STORE, STEP_CLOCKS };
+static void inject_fault(simulation *self, const sim_event *event) {
+    enum { KILL_WORKER, FREEZE_WORKER, RESTART_GATEWAY, FREEZE_GATEWAY, BREAK_STORE, STEP_CLOCKS };
     um_text none = um_text_of("");
     int64_t ms = sim_outage_ms(self);
     self->result.counts[SIM_FAULTS]++;
@@ -174,12 +174,12 @@ static void upset(simulation *self, const sim_event *event) {
     case FREEZE_GATEWAY:
         sim_freeze_gateway(self, event->gateway, ms);
         break;
-    case AIL_STORE:
-        self->store_ailment =
+    case BREAK_STORE:
+        self->store_fault =
             (fake_store_health)sim_between(self, FAKE_STORE_DOWN, FAKE_STORE_LOSES_ANSWER);
         self->store_heals_ms = self->now_ms + ms / 2;
-        sim_trace(self, none, "the store's health is %d for %" PRId64 " ms",
-                  (int)self->store_ailment, ms / 2);
+        sim_trace(self, none, "the store's health is %d for %" PRId64 " ms", (int)self->store_fault,
+                  ms / 2);
         break;
     default:
         sim_trace(self, none, "the clocks step");
@@ -193,31 +193,31 @@ static unsigned draw_rate(simulation *self, int64_t most) {
 
 static void plan_storm(simulation *self) {
     // One at a time, since C leaves the order of an initializer's calls open.
-    self->weather.lose = draw_rate(self, 30);
-    self->weather.repeat = draw_rate(self, 200);
-    self->weather.delay = draw_rate(self, 30);
-    self->weather.stall = draw_rate(self, 300);
-    self->weather.freeze = draw_rate(self, 40);
-    self->weather.die = draw_rate(self, 30);
-    self->weather.cut_off = draw_rate(self, 60);
+    self->fault_rates.lose = draw_rate(self, 30);
+    self->fault_rates.repeat = draw_rate(self, 200);
+    self->fault_rates.delay = draw_rate(self, 30);
+    self->fault_rates.stall = draw_rate(self, 300);
+    self->fault_rates.freeze = draw_rate(self, 40);
+    self->fault_rates.die = draw_rate(self, 30);
+    self->fault_rates.cut_off = draw_rate(self, 60);
     step_clocks(self);
-    for (int64_t left = sim_between(self, 0, UPSETS_MAX); left > 0; left--) {
-        sim_event event = {.act = upset, .gateway = sim_between(self, 0, SIM_GATEWAYS - 1)};
-        event.worker = sim_between(self, 0, (int64_t)self->story->worker_count - 1);
+    for (int64_t left = sim_between(self, 0, FAULTS_MAX); left > 0; left--) {
+        sim_event event = {.act = inject_fault, .gateway = sim_between(self, 0, SIM_GATEWAYS - 1)};
+        event.worker = sim_between(self, 0, (int64_t)self->scenario->worker_count - 1);
         sim_after(self, sim_between(self, 0, SIM_STORM_MS), event);
     }
 }
 
 static bool is_settled(const simulation *self, um_problem *why) {
     return sim_is_answered(self, why) &&
-           (!self->story->is_settled || self->story->is_settled(self, why));
+           (!self->scenario->is_settled || self->scenario->is_settled(self, why));
 }
 
 sim_result sim_run(uint64_t seed, sim_options options) {
     sodium_state = ~seed;
     simulation *self = um_memory_new(1, sizeof *self);
     self->random = seed;
-    self->story = options.subject == SIM_OF_MESSAGES ? &sim_transfers : &sim_requests;
+    self->scenario = options.subject == SIM_OF_MESSAGES ? &sim_transfers : &sim_requests;
     self->with_trace = options.with_trace;
     self->memory = um_arena_new();
     list_init(&self->schedule);
@@ -233,8 +233,8 @@ sim_result sim_run(uint64_t seed, sim_options options) {
     while (!self->result.has_failed && !is_settled(self, &why) &&
            sim_expect(self, self->now_ms < SIM_STORM_MS + CALM_MAX_MS, "%s", why.text))
         sim_pass(self, CALM_STEP_MS);
-    if (self->story->check_end)
-        self->story->check_end(self);
+    if (self->scenario->check_end)
+        self->scenario->check_end(self);
 
     sim_stop_servers(self);
     sim_result result = self->result;

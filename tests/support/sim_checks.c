@@ -81,7 +81,7 @@ void sim_check_reply(simulation *self, size_t tag, const um_value *reply) {
                    "request %zu was turned away, but its change was made", tag);
         self->result.counts[is_timeout ? SIM_TIMEOUTS : SIM_TURNED_AWAY]++;
     }
-    self->story->check_reply(self, tag, reply);
+    self->scenario->check_reply(self, tag, reply);
 }
 
 static void check_reply(simulation *self, size_t tag, const um_value *reply) {
@@ -199,7 +199,7 @@ bool sim_is_answered(const simulation *self, um_problem *why) {
     return true;
 }
 
-const sim_story sim_requests = {
+const sim_scenario sim_requests = {
     .services = {&ledger_service, &ledger_service, &ledger_service, &ledger_tax_service,
                  &ledger_tax_service},
     .worker_count = SIM_WORKERS,

@@ -191,7 +191,7 @@ void sim_start_clients(simulation *self) {
         };
         self->players[i].token = token_sign(&self->gateways[0].core.keys, &claims);
     }
-    self->story->start(self);
+    self->scenario->start(self);
 }
 
 void sim_plan_requests(simulation *self) {

@@ -38,7 +38,7 @@ struct sim_event {
 typedef struct {
     unsigned lose, repeat, delay;         // a message
     unsigned stall, freeze, die, cut_off; // a call to the store
-} sim_weather;
+} sim_fault_rates;
 
 typedef struct {
     simulation *owner;
@@ -140,12 +140,12 @@ typedef struct {
     void (*brief_gateway)(simulation *self, gateway *core); // as it starts
     bool (*is_settled)(const simulation *self, um_problem *why);
     void (*check_end)(simulation *self);
-} sim_story;
+} sim_scenario;
 
-extern const sim_story sim_requests, sim_transfers;
+extern const sim_scenario sim_requests, sim_transfers;
 
 struct simulation {
-    const sim_story *story;
+    const sim_scenario *scenario;
     uint64_t random;
     bool with_trace;
     sim_result result;
@@ -153,12 +153,12 @@ struct simulation {
     um_writer out;
     int64_t now_ms, leapt_ms;
     list schedule;
-    sim_weather weather;
+    sim_fault_rates fault_rates;
 
     fake_store store;
     fake_clock store_clock;
     int64_t store_skew_ms, store_heals_ms;
-    fake_store_health store_ailment;
+    fake_store_health store_fault;
     fake_set claims, given_up; // of messages and timers; the first is scored with their number
     sim_gateway gateways[SIM_GATEWAYS];
     sim_worker workers[SIM_WORKERS];

@@ -86,11 +86,11 @@ static void reach_gateway(simulation *self, const sim_event *event) {
 }
 
 // What a gateway reads from Redis along with its keys.
-static void remember_handlers(const sim_story *story, gateway *core) {
-    const um_service *const *services = story->services;
+static void remember_handlers(const sim_scenario *scenario, gateway *core) {
+    const um_service *const *services = scenario->services;
     um_writer out = {0};
     um_open_array(&out, NULL);
-    for (size_t i = 0; i < story->worker_count; i++) {
+    for (size_t i = 0; i < scenario->worker_count; i++) {
         if (i == 0 || services[i] != services[i - 1])
             known_handlers_put(&out, services[i]->name, services[i]->handlers);
     }
@@ -111,9 +111,9 @@ static void start_gateway(simulation *self, const sim_event *event) {
     front->core.keys = (keyring){.keys = {{.id = 1}}, .key_count = 1};
     fake_clock common = sim_clock(self, 0);
     front->core.dispatch.redis_offset_ms = common.wall_ms - common.steady_ms;
-    remember_handlers(self->story, &front->core);
-    if (self->story->brief_gateway)
-        self->story->brief_gateway(self, &front->core);
+    remember_handlers(self->scenario, &front->core);
+    if (self->scenario->brief_gateway)
+        self->scenario->brief_gateway(self, &front->core);
     peers_add_peer(&front->core.peer_table, &front->peer, &transport);
     sim_trace(self, um_text_of(""), "gateway %zu starts", event->gateway);
     sim_wake_gateway(self, event->gateway, 0);
@@ -221,7 +221,7 @@ static void start_worker(simulation *self, size_t index) {
         .dies_quietly = worker->dies_quietly,
         .credit = sim_between(self, 0, 1) ? LIMIT_BATCH_JOBS : sim_between(self, 1, CREDIT_LOW),
     };
-    const um_service *offered = self->story->services[index];
+    const um_service *offered = self->scenario->services[index];
     worker->process =
         fake_worker_new(offered, &worker->store, &worker->clock, (int64_t)worker->address);
     worker->process->credit = worker->credit;
@@ -237,7 +237,7 @@ static void beat(simulation *self, const sim_event *event) {
         if (!worker->is_serving && worker->restarts_ms <= self->now_ms)
             start_worker(self, event->worker);
     } else if (worker->thaws_ms <= self->now_ms) {
-        if (self->store_heals_ms <= self->now_ms || self->store_ailment != FAKE_STORE_DOWN)
+        if (self->store_heals_ms <= self->now_ms || self->store_fault != FAKE_STORE_DOWN)
             worker->process->credit = worker->credit;
         tell_gateways(self, worker, fake_worker_heartbeat(worker->process));
         if (worker->batch_count > 0)
@@ -256,7 +256,7 @@ void sim_start_servers(simulation *self) {
     fake_store_init(&self->store, &self->store_clock);
     for (size_t i = 0; i < SIM_GATEWAYS; i++)
         start_gateway(self, &(sim_event){.gateway = i});
-    for (size_t i = 0; i < self->story->worker_count; i++) {
+    for (size_t i = 0; i < self->scenario->worker_count; i++) {
         start_worker(self, i);
         sim_after(self, sim_between(self, 1, LIMIT_HEARTBEAT_MS), (sim_event){beat, .worker = i});
     }

@@ -8,8 +8,7 @@ enum { STALL_MAX_MS = 8 };
 
 player_store *sim_reach_store(simulation *self) {
     self->store_clock = sim_clock(self, self->store_skew_ms);
-    self->store.health =
-        self->now_ms < self->store_heals_ms ? self->store_ailment : FAKE_STORE_WELL;
+    self->store.health = self->now_ms < self->store_heals_ms ? self->store_fault : FAKE_STORE_WELL;
     return &self->store.interface;
 }
 
@@ -18,9 +17,9 @@ static bool meet_faults(sim_worker *worker, const char *moment) {
     simulation *self = worker->owner;
     if (worker->is_dead)
         return false;
-    if (sim_strikes(self, self->weather.die)) {
+    if (sim_strikes(self, self->fault_rates.die)) {
         sim_kill_worker(self, worker);
-    } else if (sim_strikes(self, self->weather.freeze)) {
+    } else if (sim_strikes(self, self->fault_rates.freeze)) {
         int64_t ms = sim_outage_ms(self);
         // Otherwise it is the store that is slow, and the heartbeats go on.
         bool is_frozen = sim_between(self, 0, 3) > 0;
@@ -29,7 +28,8 @@ static bool meet_faults(sim_worker *worker, const char *moment) {
         if (is_frozen)
             worker->thaws_ms = self->now_ms + ms;
         sim_pass(self, ms);
-    } else if (sim_between(self, 1, 1000) <= self->weather.stall && self->now_ms < SIM_STORM_MS) {
+    } else if (sim_between(self, 1, 1000) <= self->fault_rates.stall &&
+               self->now_ms < SIM_STORM_MS) {
         sim_pass(self, sim_between(self, 1, STALL_MAX_MS));
     }
     worker->clock = sim_clock(self, worker->skew_ms);
@@ -96,7 +96,7 @@ static bool apply(simulation *self, um_arena *memory, commit_item *const *items,
         counts[SIM_KEPT] += outcome == COMMIT_CROWDED;
         counts[SIM_FALLEN] += outcome == COMMIT_AGAIN;
     }
-    self->story->check_store(self);
+    self->scenario->check_store(self);
     return is_answered;
 }
 
@@ -150,7 +150,7 @@ static commit_item *copy_item(um_arena *memory, const commit_item *item) {
 }
 
 // The connection has failed with this commit on its way.
-static void cast_off(simulation *self, commit_item *const *items, size_t count) {
+static void cut_off_commit(simulation *self, commit_item *const *items, size_t count) {
     int64_t ms = sim_between(self, 0, 1) ? sim_outage_ms(self) : sim_between(self, 0, STALL_MAX_MS);
     sim_trace(self, um_text_of(""), "a commit is cut off, and lands in %" PRId64 " ms", ms);
     commit_item **copies = um_arena_alloc(self->memory, count, sizeof(commit_item *));
@@ -175,8 +175,8 @@ static bool commit(player_store *interface, um_arena *memory, commit_item *const
         items[i]->outcome = COMMIT_NOT_DONE;
     if (!meet_faults(worker, "before a commit"))
         return false;
-    if (sim_strikes(self, self->weather.cut_off)) {
-        cast_off(self, items, count);
+    if (sim_strikes(self, self->fault_rates.cut_off)) {
+        cut_off_commit(self, items, count);
         return note_answer(worker, false);
     }
     return note_answer(worker, apply(self, memory, items, count)) &&

@@ -16,7 +16,7 @@ static void pass_on(simulation *self, const sim_event *after, sim_action *step, 
     item.bytes = um_arena_copy(self->memory, item.bytes);
     sim_event next = {step, after->gateway, .address = after->address,
                       .message = {(const char *)&item, sizeof item}};
-    if (!sim_strikes(self, self->weather.cut_off))
+    if (!sim_strikes(self, self->fault_rates.cut_off))
         sim_send(self, next, true);
 }
 
@@ -66,7 +66,7 @@ static void remove_entry(simulation *self, const sim_event *event) {
     fake_member *due = fake_set_find(&self->store.due, member_of(&item));
     if (due && due->score == FAKE_SET_NEVER)
         due->score = self->store_clock.wall_ms;
-    self->story->check_store(self);
+    self->scenario->check_store(self);
     item.deadline_ms = self->store_clock.wall_ms + OUTBOX_MARK_LIFE_MS;
     pass_on(self, event, expire_mark, item);
 }

@@ -1,5 +1,6 @@
-// The story of messages and timers: players and pots send each other coins, at once or by a timer,
-// while a player is erased, a backup pauses deliveries, and an operator sees to what is parked.
+// The scenario of messages and timers: players and pots send each other coins, at once or by a
+// timer, while a player is erased, a backup pauses deliveries, and an operator sees to what is
+// parked.
 #include "support/sim_parts.h"
 
 #include "auth/personal.h"
@@ -422,7 +423,7 @@ static void check_end(simulation *self) {
     }
 }
 
-const sim_story sim_transfers = {
+const sim_scenario sim_transfers = {
     .services = {&purse_service, &purse_service, &purse_service},
     .worker_count = 3,
     .start = start,

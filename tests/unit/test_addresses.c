@@ -126,10 +126,10 @@ static void wrong_console_keys_have_a_burst_and_then_a_rate(void **state) {
     assert_int_equal(count_guesses(self, self->home), 10);
 }
 
-static void a_pardoned_message_costs_nothing(void **state) {
+static void an_exempt_message_costs_nothing(void **state) {
     scene *self = *state;
     assert_true(addresses_begin_message(self->book, self->school, 100000));
-    addresses_pardon(self->book);
+    addresses_exempt(self->book);
     assert_true(addresses_end_message(self->book));
     assert_int_equal(count_served(self, self->school, 0), BURST);
 }
@@ -286,7 +286,7 @@ int main(void) {
         scene_test(the_dearest_reply_silences_an_address_for_a_second),
         scene_test(new_guests_have_a_burst_and_then_a_rate),
         scene_test(wrong_console_keys_have_a_burst_and_then_a_rate),
-        scene_test(a_pardoned_message_costs_nothing),
+        scene_test(an_exempt_message_costs_nothing),
         scene_test(an_ipv6_network_is_one_address),
         scene_test(only_so_many_idle_addresses_are_remembered_and_not_for_long),
         scene_test(a_flood_delays_another_address_by_only_a_few_requests),

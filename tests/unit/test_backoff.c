@@ -85,7 +85,7 @@ static void a_wave_of_refusals_is_spread_out(void **state) {
     assert_int_equal(self->client->replies.count, 900);
 }
 
-static void a_full_brake_refuses_at_once(void **state) {
+static void a_full_backoff_refuses_at_once(void **state) {
     send_numbered(*state, HELD);
     assert_int_equal(take_refusals(*state), 0);
     send_numbered(*state, 1);
@@ -112,7 +112,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         storm_test(further_refusals_come_late_and_in_order),
         storm_test(a_wave_of_refusals_is_spread_out),
-        storm_test(a_full_brake_refuses_at_once),
+        storm_test(a_full_backoff_refuses_at_once),
         storm_test(other_answers_are_not_held),
         storm_test(a_stopping_gateway_holds_nothing),
     };

@@ -64,7 +64,7 @@ static void an_idle_gateway_with_no_notice_goes_at_once(void **state) {
     fake_gateway_destroy(&test.gateway);
 }
 
-static void refusals_that_the_brake_holds_leave_before_the_gateway_does(void **state) {
+static void refusals_that_the_backoff_holds_leave_before_the_gateway_does(void **state) {
     (void)state;
     scene test = {.clock = FAKE_CLOCK_START};
     test.gateway = fake_gateway_new(&test.clock, 1);
@@ -142,7 +142,7 @@ int main(void) {
         cmocka_unit_test(slow_clients_hold_each_step_only_for_its_time),
         cmocka_unit_test(a_broadcast_under_way_reaches_everyone_first),
         cmocka_unit_test(an_idle_gateway_with_no_notice_goes_at_once),
-        cmocka_unit_test(refusals_that_the_brake_holds_leave_before_the_gateway_does),
+        cmocka_unit_test(refusals_that_the_backoff_holds_leave_before_the_gateway_does),
     };
     const limit_edge edges[] = {
         {"ms that a result takes", ms_that_a_result_takes, NULL, 2999, 3000}};

@@ -202,16 +202,16 @@ bool addresses_begin_message(address_book *self, client_address *sender, size_t 
 }
 
 bool addresses_end_message(address_book *self) {
-    bool is_pardoned = self->in_hand.is_pardoned;
+    bool is_exempt = self->in_hand.is_exempt;
     self->in_hand = (address_message){0};
-    return is_pardoned;
+    return is_exempt;
 }
 
-void addresses_pardon(address_book *self) {
+void addresses_exempt(address_book *self) {
     if (!self->in_hand.sender)
         return;
     self->in_hand.charged->full_at_us -= self->in_hand.charged_us;
-    self->in_hand = (address_message){.is_pardoned = true};
+    self->in_hand = (address_message){.is_exempt = true};
 }
 
 bool addresses_take_guest(address_book *self) {

@@ -32,7 +32,7 @@ typedef struct client_address client_address;
 typedef struct {
     client_address *sender;
     const char *refusal; // why it may not be served, or NULL
-    bool is_pardoned;
+    bool is_exempt;
     rate_bucket *charged;
     int64_t charged_us;
 } address_message;
@@ -80,10 +80,10 @@ bool address_is_flooding(const client_address *self);
 
 // Charges for a message and puts it in hand. False if it should be dropped with its connection.
 bool addresses_begin_message(address_book *self, client_address *sender, size_t bytes) UM_MUST_USE;
-// True if it was pardoned.
+// True if it was exempt.
 bool addresses_end_message(address_book *self);
 // The message in hand is a test player's or the operator's: it is free, and is not refused.
-void addresses_pardon(address_book *self);
+void addresses_exempt(address_book *self);
 // Whether the sender of the message in hand may have another guest.
 bool addresses_take_guest(address_book *self) UM_MUST_USE;
 // Whether they may try a key, and noting that it was wrong.

@@ -181,7 +181,7 @@ static bool check_address(admission *self) {
     if (!book->in_hand.sender)
         return true;
     if ((self->draft.player && self->claims.is_test_player) || has_operator_key(self))
-        addresses_pardon(book);
+        addresses_exempt(book);
     self->draft.sender = book->in_hand.sender;
     return !book->in_hand.refusal || refuse(self, CODE_RATE_LIMITED, "%s", book->in_hand.refusal);
 }

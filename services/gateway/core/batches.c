@@ -404,7 +404,7 @@ static void watch_worker(dispatcher *self, registry_worker *worker) {
 }
 
 // No request grows older while a debugger holds a worker, since any may be waiting for that one.
-static void excuse_waits(dispatcher *self) {
+static void restart_waits(dispatcher *self) {
     LIST_EACH (link, &self->by_age) {
         gateway_request *request = UM_CONTAINER_OF(link, gateway_request, by_age);
         request->arrived.steady_ms = request->queued_ms = self->now->steady_ms;
@@ -423,7 +423,7 @@ void dispatch_tick(dispatcher *self) {
                 worker->heard_ms = self->now->steady_ms;
             if (dev_is_on() && worker->batch_id &&
                 self->now->steady_ms - worker->batch_sent_ms >= STUCK_BATCH_MS)
-                excuse_waits(self);
+                restart_waits(self);
             watch_worker(self, worker);
         }
     }

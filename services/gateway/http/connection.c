@@ -71,7 +71,7 @@ void connection_cut_off(http_connection *self) {
     enqueue(self);
 }
 
-static http_connection *greediest(http_pool *pool) {
+static http_connection *most_buffered(http_pool *pool) {
     list *largest = &pool->by_size[SIZE_CLASSES - 1];
     while (list_is_empty(largest))
         largest--;
@@ -95,7 +95,7 @@ static void count_buffers(http_connection *self) {
         if (log_is_due(&pool->cut_offs))
             log_warning("connections hold over %d bytes; cutting off the one with most",
                         HTTP_BUFFERED_BYTES_MAX);
-        connection_cut_off(greediest(pool));
+        connection_cut_off(most_buffered(pool));
     }
 }
 

@@ -69,7 +69,7 @@ struct redis_sync {
     um_buffer revocations, handlers; // that the loop has yet to take
     um_buffer visits_out;            // that the thread has yet to take
     bool wants_report, was_watched;
-    um_buffer report, findings;
+    um_buffer report, cluster_view;
     um_buffer budgets_out, budgets_back; // of budget_balance
 };
 
@@ -108,7 +108,7 @@ static void give_report(redis_sync *self, gateway *core) {
         writer_fini(&report);
     }
     core->is_watched = self->wants_report = false;
-    replace(&core->cluster_view, um_buffer_text(&self->findings));
+    replace(&core->cluster_view, um_buffer_text(&self->cluster_view));
 }
 
 static void give_budgets(redis_sync *self, gateway *core) {
@@ -317,7 +317,7 @@ static bool announce_watch(redis_sync *self) {
 }
 
 // While Redis is away the others' last reports stay, and age.
-static void put_findings(redis_sync *self, const um_value *others, um_writer *out) {
+static void put_cluster_view(redis_sync *self, const um_value *others, um_writer *out) {
     if (others) {
         um_put_value(out, NULL, others);
         replace(&self->others, writer_finish(out));
@@ -341,16 +341,16 @@ static void report_to_consoles(redis_sync *self) {
         self->watched_until_ms = clock_steady_ms() + WATCH_MS;
     bool may_swap = self->has_redis && (was_watched ? announce_watch(self) : report.size > 0);
     const um_value *others = may_swap ? swap_reports(self, report) : NULL;
-    um_writer findings = {0};
+    um_writer cluster_view = {0};
     if (clock_steady_ms() < self->watched_until_ms)
-        put_findings(self, others, &findings);
+        put_cluster_view(self, others, &cluster_view);
     else
         um_buffer_fini(&self->others);
 
     uv_mutex_lock(&self->lock);
-    replace(&self->findings, writer_finish(&findings));
+    replace(&self->cluster_view, writer_finish(&cluster_view));
     uv_mutex_unlock(&self->lock);
-    writer_fini(&findings);
+    writer_fini(&cluster_view);
 }
 
 // --- On the thread: storage budgets
@@ -468,7 +468,7 @@ void redis_sync_destroy(redis_sync **self) {
     um_buffer_fini(&ending->handlers);
     um_buffer_fini(&ending->others);
     um_buffer_fini(&ending->report);
-    um_buffer_fini(&ending->findings);
+    um_buffer_fini(&ending->cluster_view);
     uv_mutex_destroy(&ending->lock);
     redis_thread_close(&ending->thread, on_closed);
     *self = NULL;

@@ -180,7 +180,7 @@ static void take_packet(engine_session *self, um_text packet) {
     case PACKET_MESSAGE:
         self->engine->application->message(self->owner,
                                            (um_text){packet.data + 1, packet.size - 1});
-        if (book_of(self->engine)->in_hand.is_pardoned)
+        if (book_of(self->engine)->in_hand.is_exempt)
             address_release(&self->opener, HOLD_SESSION);
         break;
     case PACKET_PONG:
@@ -308,7 +308,7 @@ static engine_session *session_named(const engine_io *engine, const char *id) {
     return link ? UM_CONTAINER_OF(link, engine_session, link) : NULL;
 }
 
-bool engine_io_vouches(const engine_io *self, const http_request *request, bool is_upgrade) {
+bool engine_io_lets_through(const engine_io *self, const http_request *request, bool is_upgrade) {
     const engine_session *session = session_named(self, http_argument(request, "sid"));
     return session && (!is_upgrade || !session->opener);
 }
@@ -328,7 +328,7 @@ static bool find_session(engine_io *engine, http_connection *connection,
     if (!*session || (*session)->is_ending)
         return refuse(engine, connection, ERROR_SESSION);
     if (!(*session)->opener)
-        addresses_pardon(book_of(engine));
+        addresses_exempt(book_of(engine));
     return true;
 }
 

@@ -31,7 +31,7 @@ void engine_io_request(engine_io *self, http_connection *connection, const http_
 void engine_io_upgrade(engine_io *self, http_connection *connection, const http_request *request);
 // Whether a request from an address that is past its limits should still be taken: a poll or POST
 // of a live session, or anything of a test player's.
-bool engine_io_vouches(const engine_io *self, const http_request *request, bool is_upgrade);
+bool engine_io_lets_through(const engine_io *self, const http_request *request, bool is_upgrade);
 // Answers a slice of the polls that have something to carry, runs a slice of the timers, and
 // returns the ms until there is more to do.
 int64_t engine_io_work(engine_io *self);

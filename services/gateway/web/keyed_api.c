@@ -16,19 +16,18 @@ enum { CONSOLE_BODY_BYTES_MAX = 4096, HTTP_OK = 200 };
 
 typedef struct keyed_api keyed_api;
 
-// An HTTP request at the door.
 typedef struct {
     const keyed_api *api;
     web_site *site;
     http_connection *connection;
     const http_request *request;
-} knock;
+} keyed_request;
 
 struct keyed_api {
     const char *wrong_key_message;
     bool (*is_key)(const keyring *keys, um_text key);
     size_t body_bytes_max;
-    void (*serve)(const knock *self, const um_value *body);
+    void (*serve)(const keyed_request *self, const um_value *body);
     int (*status_of)(const um_value *code);
 };
 
@@ -40,10 +39,11 @@ static void respond(web_site *site, http_connection *connection, int status, um_
     site_respond_json(connection, status, text);
 }
 
-static bool refuse(const knock *self, int status, const char *code, const char *format, ...)
+static bool refuse(const keyed_request *self, int status, const char *code, const char *format, ...)
     UM_PRINTF(4, 5);
 
-static bool refuse(const knock *self, int status, const char *code, const char *format, ...) {
+static bool refuse(const keyed_request *self, int status, const char *code, const char *format,
+                   ...) {
     um_problem why;
     va_list arguments;
     va_start(arguments, format);
@@ -78,7 +78,7 @@ static void on_reply(gateway_peer *peer, uint64_t tag, um_text message) {
     keyed_call *self = UM_CONTAINER_OF(peer, keyed_call, peer);
     const um_value *reply = site_decode(self->site, message);
     if (!reply) {
-        refuse(&(knock){.site = self->site, .connection = self->connection}, 500,
+        refuse(&(keyed_request){.site = self->site, .connection = self->connection}, 500,
                CODE_INTERNAL_ERROR, "The worker's reply cannot be read");
         on_gone(self);
         return;
@@ -100,7 +100,7 @@ static void on_reply(gateway_peer *peer, uint64_t tag, um_text message) {
     on_gone(self);
 }
 
-static void send_order(const knock *self, const server_call *order) {
+static void send_call(const keyed_request *self, const server_call *order) {
     static const peer_transport transport = {.reply = on_reply};
     static const http_listener listener = {.gone = on_gone};
     keyed_call *call = um_memory_new(1, sizeof *call);
@@ -112,7 +112,7 @@ static void send_order(const knock *self, const server_call *order) {
 
 // --- The console
 
-static void answer_status(const knock *self) {
+static void answer_status(const keyed_request *self) {
     um_writer reply = {0};
     um_open_map(&reply, NULL);
     um_put_string(&reply, "status", "success");
@@ -141,7 +141,7 @@ static uint32_t social_handler_of(const char *name) {
 
 // A change that names no player or room, or too long an id, also goes to HANDLER_CONSOLE, which
 // says what is wrong with it.
-static void serve_console(const knock *self, const um_value *body) {
+static void serve_console(const keyed_request *self, const um_value *body) {
     const char *name = self->request->path + strlen(CONSOLE_PATH);
     if (strcmp(name, "status") == 0) {
         answer_status(self);
@@ -180,7 +180,7 @@ static void serve_console(const knock *self, const um_value *body) {
         um_put_text(&out, NULL, um_buffer_text(&id));
         order.request_id = um_writer_value(&out, memory);
     }
-    send_order(self, &order);
+    send_call(self, &order);
     um_buffer_fini(&id);
     writer_fini(&out);
     um_arena_destroy(&memory);
@@ -196,7 +196,7 @@ static const keyed_api console_api = {
 
 // --- The user's own server
 
-static bool check_fields(const knock *self, const um_value *body) {
+static bool check_fields(const keyed_request *self, const um_value *body) {
     static const char *const known[] = {"handler", "player", "payload", "requestId"};
     for (size_t i = 0; i < um_count(body); i++) {
         size_t at = 0;
@@ -209,7 +209,7 @@ static bool check_fields(const knock *self, const um_value *body) {
     return true;
 }
 
-static void serve_server(const knock *self, const um_value *body) {
+static void serve_server(const keyed_request *self, const um_value *body) {
     const um_value *handler = um_get(body, "handler"), *uuid = um_get(body, "player");
     int64_t id = um_int(handler, 0);
     um_text name = um_string(handler);
@@ -221,9 +221,9 @@ static void serve_server(const knock *self, const um_value *body) {
     else if (uuid && !player_id_parse_player(um_string(uuid), &player))
         refuse(self, 400, CODE_BAD_REQUEST, "'player' must be a player's uuid");
     else
-        send_order(self, &(server_call){(uint32_t)id, name, um_get(body, "payload"),
-                                        uuid ? &player : NULL, um_get(body, "requestId"),
-                                        .is_from_console = false});
+        send_call(self,
+                  &(server_call){(uint32_t)id, name, um_get(body, "payload"), uuid ? &player : NULL,
+                                 um_get(body, "requestId"), .is_from_console = false});
 }
 
 // Only a success is 200, since a webhook may pass the status on to its sender.
@@ -237,9 +237,9 @@ static const keyed_api server_api = {"That is not the server key, which `umpire 
                                      keyring_is_server_key, LIMIT_REQUEST_BYTES, serve_server,
                                      server_status_of};
 
-// --- At the door. Each check returns false once it has refused.
+// --- Checks. Each check returns false once it has refused.
 
-static bool check_form(const knock *self) {
+static bool check_form(const keyed_request *self) {
     if (!origins_is_own(self->request))
         return refuse(self, 403, CODE_CROSS_SITE, "This path serves no page of another origin");
     if (self->request->method == HTTP_POST)
@@ -248,7 +248,7 @@ static bool check_form(const knock *self) {
     return refuse(self, 405, CODE_BAD_REQUEST, "This path takes a POST");
 }
 
-static bool check_key(const knock *self) {
+static bool check_key(const keyed_request *self) {
     gateway *core = self->site->core;
     if (core->keys.key_count == 0)
         return refuse(self, 503, CODE_UNAVAILABLE, "The gateway has not yet reached Redis");
@@ -258,7 +258,7 @@ static bool check_key(const knock *self) {
         return refuse(self, 429, CODE_RATE_LIMITED, "This address has sent too many wrong keys");
     }
     if (self->api->is_key(&core->keys, credentials_bearer(self->request))) {
-        addresses_pardon(&core->addresses);
+        addresses_exempt(&core->addresses);
         return true;
     }
     addresses_count_wrong_guess(&core->addresses);
@@ -266,7 +266,7 @@ static bool check_key(const knock *self) {
     return refuse(self, 401, CODE_UNAUTHORIZED, "%s", self->api->wrong_key_message);
 }
 
-static bool read_body(const knock *self, const um_value **body) {
+static bool read_body(const keyed_request *self, const um_value **body) {
     um_text text = self->request->body;
     if (text.size > self->api->body_bytes_max)
         return refuse(self, 413, CODE_TOO_LARGE, "The body may have at most %zu bytes",
@@ -284,7 +284,7 @@ bool keyed_api_serve(web_site *site, http_connection *connection, const http_req
     bool is_console = strncmp(request->path, CONSOLE_PATH, strlen(CONSOLE_PATH)) == 0;
     if (!is_console && strcmp(request->path, SERVER_PATH) != 0)
         return false;
-    knock self = {is_console ? &console_api : &server_api, site, connection, request};
+    keyed_request self = {is_console ? &console_api : &server_api, site, connection, request};
     const um_value *body = NULL;
     if (check_form(&self) && check_key(&self) && read_body(&self, &body))
         self.api->serve(&self, body);

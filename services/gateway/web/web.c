@@ -40,11 +40,11 @@ static bool check_address(web_port *self, http_connection *connection, const htt
     token_claims claims;
     if (message->sender && identity_is_genuine(core, credentials_bearer(request), &claims) &&
         claims.is_test_player)
-        addresses_pardon(&core->addresses);
+        addresses_exempt(&core->addresses);
     if (!message->refusal)
         return true;
     bool goes_on = is_socket_io(request->path)
-                       ? engine_io_vouches(self->engine, request, is_upgrade)
+                       ? engine_io_lets_through(self->engine, request, is_upgrade)
                        : !is_upgrade && api_has_path(&self->site, request->path);
     if (!goes_on)
         site_refuse_address(connection, message->refusal);

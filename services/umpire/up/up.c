@@ -14,7 +14,7 @@
 #include "private_redis.h"
 #include "script.h"
 #include "settings.h"
-#include "settings/invitation.h"
+#include "settings/bootstrap.h"
 #include "store/known_handlers.h"
 #include "store/packs.h"
 #include "systemd.h"
@@ -571,7 +571,7 @@ static void say_ready(const local_cluster *self) {
 
 static void supervise(local_cluster *self) {
     const up_settings *settings = &self->settings;
-    invitation offered = {
+    bootstrap_info offered = {
         .redis_url = self->redis_url,
         .keys = settings->zmq.worker_keys,
     };
@@ -581,12 +581,12 @@ static void supervise(local_cluster *self) {
     int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
     UM_ENSURE(timer >= 0);
     watch_pack(self, timer);
-    int listeners[3 + CONTROL_NAMES] = {invitation_listen(self->gateways[0].zmq.port), timer,
+    int listeners[3 + CONTROL_NAMES] = {bootstrap_listen(self->gateways[0].zmq.port), timer,
                                         self->dev.watch};
     memcpy(listeners + 3, self->control.listeners, sizeof self->control.listeners);
     say_ready(self);
     while (children_supervise(&self->family, listeners, 3 + self->control.count)) {
-        invitation_give(listeners[0], &offered);
+        bootstrap_give(listeners[0], &offered);
         control_serve(&self->control, obey, self);
         if (settings->is_dev)
             dev_reload(&self->dev);

@@ -1,5 +1,5 @@
 // On the socket it is one msgpack map: {gateways, redis, keys}.
-#include "settings/invitation.h"
+#include "settings/bootstrap.h"
 
 #include "base/log.h"
 #include "base/process.h"
@@ -12,7 +12,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { INVITATION_BYTES_MAX = 16384, INVITATION_WAIT_SECONDS = 15 };
+enum { BOOTSTRAP_BYTES_MAX = 16384, BOOTSTRAP_WAIT_SECONDS = 15 };
 
 static local_name name_of(int zmq_port) {
     local_name name;
@@ -20,7 +20,7 @@ static local_name name_of(int zmq_port) {
     return name;
 }
 
-int invitation_listen(int zmq_port) {
+int bootstrap_listen(int zmq_port) {
     local_name name = name_of(zmq_port);
     int listener = local_socket_listen(&name);
     if (listener < 0)
@@ -28,7 +28,7 @@ int invitation_listen(int zmq_port) {
     return listener;
 }
 
-static void put_invitation(um_writer *out, const invitation *given) {
+static void put_info(um_writer *out, const bootstrap_info *given) {
     um_open_map(out, NULL);
     um_put_string(out, "redis", given->redis_url);
     // The worker's own folder is not ours.
@@ -41,13 +41,13 @@ static void put_invitation(um_writer *out, const invitation *given) {
         um_put_text(out, NULL, given->gateways.values[i]);
 }
 
-void invitation_give(int listener, const invitation *given) {
+void bootstrap_give(int listener, const bootstrap_info *given) {
     int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (connection < 0)
         return;
     if (local_socket_peer(connection) == geteuid()) {
         um_writer out = {0};
-        put_invitation(&out, given);
+        put_info(&out, given);
         um_text message = writer_finish(&out);
         send(connection, message.data, message.size, MSG_NOSIGNAL);
         writer_fini(&out);
@@ -59,29 +59,29 @@ static const char *string_of(um_arena *memory, const um_value *value) {
     return value ? um_arena_copy(memory, um_string(value)).data : NULL;
 }
 
-static bool receive(int connection, um_arena *memory, invitation *out, um_problem *why) {
+static bool receive(int connection, um_arena *memory, bootstrap_info *out, um_problem *why) {
     if (local_socket_peer(connection) != geteuid())
         return um_problem_set(why, "is another user's");
-    char *bytes = um_arena_alloc(memory, INVITATION_BYTES_MAX, 1);
+    char *bytes = um_arena_alloc(memory, BOOTSTRAP_BYTES_MAX, 1);
     ssize_t size =
-        local_socket_receive(connection, bytes, INVITATION_BYTES_MAX, INVITATION_WAIT_SECONDS);
+        local_socket_receive(connection, bytes, BOOTSTRAP_BYTES_MAX, BOOTSTRAP_WAIT_SECONDS);
     const um_value *said = size > 0 ? decode(memory, (um_text){bytes, (size_t)size}, why) : NULL;
     const um_value *gateways = um_get(said, "gateways");
-    *out = (invitation){.redis_url = string_of(memory, um_get(said, "redis")),
-                        .keys = string_of(memory, um_get(said, "keys"))};
+    *out = (bootstrap_info){.redis_url = string_of(memory, um_get(said, "redis")),
+                            .keys = string_of(memory, um_get(said, "keys"))};
     for (size_t i = 0; i < um_count(gateways) && i < UM_OPTION_VALUES_MAX; i++)
         out->gateways.values[out->gateways.count++] = um_string(um_at(gateways, i));
     return (out->redis_url && out->gateways.count > 0) || um_problem_set(why, "did not answer");
 }
 
-bool invitation_ask(int zmq_port, um_arena *memory, invitation *out, um_problem *why) {
+bool bootstrap_ask(int zmq_port, um_arena *memory, bootstrap_info *out, um_problem *why) {
     local_name name = name_of(zmq_port);
     int connection = local_socket_dial(&name);
     if (connection < 0)
         return um_problem_set(
             why, "no 'umpire up' on this machine is ready with the ZeroMQ port %d", zmq_port);
-    bool is_invited = receive(connection, memory, out, why);
+    bool is_answered = receive(connection, memory, out, why);
     close(connection);
-    return is_invited ||
+    return is_answered ||
            um_problem_set(why, "the 'umpire up' with the ZeroMQ port %d %s", zmq_port, why->text);
 }
