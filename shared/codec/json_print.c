@@ -2,6 +2,7 @@
 // rules do, and would print 0.1 as 0.10000000000000001.
 #include "codec/json.h"
 
+#include "base/decimal.h"
 #include "codec/decode.h"
 #include "codec/object.h"
 #include "codec/scan.h"
@@ -10,8 +11,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <sodium.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 // Returns the bytes that it used.
 static size_t print_special(um_buffer *out, um_text rest) {
@@ -61,15 +60,15 @@ static bool print_short_number(um_buffer *out, double number) {
 static void print_number(um_buffer *out, double number) {
     if (print_short_number(out, number))
         return;
-    char digits[32] = "null";
+    decimal_text digits = {"null"};
     for (int precision = 15; isfinite(number) && precision <= 17; precision++) {
-        snprintf(digits, sizeof digits, "%.*g", precision, number);
-        if (strtod(digits, NULL) == number)
+        digits = decimal_format(number, precision);
+        if (decimal_parse(digits.string) == number)
             break;
     }
-    um_buffer_append_string(out, digits);
+    um_buffer_append_string(out, digits.string);
     // Past 2^53 a float is no integer to um_is_int, and must not read back as one.
-    if (isfinite(number) && fabs(number) > 0x1p53 && !strchr(digits, 'e'))
+    if (isfinite(number) && fabs(number) > 0x1p53 && !strchr(digits.string, 'e'))
         um_buffer_append_string(out, ".0");
 }
 

@@ -2,12 +2,12 @@
 // jansson. The tests hold it to what jansson accepts.
 #include "codec/json.h"
 
+#include "base/decimal.h"
 #include "codec/decode.h"
 #include "codec/object.h"
 #include "proto/limits.h"
 
 #include <ctype.h>
-#include <langinfo.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -257,14 +257,8 @@ static bool put_integer(um_writer *out, um_text digits, bool is_negative) {
 
 static bool put_float(json_reader *self, const char *start) {
     um_buffer_clear(&self->scratch);
-    for (const char *each = start; each < self->at; each++) {
-        // strtod follows the locale, which a user's worker may have set.
-        if (*each == '.')
-            um_buffer_append_string(&self->scratch, nl_langinfo(RADIXCHAR));
-        else
-            um_buffer_append_byte(&self->scratch, *each);
-    }
-    double number = strtod(um_buffer_string(&self->scratch), NULL);
+    um_buffer_append(&self->scratch, start, self->at - start);
+    double number = decimal_parse(um_buffer_string(&self->scratch));
     um_put_number(self->out, NULL, number);
     return isfinite(number) || fail(self, start, "real number overflow");
 }

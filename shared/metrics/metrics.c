@@ -1,11 +1,13 @@
 #include "metrics/metrics.h"
 
 #include "base/clock.h"
+#include "base/decimal.h"
 #include "base/list.h"
 #include "base/process.h"
 #include "umpire/base.h"
 
 #include <errno.h>
+#include <float.h>
 #include <llhttp.h>
 #include <netdb.h>
 #include <stdio.h>
@@ -96,7 +98,7 @@ static void end_with_count(metrics_page *self, int64_t value) {
 }
 
 static void end_with_fraction(metrics_page *self, double value) {
-    um_buffer_printf(&self->text, "%.15g\n", value);
+    um_buffer_printf(&self->text, "%s\n", decimal_format(value, DBL_DIG).string);
 }
 
 void metrics_put(metrics_page *self, const char *const *labels, int64_t value) {
@@ -113,11 +115,11 @@ void metrics_put_histogram(metrics_page *self, const char *const *labels, const 
                            const histogram_scale *scale) {
     int64_t so_far = 0;
     for (size_t i = 0; i <= scale->count; i++) {
-        char bound[32] = "+Inf";
+        decimal_text bound = {"+Inf"};
         if (i < scale->count)
-            snprintf(bound, sizeof bound, "%g", (double)scale->bounds[i] / (double)scale->per_unit);
+            bound = decimal_format((double)scale->bounds[i] / (double)scale->per_unit, DBL_DIG);
         so_far += values->buckets[i];
-        put_series(self, "_bucket", labels, bound);
+        put_series(self, "_bucket", labels, bound.string);
         end_with_count(self, so_far);
     }
     put_series(self, "_sum", labels, NULL);

@@ -1,6 +1,7 @@
 #include "store/boards.h"
 
 #include "base/clock.h"
+#include "base/decimal.h"
 #include "codec/decode.h"
 #include "codec/writer.h"
 #include "store/keys.h"
@@ -262,7 +263,7 @@ double boards_score_of(um_text member, double stored) {
 static bool read_number(um_text text, double *out) {
     char digits[32];
     (void)snprintf(digits, sizeof digits, "%.*s", UM_PRINT(text));
-    *out = strtod(digits, NULL);
+    *out = decimal_parse(digits);
     return text.size > 0 && is_in_range(*out);
 }
 
@@ -291,10 +292,8 @@ size_t boards_tables_of(um_text board, const board_row *row,
 store_request boards_submit_request(const board_table *table, const board_row *row) {
     store_request request = board_table_request(table, submit_script);
     store_arguments_add(&request.arguments, um_text_of(player_id_format(row->player).string));
-    char stored[32];
-    (void)snprintf(stored, sizeof stored, "%.17g",
-                   table->lowest_wins ? row->score : 0 - row->score);
-    store_arguments_add(&request.arguments, um_text_of(stored));
+    decimal_text stored = decimal_format(table->lowest_wins ? row->score : 0 - row->score, 17);
+    store_arguments_add(&request.arguments, um_text_of(stored.string));
     store_arguments_add_int(&request.arguments, row->time_ms);
     char mark = table->lowest_wins ? BOARD_MARK_LOWEST : BOARD_MARK_HIGHEST;
     store_arguments_add(&request.arguments, (um_text){&mark, 1});
