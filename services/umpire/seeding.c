@@ -96,7 +96,7 @@ bool seeding_store(store *redis, um_text pack, bool is_default, seeding_patience
     bool is_stored = seed_patiently(redis, memory, pack, is_default, patience, why);
     um_arena_destroy(&memory);
     um_problem problem;
-    if (is_stored && !places_survey_once(redis, &problem))
+    if (is_stored && !places_scan_once(redis, &problem))
         log_warning("the next export or erasure will walk all keys: %s", problem.text);
     return is_stored;
 }

@@ -172,7 +172,7 @@ static bool note(store *redis, um_arena *memory, const char *field, const char *
 }
 
 bool places_note_service(store *redis, um_arena *memory, const um_service *service) {
-    static const char *const ours[] = {"account", "boards", "console"};
+    static const char *const ours[] = {"account", "boards", "console", "social"};
     bool is_shared = false;
     for (const um_handler *each = service->handlers; each->name; each++)
         is_shared |= each->kind == UM_SHARED;
@@ -207,7 +207,7 @@ bool places_notice(store *redis, um_arena *memory, const um_value *keys) {
            (!has_any || note(redis, memory, "seen", "1"));
 }
 
-// With no visitor it only surveys.
+// With no visitor it only looks for users' keys.
 static bool walk_keys(void *context, um_arena *memory, const um_value *keys, um_problem *why) {
     search *self = context;
     if (!find_own(self->redis, memory, keys, &self->has_seen_own))
@@ -225,7 +225,7 @@ static bool walk(search *self, um_arena *memory, um_problem *why) {
             store_failed(self->redis, why));
 }
 
-bool places_survey(store *redis, um_problem *why) {
+bool places_scan(store *redis, um_problem *why) {
     um_arena *memory = um_arena_new();
     piece unused[REVOCATION_STREAMS];
     bool is_done =
@@ -235,11 +235,11 @@ bool places_survey(store *redis, um_problem *why) {
     return is_done;
 }
 
-bool places_survey_once(store *redis, um_problem *why) {
+bool places_scan_once(store *redis, um_problem *why) {
     um_arena *memory = um_arena_new();
     const um_value *seen = store_command(redis, memory, "HEXISTS " KEY_OWN_KEYS " seen");
     bool is_done =
-        seen ? um_int(seen, 0) == 1 || places_survey(redis, why) : store_failed(redis, why);
+        seen ? um_int(seen, 0) == 1 || places_scan(redis, why) : store_failed(redis, why);
     um_arena_destroy(&memory);
     return is_done;
 }

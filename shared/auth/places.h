@@ -26,9 +26,9 @@ typedef bool holding_visitor(void *context, um_arena *memory, holding_kind kind,
 bool places_visit(store *redis, player_id player, holding_visitor *visit, void *context,
                   um_problem *why) UM_MUST_USE;
 // Walks over all keys to see whether any is a user's, and brings our indexes up to date.
-bool places_survey(store *redis, um_problem *why) UM_MUST_USE;
-// Likewise, unless this store has been surveyed.
-bool places_survey_once(store *redis, um_problem *why) UM_MUST_USE;
+bool places_scan(store *redis, um_problem *why) UM_MUST_USE;
+// Likewise, unless this store has been scanned before.
+bool places_scan_once(store *redis, um_problem *why) UM_MUST_USE;
 // For a walk with another purpose: notes it if any of this array of keys is a user's.
 bool places_notice(store *redis, um_arena *memory, const um_value *keys) UM_MUST_USE;
 // Before a worker serves: notes it if the service can write keys of its own.

@@ -181,7 +181,9 @@ static void erase_once(cluster *c, const gamer *player) {
 }
 
 static void looking_up_finds_all_that_a_walk_does(cluster *c) {
-    cluster_start(c, (cluster_plan){.content = QUICK_PACK});
+    // With every worker of ours, since none may pass for a user's.
+    cluster_start(c, (cluster_plan){.content = QUICK_PACK,
+                                    .workers = cluster_join(c, cluster_services, WORDS("social"))});
     gamer *ann = gamer_new(c, 0);
     play_defense(ann);
     sign_up(ann, ANN);
@@ -214,7 +216,7 @@ static void users_keys_are_found_in_a_large_store(cluster *c) {
     crowd(c);
     cluster_redis(c, "SADD um:own:guild %s", uuid);
 
-    // In data that was never surveyed, and after that.
+    // In data that was never scanned, and after that.
     cluster_redis(c, "DEL " KEY_OWN_KEYS);
     for (int i = 0; i < 2; i++)
         assert_contains(um_text_of(exported_keys(c, uuid)), "um:own:guild");

@@ -318,7 +318,7 @@ static bool restore(const redis_target *target, FILE *file, um_problem *why) {
     um_problem ignored;
     if (self.has_lease)
         (void)hold_lease(&self, 0, &ignored);
-    if (is_done && !places_survey(redis, &ignored))
+    if (is_done && !places_scan(redis, &ignored))
         um_command_say("the next export or erasure will walk all keys: %s", ignored.text);
     release_requests(self.writes, self.write_count);
     release_requests((void *)self.indexes.data, self.indexes.size / sizeof(store_request));
