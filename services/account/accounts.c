@@ -15,7 +15,6 @@
 #include "umpire/codes.h"
 #include "worker/call.h"
 
-#include <arpa/inet.h>
 #include <inttypes.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -55,6 +54,14 @@ um_text request_digest(const account_request *self, const char *purpose, um_text
 
 um_text request_number(const account_request *self, int64_t number) {
     return request_print(self, "%" PRId64, number);
+}
+
+um_text request_text(const account_request *self, const char *field) {
+    return um_string(um_arg(self->call, field));
+}
+
+um_text request_key(const account_request *self, const char *prefix, player_id player) {
+    return request_print(self, "%s", key_of_account(prefix, player).data);
 }
 
 bool request_begin(account_request *self) {
@@ -184,10 +191,6 @@ typedef struct {
     um_text via;                  // the login by which the caller was known, if any
 } change;
 
-static um_text key_of(const account_request *request, const char *prefix, player_id player) {
-    return request_print(request, "%s", key_of_account(prefix, player).data);
-}
-
 static um_text key_of_outbox_part(const account_request *request, const char *part) {
     return request_print(request, "%s", key_of_bucket(KEY_ACCOUNTS_BUCKET, part).data);
 }
@@ -213,13 +216,13 @@ static const um_value *run_script(const account_request *request, const change *
     um_text none = um_text_of("");
     um_text secret = wanted->session ? refresh_token_secret_hash(request, wanted->session) : none;
     const um_text common[] = {
-        key_of(request, KEY_ACCOUNT, wanted->player),
-        key_of(request, KEY_SESSIONS, wanted->player),
+        request_key(request, KEY_ACCOUNT, wanted->player),
+        request_key(request, KEY_SESSIONS, wanted->player),
         um_text_of(KEY_LOGINS),
         um_text_of(KEY_BANS),
         um_text_of(KEY_DELETIONS),
         request_print(request, KEY_REPLACED "%s", secret.data),
-        key_of(request, KEY_CODES, wanted->player),
+        request_key(request, KEY_CODES, wanted->player),
         key_of_outbox_part(request, KEY_PART_MESSAGES),
         key_of_outbox_part(request, KEY_PART_DUE),
         key_of_outbox_part(request, KEY_PART_PARKED),
@@ -269,10 +272,8 @@ static bool follow_up_account(const account_request *request, const account *sel
         return false;
     if (self->epoch > FIRST_ACCOUNT_EPOCH)
         return void_tokens(request, self, false);
-    if (first_record_ensure(request->call, self->player))
-        return true;
-    um_fail(request->call, CODE_UNAVAILABLE, "The player's record cannot be stored");
-    return false;
+    return first_record_ensure(request->call, self->player) ||
+           request_refuse(request, CODE_UNAVAILABLE, "The player's record cannot be stored");
 }
 
 // An erased player is neither an account nor a guest who has left.
@@ -344,17 +345,16 @@ bool account_is_paused(const account_request *request, const account *self, um_t
 
 bool accounts_read(const account_request *request, player_id player, account *out) {
     const um_value *fields =
-        um_redis(request->call, "HGETALL %s", key_of(request, KEY_ACCOUNT, player).data);
+        um_redis(request->call, "HGETALL %s", request_key(request, KEY_ACCOUNT, player).data);
     *out = (account){.player = player, .fields = fields};
     out->user_id = account_field(out, "userId");
     out->exists = out->user_id.size > 0 && account_field(out, "deleted").size == 0;
     out->password_hash = account_field(out, "password");
     out->password_attempt = account_field(out, "passwordAttempt");
     const char *format = um_copy_text(request->call, account_field(out, "format"));
-    if (strtol(format, NULL, 10) <= ACCOUNT_FORMAT)
-        return fields != NULL;
-    um_fail(request->call, CODE_UNAVAILABLE, NEWER_MESSAGE);
-    return false;
+    if (strtol(format, NULL, 10) > ACCOUNT_FORMAT)
+        return request_refuse(request, CODE_UNAVAILABLE, NEWER_MESSAGE);
+    return fields != NULL;
 }
 
 // An unknown login reads the account of the nil uuid, which nobody has, so that both take as long.
@@ -401,17 +401,15 @@ bool accounts_require_guest(const account_request *request) {
     player_id guest = accounts_caller(request);
     piece own[REVOCATION_STREAMS], erased[REVOCATION_STREAMS];
     const um_value *used =
-        um_redis(request->call, "EXISTS %s", key_of(request, KEY_ACCOUNT, guest).data);
+        um_redis(request->call, "EXISTS %s", request_key(request, KEY_ACCOUNT, guest).data);
     if (!used)
         return false;
     if (!revocations_find(host->redis, host->memory, guest, own) ||
         !revocations_find(host->redis, host->memory, revocations_digest(guest), erased))
-        um_fail(request->call, CODE_UNAVAILABLE, "The revocations cannot be read");
-    else if (um_int(used, 1) == 1 || is_revoked_guest(own) || is_revoked_guest(erased))
-        um_fail(request->call, CODE_TOKEN_REVOKED, NO_GUEST_MESSAGE);
-    else
-        return true;
-    return false;
+        return request_refuse(request, CODE_UNAVAILABLE, "The revocations cannot be read");
+    if (um_int(used, 1) == 1 || is_revoked_guest(own) || is_revoked_guest(erased))
+        return request_refuse(request, CODE_TOKEN_REVOKED, NO_GUEST_MESSAGE);
+    return true;
 }
 
 // A guest who has just registered or logged out is a guest no more, whatever their token says.
@@ -422,7 +420,7 @@ static bool choose_player(const account_request *request, account *self) {
         if (self->was_guest)
             return true;
         const um_value *used =
-            um_redis(call, "EXISTS %s", key_of(request, KEY_ACCOUNT, self->player).data);
+            um_redis(call, "EXISTS %s", request_key(request, KEY_ACCOUNT, self->player).data);
         self->was_guest = um_int(used, 1) == 0;
         if (!used || self->was_guest)
             return used != NULL;
@@ -434,15 +432,14 @@ static bool choose_player(const account_request *request, account *self) {
 }
 
 // Refuses the request if the server that holds the key is full.
-static bool require_room(const account_request *request, const char *key) {
+static bool require_memory(const account_request *request, const char *key) {
     um_text keys[] = {um_text_of(key)};
     return um_redis_script(request->call, oom_check_script, 1, keys, 1);
 }
 
 bool accounts_create(const account_request *request, um_text login, account *self) {
-    if (!require_room(request, KEY_LOGINS) || !choose_player(request, self))
-        return false;
-    if (!um_will_store(request->call, GROWTH_PER_ACCOUNT))
+    if (!require_memory(request, KEY_LOGINS) || !choose_player(request, self) ||
+        !um_will_store(request->call, GROWTH_PER_ACCOUNT))
         return false;
     player_uuid uuid = player_id_format(self->player);
     if (self->name.size == 0)
@@ -497,7 +494,7 @@ bool accounts_link(const account_request *request, const account *self, const ac
                      .details = {self->password_hash, added->login, added->user_id,
                                  added->password_hash, normal_login_of(request, added),
                                  request_number(request, ACCOUNT_PROVIDERS_MAX)}};
-    return require_room(request, KEY_LOGINS) && um_will_store(request->call, GROWTH_PER_WAY) &&
+    return require_memory(request, KEY_LOGINS) && um_will_store(request->call, GROWTH_PER_WAY) &&
            apply(request, &wanted, &(account){0});
 }
 
@@ -517,10 +514,9 @@ bool accounts_rotate(const account_request *request, account *self) {
         const um_value *reply = run_script(request, &wanted);
         if (!um_is(um_at(reply, AT_OUTCOME), "raced"))
             return take_reply(request, &wanted, reply, self);
-        if (!is_first) {
-            um_fail(request->call, CODE_BUSY, "The session changed while it was being refreshed");
-            return false;
-        }
+        if (!is_first)
+            return request_refuse(request, CODE_BUSY,
+                                  "The session changed while it was being refreshed");
         attempt = um_string(um_at(reply, AT_DETAIL));
     }
 }
@@ -537,8 +533,8 @@ static bool may_guest_leave(const account_request *request, player_id player) {
         return count != NULL;
     const um_value *played =
         um_redis(request->call, "EXISTS %s", key_of_player(KEY_RECORD, player).data);
-    return played && (um_int(played, 0) == 1 || (require_room(request, KEY_LOGINS) &&
-                                                 require_room(request, KEY_LASTING_REVOCATIONS)));
+    return played && (um_int(played, 0) == 1 || (require_memory(request, KEY_LOGINS) &&
+                                                 require_memory(request, KEY_LASTING_REVOCATIONS)));
 }
 
 bool accounts_log_out(const account_request *request) {
@@ -570,82 +566,4 @@ bool accounts_delete(const account_request *request, const account *self) {
                                    um_will_store(call, GROWTH_PER_REVOCATION)
                              : call_will_overdraw(call, GROWTH_PER_REVOCATION);
     return has_room && run_script(request, &wanted) && revocations_publish_in(call, &news);
-}
-
-// --- Throttle
-
-#define KNOWN_ADDRESS_MS (INT64_C(30) * ACCOUNT_DAY_SECONDS * 1000)
-
-enum { THROTTLE_KEYS = 7, IPV6_NETWORK_BYTES = 8 };
-
-static const char throttle_script[] = {
-#include "throttle.lua.inc"
-};
-
-// One subscriber has a whole IPv6 /64 to pick addresses from.
-um_text request_network(const account_request *request) {
-    um_text address = request_print(request, "%.*s", UM_PRINT(um_address(request->call)));
-    struct in6_addr *parsed = um_alloc(request->call, 1, sizeof *parsed);
-    if (inet_pton(AF_INET6, address.data, parsed) != 1 || IN6_IS_ADDR_V4MAPPED(parsed))
-        return address;
-    return (um_text){(const char *)parsed, IPV6_NETWORK_BYTES};
-}
-
-static um_text throttle_key(const account_request *request, const char *kind, um_text login,
-                            um_text network) {
-    return request_print(request, KEY_THROTTLE "%s:%s", kind,
-                         request_digest(request, "throttle", login, network).data);
-}
-
-// Unlike require_room, it refuses nothing.
-static bool has_room_to_throttle(const account_request *request) {
-    const call_host *host = call_host_of(request->call);
-    um_text keys[] = {um_text_of(KEY_THROTTLE)};
-    return store_eval_texts(host->redis, host->memory, oom_check_script, 1, keys, 1);
-}
-
-static bool consult(const account_request *request, const char *action, um_text login) {
-    if (!request->is_throttled)
-        return true;
-    um_text network = request_network(request), none = um_text_of("");
-    const um_text arguments[] = {
-        throttle_key(request, "pair", login, network),
-        throttle_key(request, "account", login, none),
-        throttle_key(request, "address", none, network),
-        throttle_key(request, "known", login, network),
-        throttle_key(request, "registrations", none, network),
-        throttle_key(request, "pair-successes", login, network),
-        throttle_key(request, "address-successes", none, network),
-        um_text_of(action),
-        request->run,
-        request_number(request, network.size > 0),
-        request_number(request, THROTTLE_WINDOW_MS),
-        request_number(request, KNOWN_ADDRESS_MS),
-        request_number(request, THROTTLE_PAIR_FAILURES),
-        request_number(request, THROTTLE_ACCOUNT_FAILURES),
-        request_number(request, THROTTLE_ADDRESS_FAILURES),
-        request_number(request, THROTTLE_ADDRESS_REGISTRATIONS),
-        request_number(request, strcmp(action, "right") == 0 && has_room_to_throttle(request)),
-        request_number(request, THROTTLE_PAIR_SUCCESSES),
-        request_number(request, THROTTLE_ADDRESS_SUCCESSES),
-    };
-    const um_value *wait = um_redis_script(request->call, throttle_script, THROTTLE_KEYS, arguments,
-                                           UM_COUNT_OF(arguments));
-    long long wait_ms = um_int(wait, 0);
-    if (wait_ms > 0)
-        um_fail(request->call, CODE_RATE_LIMITED, "Too many attempts. Try again in %lld s",
-                (wait_ms + 999) / 1000);
-    return wait && wait_ms == 0;
-}
-
-bool throttle_allow_guess(const account_request *request, um_text login) {
-    return consult(request, "guess", login);
-}
-
-bool throttle_note_guess(const account_request *request, um_text login, bool was_right) {
-    return consult(request, was_right ? "right" : "wrong", login);
-}
-
-bool throttle_allow_registration(const account_request *request) {
-    return consult(request, "register", um_text_of(""));
 }

@@ -1,4 +1,4 @@
-// The steps of the account service's handlers: tokens, accounts, sessions and the throttle.
+// The steps of the account service's handlers: tokens, accounts and sessions.
 #ifndef ACCOUNT_ACCOUNTS_H
 #define ACCOUNT_ACCOUNTS_H
 
@@ -25,8 +25,12 @@ um_text request_number(const account_request *self, int64_t number);
 // A keyed hash in hexadecimal, which is safe inside a key's name whatever the texts were.
 um_text request_digest(const account_request *self, const char *purpose, um_text first,
                        um_text second);
-// What the throttle takes for the client's address. Empty on the ZeroMQ port.
-um_text request_network(const account_request *request);
+// The payload's field, or empty.
+um_text request_text(const account_request *self, const char *field);
+// As key_of_account, but it lasts as long as the call.
+um_text request_key(const account_request *self, const char *prefix, player_id player);
+// As um_fail, but it yields false.
+#define request_refuse(self, ...) (um_fail((self)->call, __VA_ARGS__), false)
 
 // --- Refresh tokens. One names its player and its session, and has a secret that every refresh
 // replaces. Redis keeps only a hash of the session's name and of the current secret.
@@ -118,28 +122,7 @@ bool accounts_rotate(const account_request *request, account *self) UM_MUST_USE;
 bool accounts_resume(const account_request *request, account *self) UM_MUST_USE;
 // Voids every token of the calling player, a guest or not.
 bool accounts_log_out(const account_request *request) UM_MUST_USE;
-// Applies those that wait for the call's player.
+// Applies the follow-ups that wait for the call's player.
 bool accounts_follow_up(const account_request *request) UM_MUST_USE;
-
-// --- Limits on guessing passwords and on registering. Each function that returns false has stopped
-// the call.
-
-// Counts are forgotten a window after their first entry, and a refused try adds nothing to them.
-enum {
-    THROTTLE_WINDOW_MS = 60 * 1000,
-    THROTTLE_PAIR_FAILURES = 5,     // on one account from one address
-    THROTTLE_ACCOUNT_FAILURES = 10, // not applied to an address that the owner has signed in from
-    THROTTLE_ADDRESS_FAILURES = 30,
-    THROTTLE_ADDRESS_REGISTRATIONS = 60,
-    // A right password costs a hash too. One looping client must leave its neighbours their share.
-    THROTTLE_PAIR_SUCCESSES = 30,
-    THROTTLE_ADDRESS_SUCCESSES = 300,
-};
-
-// `login` is the account's entry in the index, whether or not there is such an account.
-bool throttle_allow_guess(const account_request *request, um_text login) UM_MUST_USE;
-bool throttle_note_guess(const account_request *request, um_text login, bool was_right) UM_MUST_USE;
-// Checks and counts.
-bool throttle_allow_registration(const account_request *request) UM_MUST_USE;
 
 #endif

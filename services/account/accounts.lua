@@ -380,7 +380,7 @@ elseif gives_tokens[action] and redis.call('SISMEMBER', bans, uuid) == 1 then
 elseif is_paused(via) then
   return {'paused'}
 end
--- An account of an earlier version may have this flag in place of a follow-up.
+-- An account that format 1 stored may have this flag in place of a follow-up.
 if redis.call('HDEL', account, 'owed') == 1 then
   add_follow_up()
 end

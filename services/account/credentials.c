@@ -22,16 +22,14 @@ static const struct {
     {0xFEFF, 0xFEFF}, {0xFFA0, 0xFFA0}, {0xFFF9, 0xFFFB}, {0xE0000, 0xE007F},
 };
 
-// Takes the first character off the text. An ill-formed byte reads as U+0000.
+// Takes the first character off the text, which is valid UTF-8.
 static uint32_t take_character(um_text *text) {
-    size_t size = um_utf8_character_size(*text);
-    const uint8_t *bytes = (const uint8_t *)text->data;
-    uint32_t character = size == 0 ? 0 : size == 1 ? bytes[0] : bytes[0] & (0x7FU >> size);
-    for (size_t i = 1; i < size; i++)
-        character = character << 6 | (bytes[i] & 0x3FU);
-    size += size == 0;
-    *text = (um_text){text->data + size, text->size - size};
-    return character;
+    utf8proc_int32_t character;
+    utf8proc_ssize_t size =
+        utf8proc_iterate((const uint8_t *)text->data, (utf8proc_ssize_t)text->size, &character);
+    UM_ENSURE(size > 0);
+    *text = (um_text){text->data + size, text->size - (size_t)size};
+    return (uint32_t)character;
 }
 
 // The flag of a region, such as Scotland, is a black flag and the region's code in invisible tags.

@@ -2,9 +2,9 @@
 
 #include "auth/personal.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "store/keys.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -77,11 +77,7 @@ void deletions_step(store *redis, um_arena *memory) {
     eraser.redis = store_new_like(redis);
     store_require_durability(eraser.redis);
     eraser.is_busy = true;
-    if (pthread_create(&eraser.thread, NULL, erase_all_due, NULL) == 0)
-        return;
-    log_warning("cannot start a thread to erase a deleted player");
-    store_destroy(&eraser.redis);
-    eraser.is_busy = false;
+    eraser.thread = thread_start(erase_all_due, NULL);
 }
 
 void deletions_stop(void) {

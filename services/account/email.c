@@ -8,32 +8,23 @@
 #include "store/growth.h"
 #include "store/keys.h"
 #include "store/oom.h"
+#include "throttle.h"
 #include "umpire/codes.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
-#define refuse(request, ...) (um_fail((request)->call, __VA_ARGS__), false)
-
 #define INVALID_CODE CODE_INVALID_CODE, "The code is wrong, used or expired"
 
 enum { MINUTE_MS = 60 * 1000 };
-
-static um_text text_of(const account_request *request, const char *field) {
-    return um_string(um_arg(request->call, field));
-}
-
-static um_text key_of(const account_request *request, const char *prefix, player_id player) {
-    return request_print(request, "%s", key_of_account(prefix, player).data);
-}
 
 // --- Addresses
 
 static bool read_address(const account_request *request, um_text *out) {
     um_problem why;
-    *out = text_of(request, "email");
+    *out = request_text(request, "email");
     return mail_check_address(*out, &why) ||
-           refuse(request, CODE_INVALID_PAYLOAD, "email %s", why.text);
+           request_refuse(request, CODE_INVALID_PAYLOAD, "email %s", why.text);
 }
 
 static um_text login_of(const account_request *request, um_text address) {
@@ -51,58 +42,18 @@ static um_text inbox_of(const account_request *request, um_text address) {
 
 // --- Throttle
 
-enum { COUNTS_MAX = 3, COUNT_ARGUMENTS = 3 };
-
-typedef struct {
-    const char *kind;
-    um_text subject;
-    bool is_per_address;
-    int limit, window_ms;
-    bool spares_first; // the first request in the first count
-} count;
-
-static bool allow(const account_request *request, const count *counts, size_t count_count) {
-    static const char script[] = {
-#include "email_throttle.lua.inc"
-    };
-    if (!request->is_throttled)
-        return true;
-    um_text network = request_network(request), none = um_text_of("");
-    um_text arguments[COUNTS_MAX * (COUNT_ARGUMENTS + 1) + 1], rest[COUNTS_MAX * COUNT_ARGUMENTS];
-    size_t key_count = 0, rest_count = 0;
-    for (const count *each = counts; each < counts + count_count; each++) {
-        if (each->is_per_address && network.size == 0)
-            continue;
-        um_text digest = request_digest(request, "throttle", each->subject,
-                                        each->is_per_address ? network : none);
-        arguments[key_count++] =
-            request_print(request, KEY_THROTTLE "%s:%s", each->kind, digest.data);
-        rest[rest_count++] = request_number(request, each->limit);
-        rest[rest_count++] = request_number(request, each->window_ms);
-        rest[rest_count++] = request_number(request, each->spares_first);
-    }
-    arguments[key_count] = request->run;
-    memcpy(arguments + key_count + 1, rest, rest_count * sizeof *rest);
-    const um_value *wait =
-        um_redis_script(request->call, script, key_count, arguments, key_count + 1 + rest_count);
-    long long wait_ms = um_int(wait, 0);
-    return wait && (wait_ms == 0 ||
-                    refuse(request, CODE_RATE_LIMITED, "Too many attempts. Try again in %lld s",
-                           (wait_ms + 999) / 1000));
-}
-
-static count mails_from_address(void) {
-    return (count){"mails", um_text_of(""), true, EMAIL_MAILS_PER_ADDRESS, THROTTLE_WINDOW_MS,
-                   false};
+static throttle_count mails_from_address(void) {
+    return (throttle_count){
+        "mails", um_text_of(""), true, EMAIL_MAILS_PER_ADDRESS, THROTTLE_WINDOW_MS, false};
 }
 
 static bool allow_try(const account_request *request, um_text subject) {
-    const count counts[] = {
+    const throttle_count counts[] = {
         {"code-pair", subject, true, EMAIL_TRIES_PER_PAIR, THROTTLE_WINDOW_MS, false},
         {"code-account", subject, false, EMAIL_TRIES_PER_ACCOUNT, THROTTLE_WINDOW_MS, true},
         {"code-address", um_text_of(""), true, EMAIL_TRIES_PER_ADDRESS, THROTTLE_WINDOW_MS, false},
     };
-    return allow(request, counts, UM_COUNT_OF(counts));
+    return throttle_allow(request, counts, UM_COUNT_OF(counts));
 }
 
 // --- Codes
@@ -118,7 +69,7 @@ static bool issue(const account_request *request, const code_scope *scope, um_te
     *out = code_make(&request->keys, scope, (um_text){request->seed, sizeof request->seed});
     code_digest digest = code_digest_of(&request->keys, scope, out);
     const um_text arguments[] = {
-        key_of(request, KEY_CODES, scope->player), um_text_of(digest.string), address,
+        request_key(request, KEY_CODES, scope->player), um_text_of(digest.string), address,
         request_number(request, um_now(request->call) + CODE_MAILED_LIFE_MS),
         request_number(request, CODES_PER_ACCOUNT_MAX)};
     return um_redis_script(request->call, code_store_script, 1, arguments, UM_COUNT_OF(arguments));
@@ -133,7 +84,7 @@ typedef struct {
 } offered_code;
 
 static offered_code read_code(const account_request *request, const code_scope *scope) {
-    code_text code = code_parse(text_of(request, "code"));
+    code_text code = code_parse(request_text(request, "code"));
     return (offered_code){
         .digest = code_digest_of(&request->keys, scope, &code),
         .attempt = request_digest(request, "code", um_text_of(code.string), request->attempt)};
@@ -145,16 +96,17 @@ static bool check_code(const account_request *request, player_id player, offered
     char *rest;
     int64_t expiry_ms = strtoll(um_copy_text(request->call, um_string(stored)), &rest, 10);
     code->address = um_text_of(rest + (*rest == ':'));
-    return stored && (um_now(request->call) < expiry_ms || refuse(request, INVALID_CODE));
+    return stored && (um_now(request->call) < expiry_ms || request_refuse(request, INVALID_CODE));
 }
 
 // --- Verifying an address
 
 static bool read_caller(const account_request *request, account *out) {
     if (!um_signed_in(request->call))
-        return refuse(request, CODE_UNAUTHORIZED, "A guest has no address; register first");
+        return request_refuse(request, CODE_UNAUTHORIZED, "A guest has no address; register first");
     return accounts_read(request, accounts_caller(request), out) &&
-           (out->exists || refuse(request, CODE_UNAUTHORIZED, "The account has been deleted"));
+           (out->exists ||
+            request_refuse(request, CODE_UNAUTHORIZED, "The account has been deleted"));
 }
 
 // The mail holds nothing that the player wrote, since it may go to anyone.
@@ -163,7 +115,7 @@ static bool set_address(const account_request *request, mailer *post) {
     account owner;
     if (!read_address(request, &address) || !account_prove(request, &owner))
         return false;
-    const count counts[] = {
+    const throttle_count counts[] = {
         mails_from_address(),
         {"verify-inbox", inbox_of(request, address), false, EMAIL_MAILS_PER_MAILBOX,
          CODE_MAILED_LIFE_MS, false},
@@ -172,7 +124,8 @@ static bool set_address(const account_request *request, mailer *post) {
     };
     code_scope scope = scope_of(&owner, PURPOSE_VERIFY);
     code_text code;
-    if (!allow(request, counts, UM_COUNT_OF(counts)) || !issue(request, &scope, address, &code))
+    if (!throttle_allow(request, counts, UM_COUNT_OF(counts)) ||
+        !issue(request, &scope, address, &code))
         return false;
     mailer_post(post, address, "Confirm your e-mail address",
                 request_print(request,
@@ -193,8 +146,8 @@ static bool store_address(const account_request *request, const code_scope *scop
     if (scope->email.size == 0 && (!um_redis_script(call, oom_check_script, 1, &logins, 1) ||
                                    !um_will_store(call, GROWTH_PER_EMAIL)))
         return false;
-    const um_text arguments[] = {key_of(request, KEY_ACCOUNT, scope->player),
-                                 key_of(request, KEY_CODES, scope->player),
+    const um_text arguments[] = {request_key(request, KEY_ACCOUNT, scope->player),
+                                 request_key(request, KEY_CODES, scope->player),
                                  logins,
                                  um_text_of(um_player(call)),
                                  request_number(request, um_now(call) + LIMIT_DEADLINE_MS),
@@ -205,10 +158,11 @@ static bool store_address(const account_request *request, const code_scope *scop
                                  scope->password_hash};
     const um_value *outcome = um_redis_script(call, script, 3, arguments, UM_COUNT_OF(arguments));
     if (um_is(outcome, "late"))
-        return refuse(request, CODE_TIMEOUT, "The request's deadline has passed");
+        return request_refuse(request, CODE_TIMEOUT, "The request's deadline has passed");
     if (um_is(outcome, "taken"))
-        return refuse(request, CODE_IDENTITY_TAKEN, "That address belongs to another player");
-    return um_is(outcome, "used") ? refuse(request, INVALID_CODE) : outcome != NULL;
+        return request_refuse(request, CODE_IDENTITY_TAKEN,
+                              "That address belongs to another player");
+    return um_is(outcome, "used") ? request_refuse(request, INVALID_CODE) : outcome != NULL;
 }
 
 static bool verify_address(const account_request *request, mailer *post) {
@@ -254,12 +208,13 @@ static bool request_reset(const account_request *request, mailer *post) {
         return false;
     // By the whole address and not the inbox, or requests that send nothing could use up its mails.
     um_text login = login_of(request, address);
-    const count counts[] = {
+    const throttle_count counts[] = {
         mails_from_address(),
         {"reset-mailbox", login, false, EMAIL_MAILS_PER_MAILBOX, CODE_MAILED_LIFE_MS, false},
     };
     account owner;
-    if (!allow(request, counts, UM_COUNT_OF(counts)) || !accounts_find(request, login, &owner))
+    if (!throttle_allow(request, counts, UM_COUNT_OF(counts)) ||
+        !accounts_find(request, login, &owner))
         return false;
     code_scope scope = scope_of(&owner, PURPOSE_RESET);
     // With no account or password, the code is stored for a player who does not exist.
@@ -277,20 +232,21 @@ static bool request_reset(const account_request *request, mailer *post) {
 static bool find_by_uuid(const account_request *request, account *out) {
     player_id player;
     um_problem why;
-    if (!player_id_parse(text_of(request, "uuid"), &player))
-        return refuse(request, CODE_INVALID_PAYLOAD, "uuid is not a player's");
-    if (!credentials_check_text(text_of(request, "userId"), &why))
-        return refuse(request, CODE_INVALID_PAYLOAD, "userId %s", why.text);
+    if (!player_id_parse(request_text(request, "uuid"), &player))
+        return request_refuse(request, CODE_INVALID_PAYLOAD, "uuid is not a player's");
+    if (!credentials_check_text(request_text(request, "userId"), &why))
+        return request_refuse(request, CODE_INVALID_PAYLOAD, "userId %s", why.text);
     return allow_try(request, request_print(request, "uuid:%s", player_id_format(player).string)) &&
            accounts_read(request, player, out);
 }
 
 static bool find_named(const account_request *request, account *out) {
-    um_text user_id = text_of(request, "userId"), address;
-    if (text_of(request, "uuid").size > 0)
+    um_text user_id = request_text(request, "userId"), address;
+    if (request_text(request, "uuid").size > 0)
         return find_by_uuid(request, out);
-    if ((user_id.size > 0) == (text_of(request, "email").size > 0))
-        return refuse(request, CODE_INVALID_PAYLOAD, "resetPassword needs either email or userId");
+    if ((user_id.size > 0) == (request_text(request, "email").size > 0))
+        return request_refuse(request, CODE_INVALID_PAYLOAD,
+                              "resetPassword needs either email or userId");
     if (user_id.size > 0)
         return accounts_find_id(request, user_id, out) &&
                allow_try(request, accounts_throttle_login(request, out, user_id));
@@ -320,8 +276,8 @@ static bool reset_password(const account_request *request, account *owner) {
     um_text kept_email = key_has_prefix(owner->login, "email:") ? scope.email : code.address;
     // Of two requests with one code, the second finds the password changed. The owner's address
     // then counts as one that has signed in, or their earlier guesses could shut them out.
-    return accounts_reset(&with_code, owner, um_text_of(hash.string), text_of(request, "userId"),
-                          kept_email) &&
+    return accounts_reset(&with_code, owner, um_text_of(hash.string),
+                          request_text(request, "userId"), kept_email) &&
            throttle_note_guess(request, accounts_throttle_login(request, owner, owner->user_id),
                                true);
 }

@@ -9,7 +9,7 @@
 // It is empty. A record that has no document and no change expires with its receipts.
 #define DOCUMENT "um:account"
 
-enum { TTL_OF_A_LASTING_KEY = -1, TRIES = 4 };
+enum { TRIES = 4 };
 
 static commit_outcome add_document(player_store *players, um_call *call, player_id player) {
     um_arena *memory = call_host_of(call)->memory;

@@ -4,9 +4,9 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "credentials.h"
+#include "settings/options.h"
 #include "store/url.h"
 
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <curl/curl.h>
 #include <errno.h>
@@ -280,10 +280,8 @@ void mailer_post(mailer *self, um_text to, const char *subject, um_text body) {
 // --- Settings
 
 static bool is_loopback(const char *host) {
-    struct in_addr address;
     return strcmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
-           (inet_pton(AF_INET, host, &address) == 1 &&
-            ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
+           address_is_loopback(host);
 }
 
 // The problem does not quote the URL, which may hold a password by mistake.

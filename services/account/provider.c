@@ -241,7 +241,7 @@ static um_text login_of(um_call *call, const char *scheme, um_text issuer,
                      UM_PRINT(who->subject));
     if (has_tenant)
         um_buffer_printf(&text, "\n%.*s", UM_PRINT(who->tenant));
-    um_text login = {memcpy(um_alloc(call, text.size + 1, 1), text.data, text.size), text.size};
+    um_text login = {um_copy_text(call, um_buffer_text(&text)), text.size};
     um_buffer_fini(&text);
     return login;
 }

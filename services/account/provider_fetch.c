@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "settings/options.h"
 
-#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <pthread.h>
 #include <sodium.h>
@@ -38,10 +38,8 @@ struct key_fetcher {
 // --- One document
 
 static bool is_loopback(const char *host) {
-    struct in_addr address;
     return strcmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
-           (inet_pton(AF_INET, host, &address) == 1 &&
-            ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
+           address_is_loopback(host);
 }
 
 static bool check_url(const char *url, bool *is_local, um_problem *why) {

@@ -1,13 +1,13 @@
 #include "provider_keys.h"
 
-#include <errno.h>
+#include "umpire/pack.h"
+
 #include <openssl/core_names.h>
 #include <openssl/ec.h>
 #include <openssl/err.h>
 #include <openssl/param_build.h>
 #include <openssl/pem.h>
 #include <sodium.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #define PEM_BEGIN "-----BEGIN "
@@ -184,25 +184,13 @@ bool provider_keys_parse(const char *text, provider_keys *out, um_problem *why) 
     return is_read;
 }
 
-static bool read_file(const char *path, um_buffer *out, um_problem *why) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return um_problem_set(why, "%s", strerror(errno));
-    size_t room = PROVIDER_FILE_BYTES_MAX + 1;
-    out->size = fread(um_buffer_reserve(out, room), 1, room, file);
-    int error = ferror(file) ? errno : 0;
-    fclose(file);
-    if (error)
-        return um_problem_set(why, "%s", strerror(error));
-    return out->size < room || um_problem_set(why, "it is over %d bytes", PROVIDER_FILE_BYTES_MAX);
-}
-
 bool provider_keys_read(const char *path, provider_keys *out, um_problem *why) {
     *out = (provider_keys){0};
-    um_buffer contents = {0};
-    bool is_read = read_file(path, &contents, why) &&
-                   provider_keys_parse(um_buffer_string(&contents), out, why);
-    um_buffer_fini(&contents);
+    um_arena *memory = um_arena_new();
+    um_text contents;
+    bool is_read = um_file_read(memory, path, PROVIDER_FILE_BYTES_MAX, &contents, why) &&
+                   provider_keys_parse(um_arena_copy(memory, contents).data, out, why);
+    um_arena_destroy(&memory);
     return is_read ||
            um_problem_set(why, "cannot use the provider's keys in %s: %s", path, why->text);
 }

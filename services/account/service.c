@@ -7,6 +7,7 @@
 #include "deletions.h"
 #include "email.h"
 #include "expiry.h"
+#include "first_record.h"
 #include "games/data.h"
 #include "proto/handlers.h"
 #include "proto/limits.h"
@@ -14,12 +15,10 @@
 #include "store/boards.h"
 #include "store/growth.h"
 #include "store/keys.h"
+#include "throttle.h"
 #include "umpire/codes.h"
 #include "ways.h"
 #include "worker/worker_main.h"
-
-#include <inttypes.h>
-#include <stdio.h>
 
 // Set before the first request. A handler is given nothing but its call, so it finds them here.
 static struct {
@@ -38,10 +37,6 @@ bool account_begin(um_call *call, account_request *request) {
     *request = (account_request){
         .call = call, .options = &configured.options, .is_throttled = configured.rate_limit > 0};
     return request_begin(request);
-}
-
-static um_text text_of(const account_request *request, const char *field) {
-    return um_string(um_arg(request->call, field));
 }
 
 // --- Replies
@@ -63,7 +58,13 @@ static um_status reply_with_token(const account_request *request, const account 
     return UM_OK;
 }
 
-enum { TTL_OF_A_LASTING_KEY = -1 };
+// Whether the caller has a record that lasts. False means "return UM_STOP".
+static bool check_has_played(const account_request *request, bool *has_played) {
+    const um_value *life = um_redis(request->call, "PTTL %s",
+                                    key_of_player(KEY_RECORD, accounts_caller(request)).data);
+    *has_played = um_int(life, 0) == TTL_OF_A_LASTING_KEY;
+    return life != NULL;
+}
 
 // Names the calling guest, if they are another player and have progress to go back to.
 static bool note_left_guest(const account_request *request, const account *owner) {
@@ -71,11 +72,10 @@ static bool note_left_guest(const account_request *request, const account *owner
     if (!um_player(call) || um_signed_in(call) ||
         strcmp(um_player(call), player_id_format(owner->player).string) == 0)
         return true;
-    const um_value *life =
-        um_redis(call, "PTTL %s", key_of_player(KEY_RECORD, accounts_caller(request)).data);
-    if (um_int(life, 0) == TTL_OF_A_LASTING_KEY)
+    bool has_played, is_read = check_has_played(request, &has_played);
+    if (has_played)
         um_put_string(um_reply(call), "leftGuest", um_player(call));
-    return life != NULL;
+    return is_read;
 }
 
 um_status account_reply_with_session(const account_request *request, const account *owner) {
@@ -117,13 +117,12 @@ static um_status reply_to_login(const account_request *request, const account *o
 // --- Passwords. False means "return UM_STOP".
 
 static bool refuse_for_memory(const account_request *request) {
-    um_fail(request->call, CODE_UNAVAILABLE, "The worker has no memory to hash a password");
-    return false;
+    return request_refuse(request, CODE_UNAVAILABLE, "The worker has no memory to hash a password");
 }
 
 static bool try_password(const account_request *request, const account *owner, um_text password,
                          bool *is_right) {
-    um_text login = accounts_throttle_login(request, owner, text_of(request, "userId"));
+    um_text login = accounts_throttle_login(request, owner, request_text(request, "userId"));
     return throttle_allow_guess(request, login) &&
            (password_check(password, owner->password_hash, is_right) ||
             refuse_for_memory(request)) &&
@@ -134,21 +133,18 @@ bool account_try_repeat(const account_request *request, const account *owner, co
                         bool *is_repeat) {
     *is_repeat = false;
     return !um_text_equal(owner->password_attempt, request->attempt) ||
-           try_password(request, owner, text_of(request, field), is_repeat);
+           try_password(request, owner, request_text(request, field), is_repeat);
 }
 
 bool account_hash_field(const account_request *request, const char *field, password_hash *out) {
-    return password_make_hash(text_of(request, field), out) || refuse_for_memory(request);
+    return password_make_hash(request_text(request, field), out) || refuse_for_memory(request);
 }
 
 static bool require_password(const account_request *request, const account *owner,
                              um_text password) {
     bool is_right = false;
-    if (try_password(request, owner, password, &is_right) && !is_right) {
-        um_fail(request->call, CODE_INVALID_CREDENTIALS, "Wrong password");
-        return false;
-    }
-    return is_right;
+    return try_password(request, owner, password, &is_right) &&
+           (is_right || request_refuse(request, CODE_INVALID_CREDENTIALS, "Wrong password"));
 }
 
 // --- ID tokens and proof
@@ -191,8 +187,9 @@ static um_status prove_by_provider(const account_request *request, um_text token
 bool account_prove(const account_request *request, account *out) {
     um_call *call = request->call;
     const um_value *proof = um_arg(call, "proof");
-    um_text password = proof ? um_string(um_get(proof, "password")) : text_of(request, "password");
-    um_text token = proof ? um_string(um_get(proof, "idToken")) : text_of(request, "idToken");
+    um_text password =
+        proof ? um_string(um_get(proof, "password")) : request_text(request, "password");
+    um_text token = proof ? um_string(um_get(proof, "idToken")) : request_text(request, "idToken");
     if (!um_signed_in(call))
         um_fail(call, CODE_UNAUTHORIZED, "A guest has no account; register or link gives one");
     else if (token.size > 0)
@@ -266,7 +263,7 @@ static um_status register_account(um_call *call) {
 
 static um_status log_in_by_provider(const account_request *request) {
     account person, owner;
-    if (!account_identify(request, text_of(request, "idToken"), &person, &owner))
+    if (!account_identify(request, request_text(request, "idToken"), &person, &owner))
         return UM_STOP;
     if (!owner.exists) {
         um_text login = person.login;
@@ -286,14 +283,14 @@ static um_status log_in(um_call *call) {
     account_request request;
     if (!account_begin(call, &request))
         return UM_STOP;
-    if (text_of(&request, "idToken").size > 0)
+    if (request_text(&request, "idToken").size > 0)
         return log_in_by_provider(&request);
-    if (text_of(&request, "userId").size == 0 || text_of(&request, "password").size == 0)
+    if (request_text(&request, "userId").size == 0 || request_text(&request, "password").size == 0)
         return um_fail(call, CODE_INVALID_PAYLOAD, "login needs userId and password, or idToken");
     account owner;
     bool is_right;
-    if (!accounts_find_id(&request, text_of(&request, "userId"), &owner) ||
-        !try_password(&request, &owner, text_of(&request, "password"), &is_right))
+    if (!accounts_find_id(&request, request_text(&request, "userId"), &owner) ||
+        !try_password(&request, &owner, request_text(&request, "password"), &is_right))
         return UM_STOP;
     if (!is_right)
         return um_fail(call, CODE_INVALID_CREDENTIALS, "Wrong userId or password");
@@ -301,10 +298,9 @@ static um_status log_in(um_call *call) {
 }
 
 static bool read_refresh_token(const account_request *request, refresh_token *out) {
-    if (refresh_token_parse(request, text_of(request, "refreshToken"), out))
-        return true;
-    um_fail(request->call, CODE_INVALID_TOKEN, "The refresh token was not made by this cluster");
-    return false;
+    return refresh_token_parse(request, request_text(request, "refreshToken"), out) ||
+           request_refuse(request, CODE_INVALID_TOKEN,
+                          "The refresh token was not made by this cluster");
 }
 
 static um_status refresh(um_call *call) {
@@ -335,18 +331,18 @@ static um_status follow_up(um_call *call) {
 
 static bool replace_password(const account_request *request, account *owner) {
     password_hash hash;
-    return require_password(request, owner, text_of(request, "password")) &&
+    return require_password(request, owner, request_text(request, "password")) &&
            account_hash_field(request, "newPassword", &hash) &&
            accounts_set_password(request, owner, um_text_of(hash.string));
 }
 
 static um_status change_password(um_call *call) {
     account_request request;
-    player_id player;
     account owner;
-    if (!um_signed_in(call) || !player_id_parse(um_text_of(um_player(call)), &player))
+    if (!um_signed_in(call))
         return um_fail(call, CODE_UNAUTHORIZED, "A guest has no password; register gives one");
-    if (!account_begin(call, &request) || !accounts_read(&request, player, &owner))
+    if (!account_begin(call, &request) ||
+        !accounts_read(&request, accounts_caller(&request), &owner))
         return UM_STOP;
     if (owner.password_hash.size == 0)
         return um_fail(call, CODE_UNAUTHORIZED, "This account has no password; link gives one");
@@ -358,35 +354,31 @@ static um_status change_password(um_call *call) {
 }
 
 // Anyone can make guests without end, and one who never played must leave nothing behind.
-static um_status check_has_played(um_call *call) {
-    player_id player;
-    if (!player_id_parse(um_text_of(um_player(call)), &player))
-        return um_fail(call, CODE_UNAUTHORIZED, "Only a player has a name");
-    const um_value *life = um_redis(call, "PTTL %s", key_of_player(KEY_RECORD, player).data);
-    if (!life)
-        return UM_STOP;
-    if (um_int(life, 0) != TTL_OF_A_LASTING_KEY)
-        return um_fail(call, CODE_NOT_PLAYED_YET, "A guest may take a name after starting a game");
-    return UM_OK;
+static bool may_take_name(const account_request *request) {
+    bool has_played;
+    return um_signed_in(request->call) ||
+           (check_has_played(request, &has_played) &&
+            (has_played || request_refuse(request, CODE_NOT_PLAYED_YET,
+                                          "A guest may take a name after starting a game")));
 }
 
 // With no receipt to meet, a copy of a request that a frozen worker held would undo a later name,
 // or an erasure. So a name is refused past its deadline, and after one that arrived no earlier.
-static um_status store_name(um_call *call, um_text name) {
+static bool store_name(const account_request *request, um_text name) {
     static const char script[] = {
 #include "set_name.lua.inc"
     };
-    char latest[sizeof KEY_NAMED_AT + sizeof(player_uuid)], arrived[24], deadline[24];
-    (void)snprintf(latest, sizeof latest, KEY_NAMED_AT "%s", um_player(call));
-    (void)snprintf(arrived, sizeof arrived, "%" PRId64, um_now(call));
-    (void)snprintf(deadline, sizeof deadline, "%" PRId64, um_now(call) + LIMIT_DEADLINE_MS);
-    const um_text arguments[] = {um_text_of(KEY_NAMES),       um_text_of(latest),
-                                 um_text_of(um_player(call)), name,
-                                 um_text_of(arrived),         um_text_of(deadline)};
+    um_call *call = request->call;
+    const um_text arguments[] = {um_text_of(KEY_NAMES),
+                                 request_print(request, KEY_NAMED_AT "%s", um_player(call)),
+                                 um_text_of(um_player(call)),
+                                 name,
+                                 request_number(request, um_now(call)),
+                                 request_number(request, um_now(call) + LIMIT_DEADLINE_MS)};
     const um_value *is_set = um_redis_script(call, script, 2, arguments, UM_COUNT_OF(arguments));
-    if (is_set && um_int(is_set, 0) == 0)
-        return um_fail(call, CODE_TIMEOUT, "The request came too late to set the name");
-    return is_set ? UM_OK : UM_STOP;
+    return is_set &&
+           (um_int(is_set, 0) == 1 ||
+            request_refuse(request, CODE_TIMEOUT, "The request came too late to set the name"));
 }
 
 // A shorter name earns no credit, since it may yet be refused.
@@ -401,8 +393,8 @@ static um_status set_name(um_call *call) {
     um_problem why;
     if (!credentials_check_name(name, &why))
         return um_fail(call, CODE_INVALID_PAYLOAD, "name %s", why.text);
-    if ((!um_signed_in(call) && check_has_played(call) != UM_OK) || !charge_for_name(call, name) ||
-        store_name(call, name) != UM_OK)
+    account_request request = {.call = call}; // it needs no secrets
+    if (!may_take_name(&request) || !charge_for_name(call, name) || !store_name(&request, name))
         return UM_STOP;
     um_put_text(um_reply(call), "name", name);
     return UM_OK;

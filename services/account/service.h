@@ -5,7 +5,6 @@
 #include "accounts.h"
 #include "credentials.h"
 #include "mailer.h"
-#include "umpire/umpire.h"
 
 // The handlers, with every setting at its default.
 const um_service *account_service(void);
@@ -23,8 +22,7 @@ bool account_begin(um_call *call, account_request *request) UM_MUST_USE;
 // Reads the caller's account, once they have given its `password` or a fresh `idToken` of one of
 // its providers. Those are looked for in the payload's `proof`, or else in the payload.
 bool account_prove(const account_request *request, account *out) UM_MUST_USE;
-// Checks an ID token. `person` gets its login, id and name, and `holder` is the account that has
-// it.
+// Checks an ID token. `person` gets its login, id and name, and `holder` any account that has it.
 bool account_identify(const account_request *request, um_text token, account *person,
                       account *holder) UM_MUST_USE;
 // Whether this request, or the one that it retries, has already made `field` the password. The

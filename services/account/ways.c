@@ -2,6 +2,7 @@
 
 #include "service.h"
 #include "store/keys.h"
+#include "throttle.h"
 #include "umpire/codes.h"
 
 #include <stdlib.h>
@@ -14,21 +15,16 @@ static um_text after(um_text text, const char *prefix) {
     return (um_text){text.data + strlen(prefix), text.size - strlen(prefix)};
 }
 
-static um_text joined(um_call *call, const char *prefix, um_text rest) {
-    um_buffer text = {0};
-    um_buffer_printf(&text, "%s%.*s", prefix, UM_PRINT(rest));
-    um_text copy = um_text_of(um_copy_text(call, um_buffer_text(&text)));
-    um_buffer_fini(&text);
-    return copy;
-}
-
-static void put_provider(um_call *call, um_text field, um_text login, bool is_paused) {
-    um_writer *reply = um_reply(call);
+static void put_provider(const account_request *request, um_text field, um_text login,
+                         bool is_paused) {
+    um_writer *reply = um_reply(request->call);
     um_open_map(reply, NULL);
-    um_put_text(reply, "way", joined(call, PROVIDER_WAY, after(field, PROVIDER_FIELD)));
+    um_put_text(
+        reply, "way",
+        request_print(request, PROVIDER_WAY "%.*s", UM_PRINT(after(field, PROVIDER_FIELD))));
     um_put_string(reply, "kind", "provider");
     if (key_has_prefix(login, "provider:")) {
-        const char *issuer = um_copy_text(call, after(login, "provider:"));
+        const char *issuer = um_copy_text(request->call, after(login, "provider:"));
         um_put_text(reply, "issuer", (um_text){issuer, strcspn(issuer, "\n")});
     }
     if (is_paused)
@@ -64,11 +60,11 @@ static void put_ways(const account_request *request, const account *self) {
     qsort(fields, count, sizeof *fields, oldest_first);
     for (size_t i = 0; i < count; i++) {
         um_text login = account_field(self, um_copy_text(call, fields[i]));
-        put_provider(call, fields[i], login, account_is_paused(request, self, login));
+        put_provider(request, fields[i], login, account_is_paused(request, self, login));
     }
     // A provider's account may not name its login until it has signed in by it.
     if (self->exists && !has_password && count == 0)
-        put_provider(call, um_text_of(PROVIDER_FIELD), um_text_of(""), false);
+        put_provider(request, um_text_of(PROVIDER_FIELD), um_text_of(""), false);
     um_close(reply);
 }
 
@@ -105,23 +101,17 @@ um_status ways_get_account(um_call *call) {
 
 // Fills in the login, id and name of what the payload asks to link, and finds whose it is.
 static bool read_identity(const account_request *request, account *wanted, account *holder) {
-    um_call *call = request->call;
-    um_text user_id = um_string(um_arg(call, "userId"));
-    um_text token = um_string(um_arg(call, "idToken"));
+    um_text user_id = request_text(request, "userId"), token = request_text(request, "idToken");
     um_problem why;
     if (token.size > 0 && user_id.size == 0)
         return account_identify(request, token, wanted, holder);
     if (token.size > 0 || user_id.size == 0 ||
-        um_string(um_arg(call, "password")).size < PASSWORD_BYTES_MIN) {
-        um_fail(call, CODE_INVALID_PAYLOAD,
-                "link needs userId and a password of %d bytes or more, or idToken",
-                PASSWORD_BYTES_MIN);
-        return false;
-    }
-    if (!credentials_check_text(user_id, &why)) {
-        um_fail(call, CODE_INVALID_PAYLOAD, "userId %s", why.text);
-        return false;
-    }
+        request_text(request, "password").size < PASSWORD_BYTES_MIN)
+        return request_refuse(request, CODE_INVALID_PAYLOAD,
+                              "link needs userId and a password of %d bytes or more, or idToken",
+                              PASSWORD_BYTES_MIN);
+    if (!credentials_check_text(user_id, &why))
+        return request_refuse(request, CODE_INVALID_PAYLOAD, "userId %s", why.text);
     *wanted = (account){.login = accounts_login_of_id(request, user_id),
                         .user_id = user_id,
                         .name = account_name_if_public(user_id)};
@@ -129,7 +119,7 @@ static bool read_identity(const account_request *request, account *wanted, accou
 }
 
 static bool links_password(const account_request *request) {
-    return um_string(um_arg(request->call, "userId")).size > 0;
+    return request_text(request, "userId").size > 0;
 }
 
 static bool add_hash(const account_request *request, account *wanted) {
@@ -194,11 +184,11 @@ um_status ways_link(um_call *call) {
 // --- Unlinking and deleting. A retry needs no proof, which the first try may have taken away.
 
 // Empty if no way can have that name.
-static um_text field_of_way(um_call *call, um_text way) {
+static um_text field_of_way(const account_request *request, um_text way) {
     if (um_text_equal(way, um_text_of("password")))
         return way;
     if (um_text_equal(way, um_text_of(PROVIDER_WAY)) || key_has_prefix(way, PROVIDER_WAY ":"))
-        return joined(call, PROVIDER_FIELD, after(way, PROVIDER_WAY));
+        return request_print(request, PROVIDER_FIELD "%.*s", UM_PRINT(after(way, PROVIDER_WAY)));
     return um_text_of("");
 }
 
@@ -209,9 +199,9 @@ static bool has_way(const account_request *request, const account *self, um_text
 }
 
 um_status ways_unlink(um_call *call) {
-    account_request request;
+    account_request request = {.call = call};
     account owner;
-    um_text field = field_of_way(call, um_string(um_arg(call, "way")));
+    um_text field = field_of_way(&request, request_text(&request, "way"));
     if (!um_signed_in(call))
         return um_fail(call, CODE_UNAUTHORIZED, "A guest has no way in to unlink");
     if (field.size == 0)

@@ -1,6 +1,6 @@
 // Accounts as a client and an operator meet them, through a gateway's ZeroMQ port.
-#include "services/account/accounts.h"
 #include "services/account/credentials.h"
+#include "services/account/throttle.h"
 #include "support/play.h"
 #include "umpire/base.h"
 #include "umpire/codes.h"
