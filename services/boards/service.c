@@ -6,8 +6,6 @@
 #include "worker/call.h"
 #include "worker/leaderboard.h"
 
-#include <string.h>
-
 // NULL if the field is absent. A NUL becomes a space, which no name has, so as not to cut it short.
 static const char *string_arg(um_call *call, const char *name) {
     if (!um_arg(call, name))

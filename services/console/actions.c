@@ -110,10 +110,10 @@ static bool action_log_find(task *self, um_text request_id, action_entry *entry)
     return all != NULL;
 }
 
-// Adds the entry's fields to an open map, but for this one.
-static void action_entry_put_without(const um_value *entry, const char *field, um_writer *out) {
+// Adds its fields to the open map, but for the one that format 1 kept for its own use.
+static void put_entry(const um_value *entry, um_writer *out) {
     for (size_t i = 0; i < um_count(entry); i++) {
-        if (um_text_equal(um_key_at(entry, i), um_text_of(field)))
+        if (um_text_equal(um_key_at(entry, i), um_text_of("adjustment")))
             continue;
         um_put_key(out, um_key_at(entry, i));
         um_put_value(out, NULL, um_at(entry, i));
@@ -148,7 +148,7 @@ bool action_log_list(task *self) {
     um_open_array(self->out, "actions");
     for (size_t i = 0; i < count; i++) {
         um_open_map(self->out, NULL);
-        action_entry_put_without(entries[i], "adjustment", self->out);
+        put_entry(entries[i], self->out);
         if (um_string(um_at(names, i)).size > 0)
             um_put_text(self->out, "name", um_string(um_at(names, i)));
         um_close(self->out);
@@ -241,6 +241,10 @@ static bool carry_out(task *self, const operation *wanted, action_entry *entry) 
     return is_done ? conclude(self, entry, result) : conclude_refused(self, entry);
 }
 
+static const um_value *empty_result(const task *self) {
+    return decode_own(self->memory, um_text_of("\x80"));
+}
+
 static um_status answer(const task *self, const action_entry *entry) {
     const um_value *logged = entry->value;
     if (um_get(logged, "code"))
@@ -269,9 +273,7 @@ um_status action_reveal(task *self, const operation *wanted) {
         return task_stop(self);
     }
     um_close(self->out);
-    um_writer nothing = {0};
-    um_open_map(&nothing, NULL);
-    return conclude(self, &entry, task_keep(self, &nothing)) ? UM_OK : task_stop(self);
+    return conclude(self, &entry, empty_result(self)) ? UM_OK : task_stop(self);
 }
 
 // --- A change to a wallet is a server call, so its book answers a retry, and a refusal is tried
@@ -324,16 +326,14 @@ um_status action_change_room(task *self, const operation *wanted) {
         conclude_refused(self, &entry);
         return task_stop(self);
     }
-    um_writer nothing = {0};
-    um_open_map(&nothing, NULL);
-    const um_value *result = task_keep(self, &nothing);
+    const um_value *result = empty_result(self);
     um_put_value(um_reply(self->call), "result", result);
     send_outcome(self, result);
     return UM_OK;
 }
 
 // An entry that is gone has been pushed out, or erased with its player.
-um_status action_log_adjusted(task *self) {
+um_status action_log_outcome(task *self) {
     action_entry entry = {0};
     // Another worker has carried it out, and sends the whole entry.
     if (um_get(self->body, "action"))

@@ -66,8 +66,8 @@ um_status action_take(task *self, const operation *wanted);
 um_status action_reveal(task *self, const operation *wanted);
 um_status action_adjust(task *self, const operation *wanted);
 um_status action_change_room(task *self, const operation *wanted);
-// The body is the payload of the message that an adjustment's commit has sent.
-um_status action_log_adjusted(task *self);
+// The body is the payload of the message that an action's commit has sent.
+um_status action_log_outcome(task *self);
 
 // Once an action has left the log its requestId counts as new, unless it paid a grant or a refund.
 enum { ACTION_LOG_ENTRIES_MAX = 1000, ACTION_LOG_PAGE_DEFAULT = 100 };
@@ -76,14 +76,6 @@ enum { ACTION_LOG_ENTRIES_MAX = 1000, ACTION_LOG_PAGE_DEFAULT = 100 };
 bool action_log_list(task *self);
 
 // --- players.c
-
-enum {
-    PROFILE_QUERY_BYTES_MAX = 256,
-    PROFILE_CURSOR_BYTES_MAX = 48,
-    PROFILE_MATCHES_MAX = 20,
-    // One search reads about this many names, and then hands back a cursor.
-    PROFILE_NAMES_SEARCHED = 100000,
-};
 
 typedef struct {
     player_uuid uuid;
@@ -106,6 +98,14 @@ bool players_unban(task *self);
 bool players_reset_name(task *self);
 
 // --- search.c
+
+enum {
+    SEARCH_QUERY_BYTES_MAX = 256,
+    SEARCH_CURSOR_BYTES_MAX = 48,
+    SEARCH_MATCHES_MAX = 20,
+    // One search reads about this many names, and then hands back a cursor.
+    SEARCH_NAMES_MAX = 100000,
+};
 
 bool search_players(task *self);
 

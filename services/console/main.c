@@ -17,7 +17,7 @@
 
 // --- What an operator sets for the whole cluster: the current pack, and the maintenance switches
 
-static bool controls_show_content(task *self) {
+static bool show_content(task *self) {
     pack_list list;
     um_problem why;
     if (!packs_list(self->redis, self->memory, &list, &why))
@@ -39,7 +39,7 @@ static bool controls_show_content(task *self) {
 }
 
 // The pack is named, since "the one before" would be another one on a second try.
-static bool controls_roll_back(task *self) {
+static bool roll_back(task *self) {
     pack_id id;
     pack_change change = {.outcome = PACK_NOT_STORED};
     if (pack_id_parse(task_text(self, "pack"), &id) &&
@@ -50,7 +50,7 @@ static bool controls_roll_back(task *self) {
            task_refuse(self, CODE_PACK_NOT_FOUND, "No pack with that id is stored");
 }
 
-static bool controls_show_maintenance(task *self) {
+static bool show_maintenance(task *self) {
     maintenance switches;
     if (!maintenance_read(self->redis, self->memory, &switches))
         return task_fail(self, NULL);
@@ -66,7 +66,7 @@ static const char *message_of(const task *self) {
     return um_copy_text(self->call, task_text(self, "message"));
 }
 
-static bool controls_check_disable(task *self) {
+static bool check_disable(task *self) {
     um_problem why;
     if (strlen(message_of(self)) != task_text(self, "message").size)
         return task_refuse(self, CODE_INVALID_PAYLOAD, "'message' must not hold a NUL");
@@ -74,7 +74,7 @@ static bool controls_check_disable(task *self) {
            task_refuse(self, CODE_INVALID_PAYLOAD, "%s", why.text);
 }
 
-static bool controls_disable(task *self) {
+static bool disable_handler(task *self) {
     bool has_room = true;
     if (!maintenance_disable(self->redis, self->memory, handler_of(self), message_of(self),
                              &has_room))
@@ -83,13 +83,13 @@ static bool controls_disable(task *self) {
                                    MAINTENANCE_HANDLERS_MAX);
 }
 
-static bool controls_enable(task *self) {
+static bool enable_handler(task *self) {
     return maintenance_enable(self->redis, self->memory, handler_of(self)) || task_fail(self, NULL);
 }
 
 // --- The charts
 
-static bool charts_show(task *self) {
+static bool show_charts(task *self) {
     int64_t before_ms = um_int(um_get(self->body, "daysAgo"), 0) * 24 * 60 * 60 * 1000;
     return stats_put(self->redis, self->memory, um_now(self->call) - before_ms, self->out) ||
            task_fail(self, NULL);
@@ -105,8 +105,8 @@ static bool charts_show(task *self) {
 
 static const operation operations[] = {
     {"find", OPERATION_LOOKS,
-     UM_FIELDS(TEXT("query", true, PROFILE_QUERY_BYTES_MAX),
-               TEXT("cursor", false, PROFILE_CURSOR_BYTES_MAX)),
+     UM_FIELDS(TEXT("query", true, SEARCH_QUERY_BYTES_MAX),
+               TEXT("cursor", false, SEARCH_CURSOR_BYTES_MAX)),
      search_players, NULL},
     {"player", OPERATION_LOOKS, UM_FIELDS(UUID), holdings_show, NULL},
     {"scores", OPERATION_LOOKS, UM_FIELDS(UUID), players_show_scores, NULL},
@@ -117,14 +117,14 @@ static const operation operations[] = {
                {"limit", UM_FIELD_INT, false, 1, UM_BOARD_LIMIT_MAX}),
      boards_show, NULL},
     {"room", OPERATION_LOOKS, UM_FIELDS(ROOM_ID), rooms_inspect, NULL},
-    {"content", OPERATION_LOOKS, NULL, controls_show_content, NULL},
+    {"content", OPERATION_LOOKS, NULL, show_content, NULL},
     {"packChanges", OPERATION_LOOKS,
      UM_FIELDS(TEXT("from", true, sizeof(pack_id) - 1), TEXT("to", true, sizeof(pack_id) - 1)),
      pack_changes_show, NULL},
     {"charts", OPERATION_LOOKS,
      UM_FIELDS({"daysAgo", UM_FIELD_INT, false, 0, STATS_DAYS_SHOWN - STATS_DAYS_PER_READ}),
-     charts_show, NULL},
-    {"maintenance", OPERATION_LOOKS, NULL, controls_show_maintenance, NULL},
+     show_charts, NULL},
+    {"maintenance", OPERATION_LOOKS, NULL, show_maintenance, NULL},
     {"messages", OPERATION_LOOKS, NULL, messages_show, NULL},
     {"actions", OPERATION_LOOKS,
      UM_FIELDS({"uuid", UM_FIELD_STRING, false, 0, 0},
@@ -152,11 +152,11 @@ static const operation operations[] = {
     {"export", OPERATION_REVEALS, UM_FIELDS(UUID), privacy_export, NULL},
     {"erase", OPERATION_ERASES, UM_FIELDS(UUID), privacy_erase, NULL},
     {"rollback", OPERATION_ACTS, UM_FIELDS(TEXT("pack", true, sizeof(pack_id) - 1)),
-     controls_roll_back, NULL},
+     roll_back, NULL},
     {"disable", OPERATION_ACTS,
      UM_FIELDS(HANDLER_ID, TEXT("message", true, MAINTENANCE_MESSAGE_BYTES_MAX)),
-     controls_disable, controls_check_disable},
-    {"enable", OPERATION_ACTS, UM_FIELDS(HANDLER_ID), controls_enable, NULL},
+     disable_handler, check_disable},
+    {"enable", OPERATION_ACTS, UM_FIELDS(HANDLER_ID), enable_handler, NULL},
     {"retry", OPERATION_ACTS, UM_FIELDS(TEXT("id", true, PARKED_ID_CHARACTERS)),
      messages_retry, NULL},
     {"sendBack", OPERATION_ACTS, UM_FIELDS(TEXT("id", true, PARKED_ID_CHARACTERS)),
@@ -213,9 +213,9 @@ static um_status serve(um_call *call) {
     return um_fail(call, CODE_BAD_REQUEST, "The console has no request of that name");
 }
 
-static um_status log_adjusted(um_call *call) {
+static um_status log_outcome(um_call *call) {
     task self = task_of(call, um_payload(call));
-    return action_log_adjusted(&self);
+    return action_log_outcome(&self);
 }
 
 static const um_handler handlers[] = {
@@ -243,7 +243,7 @@ static const um_handler handlers[] = {
     {.id = HANDLER_CONSOLE_LOG,
      .name = "consoleLog",
      .kind = UM_SHARED,
-     .run = log_adjusted,
+     .run = log_outcome,
      .access = UM_INTERNAL},
     {0},
 };

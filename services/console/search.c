@@ -20,7 +20,7 @@ typedef struct {
     const char *uuid_start; // NULL unless the query could be one
     um_text exact;          // the uuid of the player whose uuid or user id the query is, or empty
     store_primaries primaries;
-    um_text listed[PROFILE_MATCHES_MAX];
+    um_text listed[SEARCH_MATCHES_MAX];
     // Where to go on: the stage, Redis's cursor, and how much of its page has been looked at.
     unsigned long long stage, page, skipped;
 } search;
@@ -59,7 +59,7 @@ static bool matches(const search *self, um_text uuid, um_text text) {
 }
 
 static bool is_full(const search *self) {
-    return writer_count(self->task->out) == PROFILE_MATCHES_MAX;
+    return writer_count(self->task->out) == SEARCH_MATCHES_MAX;
 }
 
 static bool is_over(const search *self) {
@@ -110,7 +110,7 @@ static bool find_exact(search *self) {
 
 static const um_value *read_page(const search *self) {
     task *owner = self->task;
-    char page[PROFILE_CURSOR_BYTES_MAX];
+    char page[SEARCH_CURSOR_BYTES_MAX];
     (void)snprintf(page, sizeof page, "%llu", self->page);
     if (self->stage < STAGE_KEYS)
         return store_command(owner->redis, owner->memory, "HSCAN %s %s COUNT %lld",
@@ -175,14 +175,13 @@ bool search_players(task *self) {
     if (!find_exact(&state) || (cursor.size == 0 && !add_match(&state, state.exact)))
         return false;
     for (int step = 0;
-         step < PROFILE_NAMES_SEARCHED / NAMES_PER_STEP && !is_over(&state) && !is_full(&state);
-         step++) {
+         step < SEARCH_NAMES_MAX / NAMES_PER_STEP && !is_over(&state) && !is_full(&state); step++) {
         if (!search_page(&state))
             return false;
     }
     um_close(self->out);
     if (!is_over(&state)) {
-        char next[PROFILE_CURSOR_BYTES_MAX];
+        char next[SEARCH_CURSOR_BYTES_MAX];
         (void)snprintf(next, sizeof next, "%llu.%llu.%llu", state.stage, state.page, state.skipped);
         um_put_string(self->out, "cursor", next);
     }

@@ -64,10 +64,6 @@ static um_status refuse_code(um_call *call) {
 
 // --- What a player does
 
-static const char *player_arg(um_call *call) {
-    return um_copy_text(call, um_string(um_arg(call, "uuid")));
-}
-
 static const char *state_name(pair_state state) {
     return state == PAIR_ENDED ? "none" : pair_lists[state];
 }
@@ -152,7 +148,7 @@ um_status friends_ask(um_call *call) {
 }
 
 um_status friends_accept(um_call *call) {
-    pair own = pair_with(call, player_arg(call));
+    pair own = pair_with(call, text_arg(call, "uuid"));
     if (!(own.state & PAIR_RECEIVED))
         return um_fail(call, CODE_NOT_FOUND, "There is no request from that player");
     own.state = PAIR_FRIENDS;
@@ -160,12 +156,12 @@ um_status friends_accept(um_call *call) {
 }
 
 um_status friends_remove(um_call *call) {
-    pair own = pair_with(call, player_arg(call));
+    pair own = pair_with(call, text_arg(call, "uuid"));
     return act(call, own.state & PAIR_FRIENDS ? next_epoch(own, PAIR_ENDED) : own);
 }
 
 um_status friends_block(um_call *call) {
-    pair own = pair_with(call, player_arg(call));
+    pair own = pair_with(call, text_arg(call, "uuid"));
     // Another spelling of a uuid would reach the same record, and block nobody.
     if (strspn(own.player, "0123456789abcdef-") != um_string(um_arg(call, "uuid")).size)
         return um_fail(call, CODE_NOT_FOUND, "There is no such player");
@@ -178,7 +174,7 @@ um_status friends_block(um_call *call) {
 
 // The next epoch ends any request that they made meanwhile.
 um_status friends_unblock(um_call *call) {
-    pair own = pair_with(call, player_arg(call));
+    pair own = pair_with(call, text_arg(call, "uuid"));
     rooms_renew_tickets(call);
     return act(call, own.state == PAIR_BLOCKED ? next_epoch(own, PAIR_ENDED) : own);
 }

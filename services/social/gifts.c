@@ -29,17 +29,13 @@ static um_status check_friend(um_call *call, const char *player) {
     return UM_OK;
 }
 
-static um_target target_arg(um_call *call) {
-    return (um_target){.player = um_copy_text(call, um_string(um_arg(call, "uuid")))};
-}
-
 static const um_value *gift_rules(const um_call *call) {
-    return um_get(um_get(um_pack_content(um_current_pack(call)), "social"), "gifts");
+    return um_get(um_get(current_content(call), "social"), "gifts");
 }
 
 um_status gifts_send(um_call *call) {
     const um_value *rules = gift_rules(call);
-    um_target to = target_arg(call);
+    um_target to = {.player = text_arg(call, "uuid")};
     if (!rules)
         return um_fail(call, "gifts_off", "This game has no gifts");
     if (check_friend(call, to.player) ||
@@ -71,7 +67,7 @@ um_status gifts_returned(um_call *call) {
 }
 
 um_status gifts_invite(um_call *call) {
-    um_target to = target_arg(call);
+    um_target to = {.player = text_arg(call, "uuid")};
     const lobby *rooms = lobby_read(call);
     bool is_seated = false;
     for (size_t i = 0; i < rooms->seating_count; i++)

@@ -136,7 +136,7 @@ static um_status drop_vanished(lobby *self) {
     return UM_OK;
 }
 
-um_status lobby_make_room(lobby *self) {
+um_status lobby_check_capacity(lobby *self) {
     if (self->seating_count == LOBBY_ROOMS_MAX && drop_vanished(self))
         return UM_STOP;
     if (self->seating_count == LOBBY_ROOMS_MAX)

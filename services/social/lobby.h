@@ -2,7 +2,7 @@
 #ifndef SOCIAL_LOBBY_H
 #define SOCIAL_LOBBY_H
 
-#include "terms.h"
+#include <umpire/umpire.h>
 
 // {seatings: [{roomId, nonce, at, ticket?, cancelled?}], ended: [roomId], tickets: [ticket],
 //  lastTicket}, where a ticket is {number, since, terms}.
@@ -45,7 +45,7 @@ lobby_seating *lobby_find_match(lobby *self, const char *game);
 match_ticket *lobby_find_ticket(lobby *self, const char *game);
 
 // Refuses the call if the player has too many rooms, once those that have vanished are dropped.
-um_status lobby_make_room(lobby *self) UM_MUST_USE;
+um_status lobby_check_capacity(lobby *self) UM_MUST_USE;
 void lobby_remove_seating(lobby *self, lobby_seating *seating);
 void lobby_remove_ticket(lobby *self, match_ticket *ticket);
 void lobby_add_ended(lobby *self, const char *room_id);

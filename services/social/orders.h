@@ -21,8 +21,4 @@ um_status orders_mail_all(um_call *call);
 um_status orders_withdraw_mail(um_call *call);
 um_status orders_list_mail(um_call *call);
 
-static inline const um_value *current_content(const um_call *call) {
-    return um_pack_content(um_current_pack(call));
-}
-
 #endif

@@ -1,7 +1,7 @@
 #include "ratings.h"
 
 #include "glicko.h"
-#include "lobby.h"
+#include "terms.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -5,15 +5,12 @@
 #include "queue.h"
 #include "ratings.h"
 #include "service.h"
+#include "terms.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <umpire/codes.h>
 #include <umpire/rooms.h>
-
-static const char *text_arg(um_call *call, const char *name) {
-    return um_copy_text(call, um_string(um_arg(call, name)));
-}
 
 static const char *game_of_room(um_call *call, const char *room_id) {
     return um_copy_text(call, (um_text){room_id, strcspn(room_id, ".")});
@@ -79,7 +76,7 @@ static um_status find_match(um_call *call, const um_value *terms) {
     if (shortfall)
         return um_fail(call, shortfall, "The player does not hold the stake");
     lobby *self = lobby_read(call);
-    if (lobby_make_room(self))
+    if (lobby_check_capacity(self))
         return UM_STOP;
     const char *game = terms_game(call, terms);
     lobby_seating *matched = lobby_find_match(self, game);
@@ -167,8 +164,8 @@ static um_writer *tell_room(um_call *call, const lobby_seating *seating, uint32_
 }
 
 // The stake goes with the message that was sent last.
-static um_status sit(lobby *self, const lobby_seating *seating, const um_value *stake) {
-    if (um_enclose_goods(self->call, stake) || lobby_make_room(self))
+static um_status take_seat(lobby *self, const lobby_seating *seating, const um_value *stake) {
+    if (um_enclose_goods(self->call, stake) || lobby_check_capacity(self))
         return UM_STOP;
     self->seatings[self->seating_count++] = *seating;
     lobby_write(self);
@@ -176,7 +173,7 @@ static um_status sit(lobby *self, const lobby_seating *seating, const um_value *
 }
 
 // The ticket goes back by a timer, since no message can be sent from the end of a long chain.
-static void stand(lobby *self, const char *room_id, int64_t nonce, bool requeues) {
+static void leave_seat(lobby *self, const char *room_id, int64_t nonce, bool requeues) {
     lobby_seating *seating = lobby_find_seating(self, room_id, nonce);
     if (!seating)
         return;
@@ -199,7 +196,7 @@ static um_status create(um_call *call, const um_value *terms) {
     um_open_map(out, NULL);
     put_seating(call, &seating, out);
     um_put_string(um_reply(call), "roomId", seating.room_id);
-    return sit(lobby_read(call), &seating, um_get(terms, "stake"));
+    return take_seat(lobby_read(call), &seating, um_get(terms, "stake"));
 }
 
 um_status rooms_create(um_call *call) {
@@ -218,7 +215,7 @@ static um_status decline_match(lobby *self, const lobby_seating *seating) {
 }
 
 // Refuses a player whom someone at the room's table has blocked, in words that do not give it away.
-static um_status check_welcome(um_call *call, const char *room_id) {
+static um_status check_not_blocked(um_call *call, const char *room_id) {
     um_target room = {.kind = UM_ROOM_KIND, .key = room_id}, others[UM_SEATS_MAX];
     const um_value *found = um_peek(call, &room, 1, UM_DOCUMENTS("table"));
     const um_value *seats = um_get(um_get(um_at(found, 0), "table"), "seats");
@@ -250,18 +247,18 @@ um_status rooms_seat(um_call *call) {
         drop_ticket(self, ticket);
         if (terms_shortfall(call, seating.ticket.terms) || self->seating_count == LOBBY_ROOMS_MAX)
             return decline_match(self, &seating);
-    } else if (check_welcome(call, seating.room_id)) {
+    } else if (check_not_blocked(call, seating.room_id)) {
         return UM_STOP;
     }
     put_seating(call, &seating, tell_room(call, &seating, UM_ROOM_PAID));
-    return sit(self, &seating, um_arg(call, "stake"));
+    return take_seat(self, &seating, um_arg(call, "stake"));
 }
 
 um_status rooms_unseat(um_call *call) {
     lobby *self = lobby_read(call);
     const um_value *joining = um_arg(call, "joining");
     const um_value *nonce = um_get(joining ? um_at(joining, 0) : um_payload(call), "nonce");
-    stand(self, um_message_of(call)->from.key, um_int(nonce, 0), true);
+    leave_seat(self, um_message_of(call)->from.key, um_int(nonce, 0), true);
     lobby_write(self);
     return UM_OK;
 }
@@ -269,7 +266,8 @@ um_status rooms_unseat(um_call *call) {
 um_status rooms_release(um_call *call) {
     lobby *self = lobby_read(call);
     const char *room_id = text_arg(call, "roomId");
-    stand(self, room_id, um_int(um_arg(call, "nonce"), 0), um_bool(um_arg(call, "requeue"), false));
+    leave_seat(self, room_id, um_int(um_arg(call, "nonce"), 0),
+               um_bool(um_arg(call, "requeue"), false));
     if (um_bool(um_arg(call, "started"), false))
         lobby_add_ended(self, room_id);
     lobby_write(self);

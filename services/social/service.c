@@ -11,6 +11,7 @@
 #include "queue.h"
 #include "ratings.h"
 #include "rooms.h"
+#include "terms.h"
 
 #include <umpire/codes.h>
 #include <umpire/leaderboard.h>
@@ -111,8 +112,7 @@ static const um_handler handlers[] = {
      .access = UM_INTERNAL},
     {ON_FRIENDS(SOCIAL_RECEIVE_GIFT, "receiveGift", gifts_receive), .access = UM_INTERNAL},
     {ON_FRIENDS(SOCIAL_GIFT_RETURNED, "giftReturned", gifts_returned), .access = UM_INTERNAL},
-    {.id = SOCIAL_KEEP_CODE, .name = "keepFriendCode", .run = friends_keep_code,
-     .access = UM_INTERNAL, .record = {.kind = FRIEND_CODE_KIND, .create = true},
+    {MAKING(SOCIAL_KEEP_CODE, "keepFriendCode", friends_keep_code, FRIEND_CODE_KIND),
      .documents = UM_DOCUMENTS(FRIEND_CODE_DOCUMENT)},
 
     {BY_GAME(UM_ROOM_JOIN, "joinRoom", UM_CHANGE)},

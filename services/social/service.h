@@ -70,4 +70,12 @@ enum {
 
 extern const um_service social_service;
 
+static inline const um_value *current_content(const um_call *call) {
+    return um_pack_content(um_current_pack(call));
+}
+
+static inline const char *text_arg(um_call *call, const char *name) {
+    return um_copy_text(call, um_string(um_arg(call, name)));
+}
+
 #endif

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <sodium.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <umpire/base.h>
 #include <umpire/codes.h>
@@ -19,15 +18,15 @@ typedef struct {
     size_t pocket;
     const char *name;
     int64_t amount;
-} holding;
+} stake_part;
 
-static int compare_holdings(const void *left, const void *right) {
-    const holding *a = left, *b = right;
+static int compare_parts(const void *left, const void *right) {
+    const stake_part *a = left, *b = right;
     return a->pocket != b->pocket ? (int)a->pocket - (int)b->pocket : strcmp(a->name, b->name);
 }
 
 // Sorted, and without the zeros. False if it is malformed.
-static bool read_stake(um_call *call, const um_value *stake, holding *held, size_t *count) {
+static bool read_stake(um_call *call, const um_value *stake, stake_part *held, size_t *count) {
     size_t known = 0;
     *count = 0;
     for (size_t pocket = 0; pocket < UM_COUNT_OF(pockets); pocket++) {
@@ -37,7 +36,7 @@ static bool read_stake(um_call *call, const um_value *stake, holding *held, size
         known++;
         for (size_t i = 0; i < um_count(amounts); i++) {
             um_text name = um_key_at(amounts, i);
-            holding each = {pocket, um_copy_text(call, name), um_int(um_at(amounts, i), -1)};
+            stake_part each = {pocket, um_copy_text(call, name), um_int(um_at(amounts, i), -1)};
             if (name.size == 0 || name.size > NAME_BYTES_MAX ||
                 strspn(each.name, GOODS_ALPHABET) != name.size || each.amount < 0 ||
                 each.amount > STAKE_AMOUNT_MAX || (each.amount > 0 && *count == STAKE_NAMES_MAX))
@@ -46,15 +45,15 @@ static bool read_stake(um_call *call, const um_value *stake, holding *held, size
                 held[(*count)++] = each;
         }
     }
-    qsort(held, *count, sizeof *held, compare_holdings);
+    qsort(held, *count, sizeof *held, compare_parts);
     for (size_t i = 1; i < *count; i++) {
-        if (compare_holdings(&held[i - 1], &held[i]) == 0)
+        if (compare_parts(&held[i - 1], &held[i]) == 0)
             return false;
     }
     return known == um_count(stake);
 }
 
-static void put_stake(um_writer *out, const holding *held, size_t count) {
+static void put_stake(um_writer *out, const stake_part *held, size_t count) {
     um_open_map(out, "stake");
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || held[i].pocket != held[i - 1].pocket)
@@ -85,7 +84,7 @@ static const um_value *ask_game(um_call *call, const char *game, bool is_staked)
 
 um_status terms_agree(um_call *call, um_status (*act)(um_call *call, const um_value *terms)) {
     const char *game = terms_game(call, um_payload(call));
-    holding held[STAKE_NAMES_MAX];
+    stake_part held[STAKE_NAMES_MAX];
     size_t count;
     if (strspn(game, GAME_ALPHABET) != um_string(um_arg(call, "game")).size)
         return um_fail(call, CODE_NOT_FOUND, "There is no such game");
@@ -120,10 +119,10 @@ void terms_put(const um_value *terms, um_writer *out) {
 }
 
 const char *terms_shortfall(um_call *call, const um_value *terms) {
-    holding held[STAKE_NAMES_MAX];
+    stake_part held[STAKE_NAMES_MAX];
     size_t count;
     read_stake(call, um_get(terms, "stake"), held, &count);
-    for (const holding *each = held; each < held + count; each++) {
+    for (const stake_part *each = held; each < held + count; each++) {
         if ((each->pocket ? um_item_count : um_balance)(call, each->name) < each->amount)
             return each->pocket ? CODE_INSUFFICIENT_ITEMS : CODE_INSUFFICIENT_FUNDS;
     }

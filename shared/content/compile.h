@@ -2,9 +2,7 @@
 // describes the folder. The same content always gives the same bytes, so their hash can name the
 // pack.
 //
-//   {format, settings: {games, defaultGame, clientVersions, messages, aliases, notices,
-//   connection},
-//    boards, zones, custom, wallet}, with what each game adds to both
+//   {format, settings, boards, zones, custom, wallet, social}, with what each game adds
 #ifndef CONTENT_COMPILE_H
 #define CONTENT_COMPILE_H
 
@@ -47,13 +45,13 @@ void boards_describe(um_buffer *out, const um_value *content);
 const struct um_game_pack *pack_part_of(const um_game *game);
 // For a section with at most `count_max` keys, which is otherwise emptied: their fixed order.
 size_t *pack_order_keys(const um_pack_source *from, um_row *section, size_t count_max);
-// "settings"
+// "settings": {games, defaultGame, clientVersions, messages, aliases, notices, connection}
 void settings_compile(const um_pack_source *from, const um_game *const *games);
-// "boards": {NAME: {order, daily, weekly, weekStart, timeZone}}, and "zones": {NAME: offsets}
+// "boards": {NAME: rules}, which board_rules_of reads, and "zones": {NAME: offsets}
 bool boards_compile(const um_pack_source *from, const um_game *const *games) UM_MUST_USE;
 // "wallet"
 bool wallet_compile(const um_pack_source *from, const um_game *const *games) UM_MUST_USE;
-// "social": {gifts: {perDay, goods}, codes, prizes}, if the pack has social.json
+// "social": {gifts: {perDay, goods}, codes, prizes}, once `compiled` has the wallet and the boards
 bool social_compile(const um_pack_source *from) UM_MUST_USE;
 // Among a page's assets, a folder of that name may hold only pictures.
 bool wallet_files_are_in(const char *pack_folder);

@@ -3,7 +3,6 @@
 
 #include "umpire/live.h"
 
-// Once the wallet and the boards are in `compiled`.
 static void put_goods(const um_pack_source *from, const um_row *row) {
     const um_value *goods = um_row_find(row, "goods");
     um_problem why;

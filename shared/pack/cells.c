@@ -229,7 +229,7 @@ bool cell_says_total(um_text cell) {
     return false;
 }
 
-void cell_survey(cells_column *column, um_text cell) {
+void cell_examine(cells_column *column, um_text cell) {
     um_text text = cell_trim(cell);
     number_form form = form_of(text);
     column->has_point |= form == WITH_POINT;

@@ -19,7 +19,7 @@ typedef struct {
 um_text cell_trim(um_text cell);
 size_t cell_count_digits(um_text text, size_t from);
 // To be called for each cell of the column that is not blank, before any is read.
-void cell_survey(cells_column *column, um_text cell);
+void cell_examine(cells_column *column, um_text cell);
 // The value may point into `cell`. A problem does not say where the cell is.
 const um_value *cell_read(um_arena *memory, const cells_column *column, um_text cell,
                           um_problem *why) UM_MUST_USE;

@@ -247,7 +247,7 @@ static void add_cell(reader *self, um_text cell) {
     if (count_rows(self) * self->column_count > SHEET_CELLS_MAX)
         fail(self, NULL, "the table has more than %d cells", SHEET_CELLS_MAX);
     cells_of(self, count_rows(self) - 1)[self->next_column] = um_arena_copy(self->memory, cell);
-    cell_survey(&own->cells, cell);
+    cell_examine(&own->cells, cell);
 }
 
 static void on_cell(void *data, size_t size, void *context) {

@@ -3,7 +3,6 @@
 #include "umpire/codes.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 enum {
@@ -99,7 +98,7 @@ static um_status unseat(room_call *self, int seat) {
     return UM_OK;
 }
 
-static void lay_table(room_call *self) {
+static void set_up_table(room_call *self) {
     um_call *call = self->call;
     self->game = self->rules->name;
     self->version = MAX(self->rules->version, 1);
@@ -119,7 +118,7 @@ static void lay_table(room_call *self) {
 static um_status open_room(room_call *self) {
     bool is_new = self->revision == 0, has_changed = is_new;
     if (is_new)
-        lay_table(self);
+        set_up_table(self);
     const um_value *joining = um_arg(self->call, "joining");
     for (size_t i = 0; i < um_count(joining); i++) {
         const um_value *each = um_at(joining, i), *nonce = um_get(each, "nonce");
@@ -361,11 +360,11 @@ typedef struct {
 } route;
 
 static um_status serve(um_call *call) {
-    const route *way = um_context(call);
+    const route *to = um_context(call);
     room_call room;
-    room_init(&room, call, way->rules);
-    um_status status = room_load(&room) || way->serve == open_room
-                           ? way->serve(&room)
+    room_init(&room, call, to->rules);
+    um_status status = room_load(&room) || to->serve == open_room
+                           ? to->serve(&room)
                            : um_fail(call, CODE_NOT_FOUND, "There is no such room");
     room_fini(&room);
     return status;
@@ -414,7 +413,7 @@ static const char *const documents[] = {"table", "room", "state", NULL};
 static const struct {
     um_handler handler;
     um_status (*serve)(room_call *self);
-} bases[] = {
+} templates[] = {
     {{.id = UM_ROOM_JOIN, .name = "joinRoom"}, join_room},
     {{.id = UM_ROOM_LEAVE, .name = "leaveRoom"}, leave_room},
     {{.id = UM_ROOM_MOVE, .name = "move", .fields = move_fields}, move},
@@ -460,19 +459,19 @@ um_handler *um_room_handlers(const um_rules *rules, const um_handler *others) {
     size_t count = 0;
     while (others && others[count].name)
         count++;
-    size_t table_bytes = (count + UM_COUNT_OF(bases) + 1) * sizeof(um_handler);
-    um_handler *table = um_memory_new(1, table_bytes + UM_COUNT_OF(bases) * sizeof(route));
-    route *ways = (route *)(void *)((char *)table + table_bytes);
+    size_t table_bytes = (count + UM_COUNT_OF(templates) + 1) * sizeof(um_handler);
+    um_handler *table = um_memory_new(1, table_bytes + UM_COUNT_OF(templates) * sizeof(route));
+    route *routes = (route *)(void *)((char *)table + table_bytes);
     if (count > 0)
         memcpy(table, others, count * sizeof *table);
-    for (size_t i = 0; i < UM_COUNT_OF(bases); i++) {
+    for (size_t i = 0; i < UM_COUNT_OF(templates); i++) {
         um_handler *each = &table[count + i];
-        *each = bases[i].handler;
-        ways[i] = (route){rules, .serve = bases[i].serve};
-        snprintf(ways[i].name, sizeof ways[i].name, "%s.%s", rules->name, each->name);
+        *each = templates[i].handler;
+        routes[i] = (route){rules, .serve = templates[i].serve};
+        snprintf(routes[i].name, sizeof routes[i].name, "%s.%s", rules->name, each->name);
         each->id = um_routed_id(each->id, rules->name);
-        each->name = ways[i].name;
-        each->context = &ways[i];
+        each->name = routes[i].name;
+        each->context = &routes[i];
         each->games = rules->games;
         each->run = each->kind == UM_QUESTION ? describe : serve;
         if (each->kind == UM_QUESTION)
@@ -480,7 +479,7 @@ um_handler *um_room_handlers(const um_rules *rules, const um_handler *others) {
         each->documents = documents;
         each->format = rules->version;
         each->record = (um_record){UM_ROOM_KIND, each->access == UM_INTERNAL ? NULL : "roomId",
-                                   .create = bases[i].serve == open_room};
+                                   .create = templates[i].serve == open_room};
     }
     return table;
 }

@@ -17,8 +17,7 @@ void room_init(room_call *self, um_call *call, const um_rules *rules) {
 
 void room_fini(room_call *self) {
     um_writer_destroy(&self->scratch);
-    if (self->memory)
-        um_arena_destroy(&self->memory);
+    um_arena_destroy(&self->memory);
 }
 
 // --- Values of the call's own, end to end in one writer

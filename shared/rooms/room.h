@@ -1,4 +1,4 @@
-// A room, for the length of one call. This folder uses only the public headers.
+// A room, for the length of one call.
 #ifndef ROOMS_ROOM_H
 #define ROOMS_ROOM_H
 

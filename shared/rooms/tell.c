@@ -98,7 +98,7 @@ void room_put_snapshot(room_call *self, int seat, um_writer *out) {
         um_put_string(out, "rematch", self->rematch);
 }
 
-// Newer rules may have withdrawn the spectators' leave.
+// Newer rules may no longer allow spectators.
 static bool is_watched(const room_call *self) {
     for (size_t i = 0; i < um_count(self->watchers); i++) {
         if (room_watcher_at(self, i))

@@ -158,15 +158,15 @@ typedef struct {
 typedef struct {
     int handler_id;
     const char *payload;
-} errand;
+} crowd_request;
 
 // All of them are sent before any reply is read, so each player's are in flight together.
-static void send_crowd(member *crowd, const errand *(*errands_of)(size_t index)) {
+static void send_crowd(member *crowd, const crowd_request *(*requests_of)(size_t index)) {
     static int round;
     size_t owed[2] = {0};
     round++;
     for (size_t i = 0; i < CROWD; i++) {
-        for (const errand *each = errands_of(i); each->payload; each++, owed[i % 2]++)
+        for (const crowd_request *each = requests_of(i); each->payload; each++, owed[i % 2]++)
             gamer_send(&crowd[i].player,
                        cluster_text(crowd->player.cluster, "%zu %d %d", i, round, each->handler_id),
                        each->handler_id, "%s", each->payload);
@@ -184,29 +184,29 @@ static void send_crowd(member *crowd, const errand *(*errands_of)(size_t index))
     }
 }
 
-static const errand *earning(size_t index) {
-    static const errand errands[] = {{DARE_EARN, "{}"}, {0}};
+static const crowd_request *earning(size_t index) {
+    static const crowd_request requests[] = {{DARE_EARN, "{}"}, {0}};
     (void)index;
-    return errands;
+    return requests;
 }
 
-static const errand *asking(size_t index) {
-    static const errand stays[] = {{HANDLER_FIND_MATCH, STAKED}, {0}};
-    static const errand cancels[] = {
+static const crowd_request *asking(size_t index) {
+    static const crowd_request stays[] = {{HANDLER_FIND_MATCH, STAKED}, {0}};
+    static const crowd_request cancels[] = {
         {HANDLER_FIND_MATCH, STAKED}, {HANDLER_CANCEL_MATCH, DARE}, {0}};
     return index % CANCELLING_EVERY == 0 ? cancels : stays;
 }
 
-static const errand *listing(size_t index) {
-    static const errand errands[] = {{HANDLER_LIST_ROOMS, "{}"}, {0}};
+static const crowd_request *listing(size_t index) {
+    static const crowd_request requests[] = {{HANDLER_LIST_ROOMS, "{}"}, {0}};
     (void)index;
-    return errands;
+    return requests;
 }
 
-static const errand *counting(size_t index) {
-    static const errand errands[] = {{HANDLER_GET_WALLET, "{}"}, {0}};
+static const crowd_request *counting(size_t index) {
+    static const crowd_request requests[] = {{HANDLER_GET_WALLET, "{}"}, {0}};
     (void)index;
-    return errands;
+    return requests;
 }
 
 static bool has_settled(member *crowd) {
