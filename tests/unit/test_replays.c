@@ -150,6 +150,53 @@ static void trades_that_change_no_battle_are_not_recorded(void **state) {
     defender_fini(&player);
 }
 
+// Each wave has the most monsters, and needs nearly the most shots.
+static um_buffer pack_of_heavy_waves(int count) {
+    um_buffer stages = {0};
+    for (int id = 1; id <= count; id++)
+        um_buffer_printf(
+            &stages,
+            "%c{\"id\":%d,\"spawnIntervalSeconds\":0,\"monsters\":[{\"id\":1,\"count\":256}]}",
+            id > 1 ? ',' : '[', id);
+    um_buffer_append_byte(&stages, ']');
+    um_buffer pack = test_pack_of(TEST_PACK_FILES(
+        {"defense/rules.json", NULL}, {"defense/stage.json", um_buffer_string(&stages)},
+        {"defense/tower.json",
+         "[{\"id\":1,\"cost\":1,\"damage\":1,\"range\":99,\"cooldownSeconds\":0.05}]"},
+        {"defense/monster.json", "[{\"id\":1,\"hp\":195,\"speed\":0.01,\"gold\":1}]"}));
+    um_buffer_fini(&stages);
+    return pack;
+}
+
+static void a_stage_is_shown_only_if_those_before_it_are_within_a_limit_on_work(void **state) {
+    (void)state;
+    enum { LAST_SHOWN = 10, STAGES = LAST_SHOWN + 2 };
+    um_buffer pack = pack_of_heavy_waves(STAGES);
+    static const um_handler handlers[] = {
+        {.id = 1000, .name = "watch", .kind = UM_READ, .run = defense_replay_answer}, {0}};
+    const um_service own = {.name = "own", .handlers = handlers};
+    um_rig *viewer = um_rig_new(um_buffer_text(&pack), (const um_service *[]){&own, NULL}, 1);
+    defender player = defender_new(pack, 1);
+    defender_start(&player, "road");
+    assert_success(defender_place(&player, "initTower", 1, 0, 0));
+    for (int stage = 1; stage < STAGES; stage++) {
+        um_rig_advance(player.rig, 3600 * 1000);
+        assert_success(um_rig_call(player.rig, "moveStage",
+                                   "{\"currentStage\":%d,\"targetStage\":%d}", stage, stage + 1));
+    }
+    assert_success(um_rig_call(player.rig, "gameEnd", "{}"));
+    um_buffer replay = {0};
+    um_json_print(&replay, served(player.rig, "", ""));
+    const char *fields = um_buffer_string(&replay) + 1;
+    assert_success(um_rig_call(viewer, "watch", "{\"part\":%d,%s", LAST_SHOWN, fields));
+    const um_value *reply = um_rig_call(viewer, "watch", "{\"part\":%d,%s", LAST_SHOWN + 1, fields);
+    assert_refused(reply, "replay_not_found");
+    assert_contains(um_string(um_get(reply, "message")), "over the limit on work");
+    um_buffer_fini(&replay);
+    um_rig_destroy(&viewer);
+    defender_fini(&player);
+}
+
 // Adds stages of a known size to a history until it is given up.
 static um_status fill_history(um_call *call) {
     defense_run run = {.map = &(defense_map){0}, .stage = &(defense_stage){0}};
@@ -323,6 +370,7 @@ int main(void) {
         cmocka_unit_test(random_defense_games_recompute_to_their_scores),
         cmocka_unit_test(a_forged_defense_replay_is_found_out),
         cmocka_unit_test(trades_that_change_no_battle_are_not_recorded),
+        cmocka_unit_test(a_stage_is_shown_only_if_those_before_it_are_within_a_limit_on_work),
         cmocka_unit_test(random_minesweeper_wins_recompute_to_their_times),
         cmocka_unit_test(a_forged_minesweeper_replay_is_found_out),
         cmocka_unit_test(a_game_that_outgrows_its_log_is_ranked_without_a_replay),

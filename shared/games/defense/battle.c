@@ -150,6 +150,7 @@ static void *post_gunners(field *self) {
                                     .last_tick = wave_tick_at(spawns, tower->retired_at_ms),
                                     .next_in_range = ranges};
     }
+    self->result->work += run->tower_count * place_count;
     return places;
 }
 
@@ -187,7 +188,8 @@ static size_t place_of(int64_t distance) {
 static walker *choose_target(field *self, const gunner *gun, int64_t tick) {
     walker *target = NULL;
     int64_t furthest = -1;
-    for (size_t i = 0; i < self->walker_count && self->walkers[i].spawn_tick <= tick; i++) {
+    size_t i = 0;
+    for (; i < self->walker_count && self->walkers[i].spawn_tick <= tick; i++) {
         walker *monster = &self->walkers[i];
         int64_t distance = (tick - monster->spawn_tick) * monster->speed;
         size_t place = place_of(distance);
@@ -196,13 +198,15 @@ static walker *choose_target(field *self, const gunner *gun, int64_t tick) {
             target = monster;
         }
     }
+    self->result->work += i;
     return target;
 }
 
 // For a tower that has no target at `tick`: when the first of the monsters left comes in range.
-static int64_t next_chance(const field *self, const gunner *gun, int64_t tick) {
+static int64_t next_chance(field *self, const gunner *gun, int64_t tick) {
     int64_t chance = NEVER;
-    for (size_t i = 0; i < self->walker_count && self->walkers[i].spawn_tick < chance; i++) {
+    size_t i = 0;
+    for (; i < self->walker_count && self->walkers[i].spawn_tick < chance; i++) {
         const walker *monster = &self->walkers[i];
         int64_t walked_ticks = tick > monster->spawn_tick ? tick - monster->spawn_tick : 0;
         int64_t place = gun->next_in_range[place_of(walked_ticks * monster->speed)];
@@ -213,6 +217,7 @@ static int64_t next_chance(const field *self, const gunner *gun, int64_t tick) {
         if (chance == NEVER || (chance - 1 - monster->spawn_tick) * monster->speed >= distance)
             chance = monster->spawn_tick + divide_up(distance, monster->speed);
     }
+    self->result->work += i;
     return chance;
 }
 
@@ -257,6 +262,7 @@ static int64_t play_tick(field *self, int64_t tick) {
             gun->wake_tick = take_turn(self, i, tick);
         next = MIN(next, gun->wake_tick);
     }
+    self->result->work += self->run->tower_count;
     return self->walker_count == 0 ? NEVER : MIN(next, self->next_leak_tick);
 }
 

@@ -69,6 +69,7 @@ typedef struct {
     size_t gone_count;
     uint16_t gone[DEFENSE_WAVE_MONSTERS_MAX];
     bool fired[DEFENSE_RECORDS_MAX]; // by position in the run's towers
+    size_t work; // how often a monster, a tower or a cell of the route was looked at
 } battle;
 
 // Fights every tick up to and including `until_ms`. `watcher` may be NULL.

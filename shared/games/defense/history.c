@@ -113,7 +113,11 @@ void defense_replay_keep(um_call *call, const defense_run *run) {
 // that changed no battle, so the exact gold is for the audit to check. Its route must be one that
 // can be walked, but need not be the shortest.
 
-enum { STEPS_MAX = DEFENSE_MAP_SIDE_MAX * DEFENSE_MAP_SIDE_MAX - 1 };
+enum {
+    STEPS_MAX = DEFENSE_MAP_SIDE_MAX * DEFENSE_MAP_SIDE_MAX - 1,
+    // Anyone may ask for a stage, and all before it are fought again. A pack bounds only one wave.
+    EARLIER_STAGES_WORK_MAX = 64 * 1024 * 1024,
+};
 
 // Its clock starts at 0.
 typedef struct {
@@ -353,13 +357,17 @@ static bool start(rerun *self, const defense_rules *rules, const um_value *repla
     return first || um_problem_set(why, "it has no stages");
 }
 
-static bool fight_stages(rerun *self, const um_value *stages, size_t count, um_problem *why) {
-    for (size_t i = 0; i < count; i++) {
+static bool fight_stages(rerun *self, const um_value *stages, size_t count, size_t work_max,
+                         um_problem *why) {
+    for (size_t i = 0, work = 0; i < count; i++) {
         const defense_stage *due = self->run.stage;
         if (!due || um_int(um_get(um_at(stages, i), "stage"), -1) != due->id)
             return um_problem_set(why, "its stages are not in the pack's order");
         if (!fight_stage(self, um_at(stages, i), i + 1 == um_count(stages), why))
             return um_problem_set(why, "in stage %" PRId64 ", %s", due->id, why->text);
+        work += self->fought.work;
+        if (work > work_max)
+            return um_problem_set(why, "the stages before that one are over the limit on work");
         self->run.stage = defense_rules_next_stage(self->run.rules, due);
     }
     return true;
@@ -369,8 +377,8 @@ bool defense_replay_recompute(const defense_rules *rules, const um_value *replay
                               um_problem *why) {
     rerun *self = um_memory_new(1, sizeof *self);
     const um_value *stages = um_get(replayed, "stages");
-    bool is_legal =
-        start(self, rules, replayed, why) && fight_stages(self, stages, um_count(stages), why);
+    bool is_legal = start(self, rules, replayed, why) &&
+                    fight_stages(self, stages, um_count(stages), SIZE_MAX, why);
     *score = self->run.score;
     free(self);
     return is_legal;
@@ -389,7 +397,7 @@ um_status defense_replay_answer(um_call *call) {
     rerun *self = um_alloc(call, 1, sizeof *self);
     um_problem why = {.text = "it has more stages than its pack"};
     if (!start(self, defense_rules_of(pack), replayed, &why) ||
-        !fight_stages(self, stages, part, &why) || !self->run.stage ||
+        !fight_stages(self, stages, part, EARLIER_STAGES_WORK_MAX, &why) || !self->run.stage ||
         !read_stage(self, um_at(stages, part), &why))
         return um_fail(call, CODE_REPLAY_NOT_FOUND, "The replay cannot be fought: %s", why.text);
     defense_put_replayed(um_reply(call), &self->run);
