@@ -59,7 +59,7 @@ bool minesweeper_load(um_call *call, minefield **board) {
     return true;
 }
 
-static move_log *minesweeper_load_moves(um_call *call) {
+static move_log *load_moves(um_call *call) {
     const um_value *stored = um_read(call, MINESWEEPER_DOCUMENT).value;
     um_text bytes = um_string(um_get(stored, "moves"));
     move_log *moves = um_alloc(call, 1, sizeof *moves);
@@ -72,7 +72,7 @@ static move_log *minesweeper_load_moves(um_call *call) {
     return moves;
 }
 
-static void minesweeper_save(um_call *call, const minefield *board, const move_log *moves) {
+static void save(um_call *call, const minefield *board, const move_log *moves) {
     minefield_size size = board->size;
     uint8_t *packed = um_alloc(call, packed_bytes(size), 1);
     for (int cell = 0; cell < size.width * size.height; cell++)
@@ -191,7 +191,7 @@ static um_status new_board(um_call *call) {
     um_random_bytes(call, seed, sizeof seed);
     minefield *board = um_alloc(call, 1, sizeof *board);
     minefield_init(board, size, seed);
-    minesweeper_save(call, board, &(move_log){.is_given_up = !difficulty_of(size)});
+    save(call, board, &(move_log){.is_given_up = !difficulty_of(size)});
     return reply_with_board(call, board);
 }
 
@@ -223,10 +223,10 @@ static um_status play(um_call *call, minefield_move_kind kind) {
 
     minefield_changes *changes = um_alloc(call, 1, sizeof *changes);
     minefield_play(board, move, changes);
-    move_log *moves = minesweeper_load_moves(call);
+    move_log *moves = load_moves(call);
     if (changes->count > 0) {
         move_log_add(moves, board, move);
-        minesweeper_save(call, board, moves);
+        save(call, board, moves);
     }
     const difficulty *level = difficulty_of(board->size);
     if (board->state == MINEFIELD_WON && level) {

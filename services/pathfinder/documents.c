@@ -1,7 +1,6 @@
 // What the pathfinder keeps for a player: danger zones, and the latest searches.
 #include "games/paths/paths.h"
 #include "service.h"
-#include "umpire/codes.h"
 
 #include <stdlib.h>
 
@@ -126,9 +125,9 @@ static bool is_same_search(const um_value *entry, const history_search *search) 
            um_bool(um_get(entry, "avoidDangers"), false) == search->avoid_dangers;
 }
 
-um_status history_record(um_call *call, const history_search *search, double length) {
+void history_record(um_call *call, const history_search *search, double length) {
     if (!um_signed_in(call))
-        return UM_OK;
+        return;
     const um_value *earlier = read_searches(call);
     um_writer *out = um_write(call, HISTORY_DOCUMENT, HISTORY_FORMAT, NULL);
     um_open_array(out, "searches");
@@ -148,7 +147,6 @@ um_status history_record(um_call *call, const history_search *search, double len
         kept++;
     }
     um_close(out);
-    return UM_OK;
 }
 
 um_status history_get(um_call *call) {

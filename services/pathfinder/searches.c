@@ -267,12 +267,12 @@ static const char *answer(um_call *call, path_request *self, const um_value *end
 }
 
 // An entry must be enough to repeat its search, and has no room for a grid or walls.
-static um_status remember(um_call *call, const path_request *self) {
+static void remember(um_call *call, const path_request *self) {
     if (um_arg(call, "grid") || um_count(um_arg(call, "walls")) > 0)
-        return UM_OK;
+        return;
     history_search asked = {self->ground.name, self->query.start, self->query.goal,
                             self->ground.diagonal, self->ground.avoid_dangers};
-    return history_record(call, &asked, self->found.length);
+    history_record(call, &asked, self->found.length);
 }
 
 um_status paths_find(um_call *call) {
@@ -289,7 +289,8 @@ um_status paths_find(um_call *call) {
     terrain_put_dangers(um_reply(call), &self.ground);
     if (self.traced)
         put_trace(um_reply(call), &self.query, self.found.steps);
-    return remember(call, &self);
+    remember(call, &self);
+    return UM_OK;
 }
 
 static bool is_cell(const um_value *value) {

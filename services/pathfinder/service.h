@@ -84,7 +84,7 @@ typedef struct {
 } history_search;
 
 // Puts the search at the top. Writes nothing for a guest.
-um_status history_record(um_call *call, const history_search *search, double length);
+void history_record(um_call *call, const history_search *search, double length);
 
 // The handler getPathHistory.
 um_status history_get(um_call *call);

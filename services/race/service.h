@@ -6,7 +6,7 @@
 
 extern const um_service race_service;
 
-// --- Reads the cars' names from a list with commas between them.
+// --- The cars' names, which come as a list with commas between them.
 
 enum {
     // With these, the reply to the longest race still fits in a receipt.

@@ -29,11 +29,11 @@ typedef struct {
 typedef enum { SITE_BESIDE_WAY, SITE_WALL, SITE_OPEN, SITE_NONE } site_kind;
 
 static void read_types(catalog *self, const um_value *types) {
-    for (size_t i = 0; i < um_count(types) && i < CATALOG_TYPES_MAX; i++) {
+    for (size_t i = 0; i < um_count(types) && i < DEFENSE_TOWER_TYPES_MAX; i++) {
         const um_value *row = um_at(types, i), *levels = um_get(row, "levels");
         catalog_type type = {.id = um_int(um_get(row, "type"), 0),
                              .is_starter = um_bool(um_get(row, "starter"), false)};
-        for (size_t level = 0; level < um_count(levels) && level < CATALOG_LEVELS_MAX; level++)
+        for (size_t level = 0; level < um_count(levels) && level < DEFENSE_LEVELS_MAX; level++)
             type.costs[type.level_count++] = um_int(um_get(um_at(levels, level), "cost"), 0);
         size_t place = self->type_count++;
         for (; place > 0 && self->types[place - 1].costs[0] > type.costs[0]; place--)
@@ -69,7 +69,7 @@ static void add_sites(catalog *self, const um_value *layout, site_kind kind) {
     for (size_t y = 0; y < um_count(rows); y++) {
         for (size_t x = 0; x < um_string(um_at(rows, y)).size; x++) {
             if (self->cell_count < CATALOG_CELLS_MAX && site_at(layout, x, y) == kind)
-                self->cells[self->cell_count++] = (ledger_cell){(int32_t)x, (int32_t)y};
+                self->cells[self->cell_count++] = (grid_cell){(int32_t)x, (int32_t)y};
         }
     }
 }
@@ -304,9 +304,9 @@ const um_load_ledger ledger_of_runs = {sizeof(ledger), ID_GET_STATE, enter, rele
 
 // --- For scenarios
 
-static bool ledger_is_free(const ledger *self, ledger_cell cell) {
+static bool is_free_cell(const ledger *self, grid_cell cell) {
     for (size_t i = 0; i < self->tower_count; i++) {
-        if (self->towers[i].cell.x == cell.x && self->towers[i].cell.y == cell.y)
+        if (grid_cell_equal(self->towers[i].cell, cell))
             return false;
     }
     return true;
@@ -317,19 +317,19 @@ int64_t ledger_start(um_load_turn *turn, const char *game) {
     return ID_GAME_START;
 }
 
-int64_t ledger_build(um_load_turn *turn, int64_t handler_id, int64_t type, ledger_cell cell) {
+int64_t ledger_build(um_load_turn *turn, int64_t handler_id, int64_t type, grid_cell cell) {
     um_put_int(turn->payload, "type", type);
     um_put_int(turn->payload, "x", cell.x);
     um_put_int(turn->payload, "y", cell.y);
     return handler_id;
 }
 
-ledger_cell ledger_free_cell(um_load_player *actor) {
+grid_cell ledger_free_cell(um_load_player *actor) {
     enum { BEST_CELLS = 16 };
     const catalog *pack = ledger_of(actor)->pack;
     size_t place = um_load_random(actor, BEST_CELLS) % pack->cell_count;
-    for (size_t i = 0;
-         i < pack->cell_count && !ledger_is_free(ledger_of(actor), pack->cells[place]); i++)
+    for (size_t i = 0; i < pack->cell_count && !is_free_cell(ledger_of(actor), pack->cells[place]);
+         i++)
         place = (place + 1) % pack->cell_count;
     return pack->cells[place];
 }

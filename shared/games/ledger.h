@@ -14,14 +14,10 @@
 #include "umpire/load.h"
 
 enum { ID_GET_LEADERBOARD = 51 };
-enum { CATALOG_TYPES_MAX = 32, CATALOG_LEVELS_MAX = 8, CATALOG_CELLS_MAX = 64, CATALOGS_MAX = 256 };
+enum { CATALOG_CELLS_MAX = 64, CATALOGS_MAX = 256 };
 
 typedef struct {
-    int32_t x, y;
-} ledger_cell;
-
-typedef struct {
-    int64_t id, costs[CATALOG_LEVELS_MAX];
+    int64_t id, costs[DEFENSE_LEVELS_MAX];
     size_t level_count;
     bool is_starter;
 } catalog_type;
@@ -29,9 +25,9 @@ typedef struct {
 // What a defence run tells of its pack: prices, and where to build. Players on one pack share it.
 typedef struct {
     uint64_t fingerprint;
-    catalog_type types[CATALOG_TYPES_MAX]; // the cheapest first
+    catalog_type types[DEFENSE_TOWER_TYPES_MAX]; // the cheapest first
     size_t type_count, towers_max;
-    ledger_cell cells[CATALOG_CELLS_MAX]; // the best first: beside the monsters' way
+    grid_cell cells[CATALOG_CELLS_MAX]; // the best first: beside the monsters' way
     size_t cell_count;
     bool cells_may_block; // the map has no wall to build on, so towers stand in the way
 } catalog;
@@ -40,7 +36,7 @@ typedef struct {
     int64_t id, paid;
     const catalog_type *type;
     size_t level; // from 1
-    ledger_cell cell;
+    grid_cell cell;
 } ledger_tower;
 
 typedef enum { LEDGER_NO_RUN, LEDGER_RUNNER, LEDGER_DEFENSE } ledger_game;
@@ -66,9 +62,9 @@ static inline const ledger *ledger_of(const um_load_player *actor) {
 
 // These two write a request's payload, and return its handler's id.
 int64_t ledger_start(um_load_turn *turn, const char *game);
-int64_t ledger_build(um_load_turn *turn, int64_t handler_id, int64_t type, ledger_cell cell);
+int64_t ledger_build(um_load_turn *turn, int64_t handler_id, int64_t type, grid_cell cell);
 // One of the pack's cells on which no tower of the player's stands. There must be one.
-ledger_cell ledger_free_cell(um_load_player *actor);
+grid_cell ledger_free_cell(um_load_player *actor);
 // Whether a tower was refused only because the map leaves no choice but to build in the way.
 bool ledger_is_in_the_way(const um_load_answer *answer);
 

@@ -56,7 +56,7 @@ void profile_write(um_call *call, const profile *self);
 // Adds what a client may see of it.
 void profile_put_view(um_writer *out, const char *key, const profile *self);
 
-// --- Pays the pack's rewards for cleared stages into the wallet.
+// --- The pack's rewards for cleared stages, which are paid into the wallet.
 //
 // The document is {"GAME:STAGE": when it last paid}, for rewards that pay once or have a cooldown.
 // It belongs to the player and not to a run or a pack, so neither starting again nor new content

@@ -2,15 +2,14 @@
 #include "support/check.h"
 
 #include "games/paths/astar.h"
-#include "games/paths/maps/formats.h"
+#include "support/known_paths.h"
 #include "umpire/base.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { SEED = 41, RANDOM_MAPS = 300, QUERIES_PER_MAP = 8, WIDTH_MAX = 130, HEIGHT_MAX = 14 };
-enum { WALLS_MAX = 12, KNOWN_ROWS = 100 };
+enum { WALLS_MAX = 12, KNOWN_OPEN_CELLS_MAX = 64 * 1024 };
 
 static bool can_stand(const astar_query *query, int32_t x, int32_t y) {
     for (size_t i = 0; i < query->wall_count; i++) {
@@ -131,60 +130,28 @@ static void open_ground_is_crossed_without_flooding_it(void **state) {
     um_buffer_fini(&bits);
 }
 
-static bool read_shared_file(const char *name, const char *ending, um_buffer *out) {
-    const char *shared = getenv("UMPIRE_SHARED");
-    char path[4096];
-    snprintf(path, sizeof path, "%s/data/movingai/%s.%s", shared ? shared : SOURCE_DIR "/../shared",
-             name, ending);
-    FILE *file = fopen(path, "rb");
-    if (!file) {
-        print_message("skipped: there is no %s\n", path);
-        return false;
-    }
-    while (!feof(file) && !ferror(file))
-        out->size += fread(um_buffer_reserve(out, BUFSIZ), 1, BUFSIZ, file);
-    fclose(file);
-    return true;
-}
-
-// A row is: start, goal, the published length, and lengths for four and eight neighbours.
-static void expect_known_lengths(astar *search, const grid *map, const char *rows) {
-    for (size_t i = 0; i < KNOWN_ROWS; i++) {
-        double row[7];
-        for (size_t column = 0; column < UM_COUNT_OF(row); column++) {
-            char *end = NULL;
-            row[column] = strtod(rows, &end);
-            assert_ptr_not_equal(end, rows);
-            rows = end;
-        }
-        astar_query query = {.map = map,
-                             .start = {(int32_t)row[0], (int32_t)row[1]},
-                             .goal = {(int32_t)row[2], (int32_t)row[3]}};
-        expect_length(search, &query, row[5]);
-        query.diagonal = true;
-        expect_length(search, &query, row[6]);
-    }
+// The larger maps would take seconds.
+static bool is_small(const grid *map) {
+    return grid_count_open(map) < KNOWN_OPEN_CELLS_MAX;
 }
 
 static void lengths_match_the_known_ones_on_moving_ai_maps(void **state) {
-    static const char *const NAMES[] = {"arena", "den520d", "Berlin_0_256", "brc202d"};
-    for (size_t i = 0; i < UM_COUNT_OF(NAMES); i++) {
-        um_buffer file = {0};
-        um_buffer rows = {0};
-        if (!read_shared_file(NAMES[i], "map", &file))
-            skip();
-        assert_true(read_shared_file(NAMES[i], "q", &rows));
-        maps_job job = {.memory = um_arena_new(),
-                        .cells_max = (int64_t)GRID_SIDE_MAX * GRID_SIDE_MAX};
-        grid map;
-        um_problem why;
-        if (!maps_text_moving_ai(&job, um_buffer_text(&file), &map, &why))
-            fail_msg("%s: %s", NAMES[i], why.text);
-        expect_known_lengths(*state, &map, um_buffer_string(&rows));
-        um_arena_destroy(&job.memory);
-        um_buffer_fini(&file);
-        um_buffer_fini(&rows);
+    um_arena *memory = um_arena_new();
+    const char **paths;
+    size_t map_count = known_maps(memory, &paths), searched = 0;
+    for (size_t i = 0; i < map_count; i++) {
+        grid map = known_map(memory, paths[i]);
+        known_query *rows;
+        size_t count = is_small(&map) ? known_queries(memory, paths[i], &rows) : 0;
+        for (size_t at = 0; at < 2 * count; at++, searched++) {
+            const known_query *row = &rows[at / 2];
+            astar_query query = {&map, row->start, row->goal, .diagonal = at % 2};
+            expect_length(*state, &query, row->lengths[query.diagonal]);
+        }
     }
+    um_arena_destroy(&memory);
+    if (searched == 0)
+        skip();
 }
 
 static int set_up(void **state) {

@@ -1,4 +1,3 @@
-// Stored runs depend on this shuffle: the same seed must give the same wave in every version.
 #include "games/defense/battle.h"
 
 #include <stdlib.h>
@@ -13,6 +12,7 @@ static uint64_t next_random(uint64_t *state) {
     return mixed ^ mixed >> 31;
 }
 
+// Stored runs depend on this shuffle: the same seed must give the same wave in every version.
 void wave_init(wave *self, const defense_run *run) {
     const defense_stage *stage = run->stage;
     self->stage = stage;
@@ -69,22 +69,22 @@ enum { UNITS_PER_CELL = 1000 * (1000 / DEFENSE_TICK_MS), OUT_OF_RANGE = UINT16_M
 typedef struct {
     int64_t spawn_tick, leak_tick, speed, hp;
     size_t index;
-} walker;
+} monster_state;
 
 typedef struct {
     int64_t wake_tick, last_tick;
     // For each place on the route, the first place from there on that is in range.
     const uint16_t *next_in_range;
-} gunner;
+} tower_state;
 
 typedef struct {
     battle *result;
     const defense_run *run;
     const battle_watcher *watcher;
     int64_t next_leak_tick;
-    size_t walker_count;
-    walker walkers[DEFENSE_WAVE_MONSTERS_MAX]; // those alive or yet to spawn, in order of spawning
-    gunner gunners[DEFENSE_RECORDS_MAX];
+    size_t monster_count;
+    monster_state monsters[DEFENSE_WAVE_MONSTERS_MAX]; // alive or yet to spawn, in spawning order
+    tower_state towers[DEFENSE_RECORDS_MAX];
 } field;
 
 static int64_t divide_up(int64_t dividend, int64_t divisor) {
@@ -95,23 +95,23 @@ static int64_t divide_up(int64_t dividend, int64_t divisor) {
 
 static void find_next_leak(field *self) {
     self->next_leak_tick = NEVER;
-    for (size_t i = 0; i < self->walker_count && self->walkers[i].spawn_tick < self->next_leak_tick;
-         i++)
-        self->next_leak_tick = MIN(self->next_leak_tick, self->walkers[i].leak_tick);
+    for (size_t i = 0;
+         i < self->monster_count && self->monsters[i].spawn_tick < self->next_leak_tick; i++)
+        self->next_leak_tick = MIN(self->next_leak_tick, self->monsters[i].leak_tick);
 }
 
-static void line_up_walkers(field *self) {
+static void set_up_monsters(field *self) {
     const wave *spawns = &self->result->wave;
     int64_t length = (int64_t)self->run->route.step_count * UNITS_PER_CELL;
-    self->walker_count = spawns->count;
+    self->monster_count = spawns->count;
     for (size_t i = 0; i < spawns->count; i++) {
         int64_t spawn_tick = wave_spawn_tick(spawns, i);
         int64_t speed = spawns->monsters[i]->type->speed;
-        self->walkers[i] = (walker){.spawn_tick = spawn_tick,
-                                    .leak_tick = spawn_tick + divide_up(length, speed),
-                                    .speed = speed,
-                                    .hp = spawns->monsters[i]->hp,
-                                    .index = i};
+        self->monsters[i] = (monster_state){.spawn_tick = spawn_tick,
+                                            .leak_tick = spawn_tick + divide_up(length, speed),
+                                            .speed = speed,
+                                            .hp = spawns->monsters[i]->hp,
+                                            .index = i};
     }
     find_next_leak(self);
 }
@@ -130,8 +130,8 @@ static void mark_range(const defense_tower *tower, const grid_cell *places, size
     }
 }
 
-// Returns the one allocation, which the gunners point into. Release it with free().
-static void *post_gunners(field *self) {
+// Returns the one allocation, which the tower states point into. Release it with free().
+static void *set_up_towers(field *self) {
     const defense_run *run = self->run;
     const wave *spawns = &self->result->wave;
     size_t place_count = run->route.step_count + 1;
@@ -146,9 +146,9 @@ static void *post_gunners(field *self) {
         const defense_tower *tower = &run->towers[i];
         int64_t ready_at_ms = tower->built_at_ms + defense_level_of(tower)->cooldown_ms;
         mark_range(tower, places, place_count, ranges);
-        self->gunners[i] = (gunner){.wake_tick = wave_tick_at(spawns, ready_at_ms - 1) + 1,
-                                    .last_tick = wave_tick_at(spawns, tower->retired_at_ms),
-                                    .next_in_range = ranges};
+        self->towers[i] = (tower_state){.wake_tick = wave_tick_at(spawns, ready_at_ms - 1) + 1,
+                                        .last_tick = wave_tick_at(spawns, tower->retired_at_ms),
+                                        .next_in_range = ranges};
     }
     self->result->work += run->tower_count * place_count;
     return places;
@@ -156,12 +156,12 @@ static void *post_gunners(field *self) {
 
 // --- One tick
 
-static void remove_walker(field *self, walker *gone, battle_monster end) {
+static void remove_monster(field *self, monster_state *gone, battle_monster end) {
     battle *result = self->result;
     result->monsters[gone->index] = end;
     result->gone[result->gone_count++] = (uint16_t)gone->index;
     result->end_tick = end.tick;
-    size_t later = --self->walker_count - (size_t)(gone - self->walkers);
+    size_t later = --self->monster_count - (size_t)(gone - self->monsters);
     memmove(gone, gone + 1, later * sizeof *gone);
     find_next_leak(self);
 }
@@ -169,14 +169,14 @@ static void remove_walker(field *self, walker *gone, battle_monster end) {
 static void leak(field *self, int64_t tick) {
     battle *result = self->result;
     for (size_t i = 0; self->next_leak_tick == tick && result->base_hp > 0;) {
-        walker *monster = &self->walkers[i];
+        monster_state *monster = &self->monsters[i];
         if (monster->leak_tick != tick) {
             i++;
             continue;
         }
         int64_t attack = result->wave.monsters[monster->index]->type->attack;
         result->base_hp -= MIN(attack, result->base_hp);
-        remove_walker(self, monster, (battle_monster){BATTLE_LEAKED, tick, 0});
+        remove_monster(self, monster, (battle_monster){BATTLE_LEAKED, tick, 0});
     }
 }
 
@@ -185,15 +185,15 @@ static size_t place_of(int64_t distance) {
     return (size_t)(distance + UNITS_PER_CELL / 2) / UNITS_PER_CELL;
 }
 
-static walker *choose_target(field *self, const gunner *gun, int64_t tick) {
-    walker *target = NULL;
+static monster_state *choose_target(field *self, const tower_state *state, int64_t tick) {
+    monster_state *target = NULL;
     int64_t furthest = -1;
     size_t i = 0;
-    for (; i < self->walker_count && self->walkers[i].spawn_tick <= tick; i++) {
-        walker *monster = &self->walkers[i];
+    for (; i < self->monster_count && self->monsters[i].spawn_tick <= tick; i++) {
+        monster_state *monster = &self->monsters[i];
         int64_t distance = (tick - monster->spawn_tick) * monster->speed;
         size_t place = place_of(distance);
-        if (distance > furthest && gun->next_in_range[place] == place) {
+        if (distance > furthest && state->next_in_range[place] == place) {
             furthest = distance;
             target = monster;
         }
@@ -203,13 +203,13 @@ static walker *choose_target(field *self, const gunner *gun, int64_t tick) {
 }
 
 // For a tower that has no target at `tick`: when the first of the monsters left comes in range.
-static int64_t next_chance(field *self, const gunner *gun, int64_t tick) {
+static int64_t next_chance(field *self, const tower_state *state, int64_t tick) {
     int64_t chance = NEVER;
     size_t i = 0;
-    for (; i < self->walker_count && self->walkers[i].spawn_tick < chance; i++) {
-        const walker *monster = &self->walkers[i];
+    for (; i < self->monster_count && self->monsters[i].spawn_tick < chance; i++) {
+        const monster_state *monster = &self->monsters[i];
         int64_t walked_ticks = tick > monster->spawn_tick ? tick - monster->spawn_tick : 0;
-        int64_t place = gun->next_in_range[place_of(walked_ticks * monster->speed)];
+        int64_t place = state->next_in_range[place_of(walked_ticks * monster->speed)];
         if (place == OUT_OF_RANGE)
             continue;
         int64_t distance = place == 0 ? 0 : place * UNITS_PER_CELL - UNITS_PER_CELL / 2;
@@ -221,7 +221,7 @@ static int64_t next_chance(field *self, const gunner *gun, int64_t tick) {
     return chance;
 }
 
-static void shoot(field *self, size_t record, walker *target, int64_t tick) {
+static void shoot(field *self, size_t record, monster_state *target, int64_t tick) {
     battle *result = self->result;
     const defense_tower *tower = &self->run->towers[record];
     int64_t damage = defense_level_of(tower)->damage;
@@ -235,17 +235,17 @@ static void shoot(field *self, size_t record, walker *target, int64_t tick) {
     if (target->hp > 0)
         return;
     result->score += result->wave.monsters[target->index]->type->score;
-    remove_walker(self, target, (battle_monster){BATTLE_KILLED, tick, tower->id});
+    remove_monster(self, target, (battle_monster){BATTLE_KILLED, tick, tower->id});
 }
 
 // Returns the tick on which the tower should next look for a target.
 static int64_t take_turn(field *self, size_t record, int64_t tick) {
-    const gunner *gun = &self->gunners[record];
-    if (tick > gun->last_tick)
+    const tower_state *state = &self->towers[record];
+    if (tick > state->last_tick)
         return NEVER;
-    walker *target = choose_target(self, gun, tick);
+    monster_state *target = choose_target(self, state, tick);
     if (!target)
-        return next_chance(self, gun, tick);
+        return next_chance(self, state, tick);
     shoot(self, record, target, tick);
     return tick + defense_level_of(&self->run->towers[record])->cooldown_ms / DEFENSE_TICK_MS;
 }
@@ -257,13 +257,13 @@ static int64_t play_tick(field *self, int64_t tick) {
         return NEVER;
     int64_t next = NEVER;
     for (size_t i = 0; i < self->run->tower_count; i++) {
-        gunner *gun = &self->gunners[i];
-        if (gun->wake_tick == tick)
-            gun->wake_tick = take_turn(self, i, tick);
-        next = MIN(next, gun->wake_tick);
+        tower_state *state = &self->towers[i];
+        if (state->wake_tick == tick)
+            state->wake_tick = take_turn(self, i, tick);
+        next = MIN(next, state->wake_tick);
     }
     self->result->work += self->run->tower_count;
-    return self->walker_count == 0 ? NEVER : MIN(next, self->next_leak_tick);
+    return self->monster_count == 0 ? NEVER : MIN(next, self->next_leak_tick);
 }
 
 // --- The whole battle
@@ -277,15 +277,15 @@ void battle_fight(battle *self, const defense_run *run, int64_t until_ms,
         return;
 
     field ground = {.result = self, .run = run, .watcher = watcher};
-    line_up_walkers(&ground);
-    void *ranges = post_gunners(&ground);
+    set_up_monsters(&ground);
+    void *ranges = set_up_towers(&ground);
     for (int64_t tick = 0; tick <= last_tick;)
         tick = play_tick(&ground, tick);
     free(ranges);
 
     if (self->base_hp == 0) {
         self->state = BATTLE_LOST;
-    } else if (ground.walker_count > 0) {
+    } else if (ground.monster_count > 0) {
         self->state = BATTLE_FIGHTING;
     } else {
         self->state = BATTLE_CLEARED;

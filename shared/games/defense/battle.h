@@ -1,9 +1,12 @@
-// A stage's monsters in the order they spawn, which follows from the stage and the run's seed.
+// A stage's wave, and the battle between it and the run's towers.
 #ifndef GAMES_DEFENSE_BATTLE_H
 #define GAMES_DEFENSE_BATTLE_H
 
 #include "games/defense/defense.h"
 
+enum { NEXT_WAVE_PUSH_DELAY_MS = 500 };
+
+// The monsters in the order they spawn, which follows from the stage and the run's seed.
 typedef struct {
     const defense_stage *stage;
     int64_t starts_at_ms; // the time of tick 0

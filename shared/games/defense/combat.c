@@ -77,7 +77,7 @@ um_status combat_begin(um_call *call, const um_pack *pack, combat_run *out) {
 // The earliest that the page can have spawned the wave's monster `index`.
 // The page starts a spawn timer for each stage and each rejoin, and stops none. The newest first
 // fires a whole interval after the wave arrives; the others may fire at once.
-static int64_t combat_spawn_time(const combat_run *self, size_t index) {
+static int64_t earliest_spawn_time(const combat_run *self, size_t index) {
     int64_t timers = 1 + combat_stages_cleared(self) + self->rejoins;
     int64_t interval_ms = self->run.stage->spawn_interval_ms;
     return self->run.entered_at_ms + ((int64_t)index + 1) / timers * interval_ms -
@@ -85,7 +85,7 @@ static int64_t combat_spawn_time(const combat_run *self, size_t index) {
 }
 
 bool combat_wave_has_spawned(const combat_run *self, int64_t now_ms) {
-    return now_ms >= combat_spawn_time(self, self->run.stage->monster_count - 1);
+    return now_ms >= earliest_spawn_time(self, self->run.stage->monster_count - 1);
 }
 
 // --- What the page is told
@@ -95,7 +95,7 @@ static const um_value *pack_section(const combat_run *self, const char *key) {
     return um_get(um_get(um_pack_content(self->run.pack), "defense"), key);
 }
 
-static void combat_put_monsters(um_writer *out, const combat_run *self, size_t first) {
+static void put_monsters(um_writer *out, const combat_run *self, size_t first) {
     const um_value *stage =
         um_at(pack_section(self, "stages"), (size_t)combat_stages_cleared(self));
     wave spawns;
@@ -140,7 +140,7 @@ void combat_push_game(um_call *call, const combat_run *self, size_t first) {
     um_put_int(out, "monsterSpawnInterval", run->stage->spawn_interval_ms);
     um_put_int(out, "stage", run->stage->id);
     combat_put_towers(out, "towers", self);
-    combat_put_monsters(out, self, first);
+    put_monsters(out, self, first);
 }
 
 void combat_push_gold(um_call *call, int64_t change) {
@@ -171,8 +171,7 @@ void combat_put_run(um_writer *out, const combat_run *self) {
 // Only the towers that follow show that the page is a new one: see combat_trades.c.
 
 enum {
-    NEXT_WAVE_PUSH_DELAY_MS = 500,
-    // The page shows a loading screen for a second after that push, and only then counts the stage.
+    // The page shows a loading screen for a second after a wave's push, and then counts the stage.
     LOADING_MS = NEXT_WAVE_PUSH_DELAY_MS + 1000,
     LOADING_MS_MAX = 10 * 1000,
     // After this long a run gives way to a newer pack.
@@ -273,7 +272,7 @@ um_status combat_move_stage(um_call *call) {
 
     um_writer *push = um_push(call, "moveStage", NEXT_WAVE_PUSH_DELAY_MS);
     um_put_int(push, "targetStage", next->id);
-    combat_put_monsters(push, &self, 0);
+    put_monsters(push, &self, 0);
     um_put_int(um_reply(call), "stage", next->id);
     um_put_int(um_reply(call), "gold", self.run.gold);
     um_put_int(um_reply(call), "score", self.run.score);
@@ -310,7 +309,7 @@ um_status combat_kill(um_call *call) {
             return reply_with_reward(call, &self, 0);
         return um_fail(call, CODE_ALREADY_CLAIMED, "That kill has been paid already");
     }
-    if (um_now(call) < combat_spawn_time(&self, index))
+    if (um_now(call) < earliest_spawn_time(&self, index))
         return um_fail(call, CODE_MONSTER_NOT_SPAWNED, "That monster cannot have spawned yet");
 
     const defense_monster_type *type = spawns.monsters[index]->type;
@@ -330,7 +329,7 @@ um_status combat_report_end(um_call *call) {
         // No base falls before the first spawn, so an end before it is of the run that was
         // replaced.
         if (!self.replaced_a_run || combat_stages_cleared(&self) > 0 ||
-            um_now(call) >= combat_spawn_time(&self, 0))
+            um_now(call) >= earliest_spawn_time(&self, 0))
             return defense_settle(call, &self.run, false, um_reply(call));
     }
     um_put_text(um_reply(call), "message", um_wording(call, MESSAGE_GAME_ENDED));

@@ -1,8 +1,9 @@
 // The trades of a run with client combat.
 //
-// Each handler takes one kind of step from the list, and ignores every other difference: the page
-// keeps what was refused. A price in the payload is only what the page has already added to the
-// gold that it shows, and `getGold` makes up the difference from the pack's.
+// The page sends all its towers. Each handler takes one kind of change from that list, and ignores
+// every other, since the page keeps what was refused.
+// A price in the payload is only what the page has already added to the gold that it shows, and
+// `getGold` makes up the difference from the pack's.
 #include "games/defense/combat.h"
 
 #include <inttypes.h>
@@ -166,9 +167,8 @@ static void count_rejoin(um_call *call, combat_run *combat) {
 }
 
 static um_status take_first_list(um_call *call, trade *self) {
-    if (!combat_is_running(call)) {
+    if (!combat_is_running(call))
         return defense_abandon(call) ? UM_STOP : start_over(call, self, um_current_pack(call));
-    }
     if (open_trade(call, self))
         return UM_STOP;
     const defense_run *run = &self->combat.run;

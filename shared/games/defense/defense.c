@@ -296,14 +296,8 @@ void defense_claim(um_call *call, defense_run *run, size_t index, int64_t reward
 
 // --- The route, between the pathfinder's cells and a run's packed steps
 
-static const grid_cell directions[] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
-
-static grid_cell moved(grid_cell from, size_t direction) {
-    return (grid_cell){from.x + directions[direction].x, from.y + directions[direction].y};
-}
-
 grid_cell defense_route_step(const defense_route *route, size_t index, grid_cell from) {
-    return moved(from, route->steps[index / 4] >> index % 4 * 2 & 3);
+    return cell_after(from, GRID_STEPS[route->steps[index / 4] >> index % 4 * 2 & 3], 1);
 }
 
 // False unless the path leads from the map's start to its goal by single steps.
@@ -319,9 +313,10 @@ static bool pack_path(um_call *call, const defense_map *map, const um_value *pat
         if (!grid_cell_read(um_at(path, i + 1), &next))
             return false;
         size_t direction = 0;
-        while (direction < UM_COUNT_OF(directions) && !grid_cell_equal(moved(at, direction), next))
+        while (direction < UM_COUNT_OF(GRID_STEPS) &&
+               !grid_cell_equal(cell_after(at, GRID_STEPS[direction], 1), next))
             direction++;
-        if (direction == UM_COUNT_OF(directions))
+        if (direction == UM_COUNT_OF(GRID_STEPS))
             return false;
         steps[i / 4] |= (uint8_t)(direction << i % 4 * 2);
         at = next;

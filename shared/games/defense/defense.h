@@ -62,7 +62,7 @@ typedef struct {
 
 enum { DEFENSE_HISTORY_LOST = -1 };
 
-// What the run's replay needs of the stages that it has left. Only history.c looks inside.
+// What the run's replay needs of the stages that it has left. Only history.c reads `stages`.
 typedef struct {
     int64_t opening_gold;
     int64_t stage_count; // or DEFENSE_HISTORY_LOST

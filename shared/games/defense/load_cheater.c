@@ -1,6 +1,7 @@
 // `cheater` goes through a list of cheats, with the honest moves that they need in between. A cheat
 // must be refused, and for the right reason: any other code would mean that it tested nothing.
 #include "games/ledger.h"
+#include "games/paths/paths.h"
 
 // No pack has these.
 enum { UNKNOWN_ID = 987654321, FAR_CELL = 100000 };
@@ -11,7 +12,7 @@ typedef struct {
     int64_t stage, next_stage, tower_id, gold_before;
     // How long after the start a move is sure to be too early.
     int64_t early_until_us;
-    ledger_cell cell;
+    grid_cell cell;
     bool has_defense_run;
 } cheater;
 
@@ -26,7 +27,7 @@ typedef struct {
     int64_t handler_id, value;
 } cheat;
 
-enum { SKIPPED = 0, INTERNAL_ID = 941 };
+enum { SKIPPED = 0 };
 
 static int64_t move(um_load_turn *turn, int64_t from, int64_t to) {
     um_put_int(turn->payload, "currentStage", from);
@@ -67,7 +68,7 @@ static int64_t invent_tower(um_load_turn *turn, cheater *self) {
 static int64_t build_off_map(um_load_turn *turn, cheater *self) {
     (void)self;
     return ledger_build(turn, ID_PURCHASE_TOWER, ledger_of(turn->actor)->pack->types[0].id,
-                        (ledger_cell){FAR_CELL, FAR_CELL});
+                        (grid_cell){FAR_CELL, FAR_CELL});
 }
 
 static int64_t name_price(um_load_turn *turn, cheater *self) {
@@ -118,7 +119,7 @@ static const cheat cheats[] = {
     {"building on a tower", stack_towers, .codes = "cell_occupied too_many_towers"},
     {"selling a tower", sell, .codes = NULL},
     {"selling it again", sell, .codes = "tower_not_found"},
-    {"calling an internal handler", .codes = "handler_not_found", .handler_id = INTERNAL_ID},
+    {"calling an internal handler", .codes = "handler_not_found", .handler_id = ID_ROUTE},
     {"reading its state", .handler_id = ID_GET_STATE},
 };
 

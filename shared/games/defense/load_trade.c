@@ -39,8 +39,8 @@ static int64_t buy(um_load_turn *turn) {
     if (ledger_of(actor)->pack)
         return ledger_build(turn, ID_PURCHASE_TOWER, ledger_of(actor)->pack->types[0].id,
                             ledger_free_cell(actor));
-    ledger_cell cell = {(int32_t)um_load_random(actor, PLAIN_COLUMNS),
-                        (int32_t)um_load_random(actor, PLAIN_ROWS)};
+    grid_cell cell = {(int32_t)um_load_random(actor, PLAIN_COLUMNS),
+                      (int32_t)um_load_random(actor, PLAIN_ROWS)};
     return ledger_build(turn, ID_PURCHASE_TOWER, PLAIN_TYPE, cell);
 }
 

@@ -1,12 +1,11 @@
 // The handlers that take a run through its stages: its start, each wave and its kills, and its end.
-#include "games/defense/battle.h"
 #include "games/defense/combat.h"
 #include "games/paths/paths.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOVE_INTERVAL_MS = 2000, NEXT_WAVE_PUSH_DELAY_MS = 500 };
+enum { MOVE_INTERVAL_MS = 2000 };
 
 // --- The public view
 

@@ -5,11 +5,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-static um_status open_shop(um_call *call, defense_run *run) {
+static um_status open_trade(um_call *call, defense_run *run) {
     return defense_read(call, run) ? UM_STOP : battle_require_base(call, run);
 }
 
-static um_status close_shop(um_call *call, const defense_run *run, int64_t tower_id) {
+static um_status close_trade(um_call *call, const defense_run *run, int64_t tower_id) {
     defense_write(call, run);
     um_put_int(um_reply(call), "gold", run->gold);
     um_put_int(um_reply(call), "towerId", tower_id);
@@ -26,7 +26,7 @@ static bool is_walkable(const defense_run *run, grid_cell cell) {
     return grid_is_open(&run->map->cells, cell.x, cell.y);
 }
 
-static um_status placement_check(um_call *call, const defense_run *run, grid_cell cell) {
+static um_status check_placement(um_call *call, const defense_run *run, grid_cell cell) {
     const defense_map *map = run->map;
     if (!grid_contains(&map->cells, cell.x, cell.y))
         return um_fail(call, CODE_INVALID_CELL, "[%d, %d] is outside the map, which is %d by %d",
@@ -61,7 +61,7 @@ static bool is_route_built_on(const defense_run *run) {
 }
 
 // For a tower just added to the run: refuses it if it is in the way, or else finds a way round.
-static um_status placement_wall_added(um_call *call, defense_run *run, grid_cell cell) {
+static um_status route_round_tower(um_call *call, defense_run *run, grid_cell cell) {
     if (!is_walkable(run, cell) || !is_route_built_on(run))
         return UM_OK;
     if (um_now(call) < defense_wave_starts_at(run))
@@ -136,7 +136,7 @@ static um_status use_free_tower(um_call *call, defense_run *run, const defense_t
 
 static um_status build(um_call *call, bool is_free) {
     defense_run run;
-    if (open_shop(call, &run))
+    if (open_trade(call, &run))
         return UM_STOP;
     int64_t type_id = um_int(um_arg(call, "type"), 0);
     const defense_tower_type *type = defense_rules_tower_type(run.rules, type_id);
@@ -150,12 +150,12 @@ static um_status build(um_call *call, bool is_free) {
         .built_at_ms = um_now(call),
         .retired_at_ms = DEFENSE_STANDING,
     };
-    if (placement_check(call, &run, tower.cell) || (is_free && use_free_tower(call, &run, type)) ||
+    if (check_placement(call, &run, tower.cell) || (is_free && use_free_tower(call, &run, type)) ||
         defense_pay(call, &run, tower.paid, "purchase", tower.id) ||
         insert_record(call, &run, run.tower_count, &tower) ||
-        placement_wall_added(call, &run, tower.cell))
+        route_round_tower(call, &run, tower.cell))
         return UM_STOP;
-    return close_shop(call, &run, tower.id);
+    return close_trade(call, &run, tower.id);
 }
 
 um_status defense_init_tower(um_call *call) {
@@ -168,7 +168,7 @@ um_status defense_purchase_tower(um_call *call) {
 
 um_status defense_upgrade_tower(um_call *call) {
     defense_run run;
-    defense_tower *tower = open_shop(call, &run) ? NULL : named_tower(call, &run);
+    defense_tower *tower = open_trade(call, &run) ? NULL : named_tower(call, &run);
     if (!tower)
         return UM_STOP;
     defense_tower upgraded = *tower;
@@ -184,12 +184,12 @@ um_status defense_upgrade_tower(um_call *call) {
     if (insert_record(call, &run, position, &upgraded))
         return UM_STOP;
     um_put_int(um_reply(call), "level", (int64_t)upgraded.level + 1);
-    return close_shop(call, &run, upgraded.id);
+    return close_trade(call, &run, upgraded.id);
 }
 
 um_status defense_sell_tower(um_call *call) {
     defense_run run;
-    defense_tower *tower = open_shop(call, &run) ? NULL : named_tower(call, &run);
+    defense_tower *tower = open_trade(call, &run) ? NULL : named_tower(call, &run);
     if (!tower)
         return UM_STOP;
     defense_tower sold = *tower;
@@ -199,5 +199,5 @@ um_status defense_sell_tower(um_call *call) {
         defense_route_find(call, &run, &run.route))
         return UM_STOP;
     defense_change_gold(call, &run, defense_refund(&run, &sold), "sale", sold.id);
-    return close_shop(call, &run, sold.id);
+    return close_trade(call, &run, sold.id);
 }

@@ -1,6 +1,5 @@
 #include "games/paths/astar.h"
 
-#include "games/paths/grid.h"
 #include "umpire/base.h"
 
 #include <math.h>

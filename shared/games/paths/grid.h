@@ -76,7 +76,7 @@ static inline uint64_t length_between(grid_cell a, grid_cell b, bool diagonal) {
     return (across + down) * LENGTH_STRAIGHT - (across < down ? across : down) * saved_by_diagonal;
 }
 
-// East, south, west and north.
+// East, south, west and north. A defence run stores its route as positions in this.
 static const grid_cell GRID_STEPS[] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
 
 // The single move, straight or diagonal, that leads from one cell towards another.

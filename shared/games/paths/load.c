@@ -1,6 +1,7 @@
-// `paths` searches the city. No reply shows the map, so a player searches between cells that it
+// `paths` searches the city. A player does not fetch the map, but searches between cells that it
 // knows to be open: the starts that getDangers gave it, and cells of the paths that it has found.
 #include "umpire/load.h"
+#include "games/paths/grid.h"
 #include "games/paths/paths.h"
 
 #include <stdlib.h>
@@ -17,27 +18,16 @@ enum {
 };
 
 typedef struct {
-    int32_t x, y;
-} map_cell;
-
-typedef struct {
-    map_cell known[KNOWN_CELLS_MAX], dangers[DANGERS_MAX];
+    grid_cell known[KNOWN_CELLS_MAX], dangers[DANGERS_MAX];
     size_t known_count, danger_count;
     int64_t radius;
 } searcher;
 
-static map_cell cell_of(const um_value *pair) {
-    return (map_cell){(int32_t)um_int(um_at(pair, 0), -1), (int32_t)um_int(um_at(pair, 1), -1)};
+static grid_cell cell_of(const um_value *pair) {
+    return (grid_cell){(int32_t)um_int(um_at(pair, 0), -1), (int32_t)um_int(um_at(pair, 1), -1)};
 }
 
-static void put_cell(um_writer *out, const char *key, map_cell cell) {
-    um_open_array(out, key);
-    um_put_int(out, NULL, cell.x);
-    um_put_int(out, NULL, cell.y);
-    um_close(out);
-}
-
-static bool is_safe(const searcher *self, map_cell cell) {
+static bool is_safe(const searcher *self, grid_cell cell) {
     for (size_t i = 0; i < self->danger_count; i++) {
         if (llabs((int64_t)cell.x - self->dangers[i].x) <= self->radius &&
             llabs((int64_t)cell.y - self->dangers[i].y) <= self->radius)
@@ -57,8 +47,8 @@ static int64_t next(um_load_turn *turn) {
         return ID_GET_PATH_HISTORY;
     size_t from = um_load_random(actor, self->known_count);
     size_t to = (from + 1 + um_load_random(actor, self->known_count - 1)) % self->known_count;
-    put_cell(turn->payload, "start", self->known[from]);
-    put_cell(turn->payload, "goal", self->known[to]);
+    grid_cell_put(turn->payload, "start", self->known[from]);
+    grid_cell_put(turn->payload, "goal", self->known[to]);
     um_put_bool(turn->payload, "diagonal", um_load_random(actor, 2));
     um_put_bool(turn->payload, "trace", um_load_random(actor, TRACE_ODDS) == 0);
     um_put_bool(turn->payload, "avoidDangers",
@@ -80,8 +70,7 @@ static void take_dangers(searcher *self, const um_load_answer *answer) {
 }
 
 static bool is_same_cell(const um_value *first, const um_value *second) {
-    map_cell a = cell_of(first), b = cell_of(second);
-    return a.x == b.x && a.y == b.y;
+    return grid_cell_equal(cell_of(first), cell_of(second));
 }
 
 static um_load_verdict take_path(searcher *self, um_load_answer *answer) {

@@ -8,7 +8,7 @@
 
 #include "games/paths/grid.h"
 
-// A unit of work takes about as long as A* takes to close a cell, or less.
+// A unit of work is one small step, such as following a few links. finder.h compares it with A*.
 enum { SEARCH_WORK_MAX = 8 * 1024 * 1024 };
 
 typedef struct search search;

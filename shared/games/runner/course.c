@@ -22,9 +22,9 @@ static uint32_t mix(uint32_t bits) {
     return bits ^ bits >> 16;
 }
 
-static int32_t draw_below(uint32_t *dice, int32_t bound) {
-    *dice += 0x9e3779b9U;
-    return (int32_t)(mix(*dice) % (uint32_t)bound);
+static int32_t draw_below(uint32_t *random, int32_t bound) {
+    *random += 0x9e3779b9U;
+    return (int32_t)(mix(*random) % (uint32_t)bound);
 }
 
 static int32_t weight_at(const course_obstacle *obstacle, size_t stage) {
@@ -32,11 +32,11 @@ static int32_t weight_at(const course_obstacle *obstacle, size_t stage) {
 }
 
 static const course_obstacle *draw_obstacle(const course_rules *rules, size_t stage,
-                                            uint32_t *dice) {
+                                            uint32_t *random) {
     int32_t total = 0;
     for (size_t i = 0; i < rules->obstacle_count; i++)
         total += weight_at(&rules->obstacles[i], stage);
-    int32_t left = draw_below(dice, MAX(total, 1));
+    int32_t left = draw_below(random, MAX(total, 1));
     size_t drawn = 0;
     for (; drawn + 1 < rules->obstacle_count; drawn++) {
         left -= weight_at(&rules->obstacles[drawn], stage);
@@ -46,11 +46,11 @@ static const course_obstacle *draw_obstacle(const course_rules *rules, size_t st
     return &rules->obstacles[drawn];
 }
 
-static const runner_item *draw_item(const course_rules *rules, size_t stage, uint32_t *dice) {
+static const runner_item *draw_item(const course_rules *rules, size_t stage, uint32_t *random) {
     const um_value *unlocked = rules->runner->stages[stage].items;
-    if (draw_below(dice, 100) >= rules->item_percent || um_count(unlocked) == 0)
+    if (draw_below(random, 100) >= rules->item_percent || um_count(unlocked) == 0)
         return NULL;
-    size_t drawn = (size_t)draw_below(dice, (int32_t)um_count(unlocked));
+    size_t drawn = (size_t)draw_below(random, (int32_t)um_count(unlocked));
     return runner_rules_item(rules->runner, um_int(um_at(unlocked, drawn), 0));
 }
 
@@ -64,17 +64,17 @@ course_stretch course_stretch_ahead(const course *self, const course_rules *rule
     size_t stage = self->laid[ahead];
     const course_pace *pace = course_pace_at(rules, stage);
     uint32_t number = (uint32_t)self->stretch + (uint32_t)ahead;
-    uint32_t dice = mix(mix(self->seed) + number) ^ self->seed;
+    uint32_t random = mix(mix(self->seed) + number) ^ self->seed;
 
-    course_stretch made = {.speed = pace->speed, .item = draw_item(rules, stage, &dice)};
-    made.obstacle = made.item ? NULL : draw_obstacle(rules, stage, &dice);
+    course_stretch made = {.speed = pace->speed, .item = draw_item(rules, stage, &random)};
+    made.obstacle = made.item ? NULL : draw_obstacle(rules, stage, &random);
     made.box = made.item ? item_box(rules) : made.obstacle->box;
 
     int32_t passing = course_ticks_to_pass(rules, made.box.width, pace->speed);
     int32_t busy = MAX(rules->jump_ticks, passing);
     int32_t shortest =
         (STRETCH_PIXELS_MIN * COURSE_TICKS_PER_SECOND + pace->speed - 1) / pace->speed;
-    int32_t gap = pace->gap_min + draw_below(&dice, pace->gap_max - pace->gap_min + 1);
+    int32_t gap = pace->gap_min + draw_below(&random, pace->gap_max - pace->gap_min + 1);
     made.takeoff = MAX(gap, shortest - busy) + (number == 0 ? COURSE_WARM_UP_TICKS : 0);
     made.meets = made.takeoff + (busy - passing + 1) / 2;
     made.parts = made.meets + passing;
@@ -166,7 +166,7 @@ const char *course_status_name(course_status status) {
 void course_put(const course *self, um_writer *out, const char *key) {
     um_open_map(out, key);
     um_put_int(out, "seed", self->seed);
-    um_put_text(out, "status", um_text_of(course_status_name(self->status)));
+    um_put_string(out, "status", course_status_name(self->status));
     um_put_int(out, "tick", self->tick);
     um_put_int(out, "stage", (int64_t)self->stage);
     um_put_int(out, "score", self->score);

@@ -28,6 +28,10 @@ static size_t paying_stage(const runner_run *run) {
     return stage;
 }
 
+static bool has_leeway(const runner_run *run) {
+    return run->rules->max_late_ms == RUNNER_NEVER;
+}
+
 static bool has_next_stage(const runner_run *run) {
     return run->stage + 1 < run->rules->stage_count;
 }
@@ -196,12 +200,6 @@ static bool settle(const runner_run *run, double claim, int64_t *points) {
     return true;
 }
 
-// --- Leeway
-
-static bool has_leeway(const runner_run *run) {
-    return run->rules->max_late_ms == RUNNER_NEVER;
-}
-
 // --- Points that a restart carries over
 //
 // Some clients save points up, add them a second's worth at a time, and keep what is unspent when
@@ -304,7 +302,7 @@ runner_verdict runner_leeway_move(runner_leeway *self, runner_run *run, int64_t 
 // that, the run makes the moves itself, each as if it had been held back until now.
 
 // Several may be made at once, so even a little lateness would add up.
-static runner_leeway reckoning_exactly(runner_leeway leeway, const runner_run *run) {
+static runner_leeway without_tolerance(runner_leeway leeway, const runner_run *run) {
     return leeway.is_behind ? leeway : (runner_leeway){leeway.arrears, true, run->now_ms};
 }
 
@@ -354,7 +352,7 @@ runner_verdict runner_leeway_pick_up(runner_leeway *self, runner_run *run, int64
     while (stage < run->rules->stage_count &&
            !runner_stage_unlocks(&run->rules->stages[stage], item_id))
         stage++;
-    runner_leeway leeway = reckoning_exactly(*self, run);
+    runner_leeway leeway = without_tolerance(*self, run);
     runner_run moved = *run;
     while (stage < run->rules->stage_count && moved.stage < stage && move_on(&leeway, &moved))
         continue;

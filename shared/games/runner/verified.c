@@ -5,6 +5,12 @@
 #include <string.h>
 #include <sys/param.h>
 
+typedef struct {
+    int64_t ahead_ms, behind_ms; // how far play may be from the clock
+    int64_t pauses, paused_ms;   // how many a run may take, and their length in all
+    int64_t countdown_ms;        // added to a pause, for the player to get ready
+} pace_rules;
+
 static pace_rules pace_rules_of(const um_pack *pack) {
     const um_value *rules = um_get(um_get(um_pack_content(pack), "runner"), "pace");
     return (pace_rules){
@@ -76,7 +82,7 @@ static bool refuse_as_damaged(um_call *call) {
     return false;
 }
 
-static bool verified_read(um_call *call, verified_run *out) {
+static bool read_run(um_call *call, verified_run *out) {
     um_document stored = um_read(call, RUNNER_DOCUMENT);
     if (!run_exists(call, GAME_RUNNER)) {
         um_fail(call, REFUSAL_NO_RUN);
@@ -92,7 +98,7 @@ static bool verified_read(um_call *call, verified_run *out) {
     return false;
 }
 
-static void verified_write(um_call *call, const verified_run *self) {
+static void write_run(um_call *call, const verified_run *self) {
     um_writer *out = um_write(call, RUNNER_DOCUMENT, DOCUMENT_FORMAT, self->pack);
     um_put_string(out, "game", game_name(GAME_RUNNER));
     um_put_string(out, "mode", VERIFIED_MODE);
@@ -261,7 +267,7 @@ um_status verified_start(um_call *call) {
     run.course = course_start(um_random(call, UINT32_MAX));
     run.started_at_ms = um_now(call);
     run_note_start(call, GAME_RUNNER);
-    verified_write(call, &run);
+    write_run(call, &run);
     um_writer *reply = um_reply(call);
     put_view(reply, &run, um_now(call));
     um_open_map(reply, "run");
@@ -272,7 +278,7 @@ um_status verified_start(um_call *call) {
 
 um_status verified_put_run(um_call *call, um_writer *out) {
     verified_run run;
-    if (!verified_read(call, &run))
+    if (!read_run(call, &run))
         return UM_STOP;
     put_view(out, &run, um_now(call));
     course_rules_put(run.rules, out, "rules");
@@ -287,7 +293,7 @@ typedef struct {
 
 // The seed keeps a page that is still playing an abandoned run from spoiling the current one.
 static um_status read_named_run(um_call *call, verified_run *run) {
-    if (!verified_read(call, run))
+    if (!read_run(call, run))
         return UM_STOP;
     const um_value *seed = um_arg(call, "seed");
     if (seed && um_int(seed, -1) != run->course.seed)
@@ -365,7 +371,7 @@ um_status verified_send_jumps(um_call *call) {
     put_progress(um_reply(call), &run, um_now(call));
     if (run.course.status != COURSE_RUNNING)
         return rank(call, &run);
-    verified_write(call, &run);
+    write_run(call, &run);
     return UM_OK;
 }
 
@@ -379,7 +385,7 @@ um_status verified_resume(um_call *call) {
         return um_fail(call, CODE_NO_PAUSE_LEFT, "The run has no pause of this length left");
     run.pauses++;
     run.paused_ms += length_ms;
-    verified_write(call, &run);
+    write_run(call, &run);
     put_view(um_reply(call), &run, um_now(call));
     return UM_OK;
 }

@@ -18,19 +18,6 @@ enum {
     VERIFIED_REPLAY_FORMAT = 1,
 };
 
-enum {
-    PACE_ALLOWANCE_MS_MIN = 1000,
-    PACE_ALLOWANCE_MS_MAX = 60 * 1000,
-    PACE_PAUSES_MAX = 100,
-    PACE_PAUSED_MS_MAX = 60 * 60 * 1000,
-};
-
-typedef struct {
-    int64_t ahead_ms, behind_ms; // how far play may be from the clock
-    int64_t pauses, paused_ms;   // how many a run may take, and their length in all
-    int64_t countdown_ms;        // added to a pause, for the player to get ready
-} pace_rules;
-
 // Whether the player's runner run is a verified one.
 bool verified_is_running(um_call *call);
 

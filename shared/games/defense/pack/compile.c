@@ -167,7 +167,6 @@ static void put_groups(compiler *self, const um_row *stage) {
 // --- A map that no monster could cross is refused here, so that no player finds that out.
 
 static bool is_connected(const defense_map *map) {
-    static const grid_cell sides[] = {{1, 0}, {0, 1}, {-1, 0}, {0, -1}};
     bool seen[DEFENSE_MAP_SIDE_MAX][DEFENSE_MAP_SIDE_MAX] = {0};
     grid_cell pending[DEFENSE_MAP_SIDE_MAX * DEFENSE_MAP_SIDE_MAX];
     size_t count = 0;
@@ -175,8 +174,8 @@ static bool is_connected(const defense_map *map) {
     seen[map->start.y][map->start.x] = true;
     while (count > 0) {
         grid_cell at = pending[--count];
-        for (size_t i = 0; i < UM_COUNT_OF(sides); i++) {
-            grid_cell next = {at.x + sides[i].x, at.y + sides[i].y};
+        for (size_t i = 0; i < UM_COUNT_OF(GRID_STEPS); i++) {
+            grid_cell next = cell_after(at, GRID_STEPS[i], 1);
             if (grid_is_open(&map->cells, next.x, next.y) && !seen[next.y][next.x]) {
                 seen[next.y][next.x] = true;
                 pending[count++] = next;

@@ -1,5 +1,5 @@
-// Tower defence's part of a pack. A game that fought in the browser lacks much in its files, which
-// is best heard at once, so this names it all before they are compiled.
+// Tower defence's part of a pack. Files that were written for another server may lack many fields,
+// so all of those are named in one message before the files are compiled.
 #include "games/defense/pack/compile.h"
 
 #include "games/defense/rules.h"

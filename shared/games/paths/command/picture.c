@@ -18,12 +18,11 @@ typedef struct {
     int cost; // the mean of the open cells, rounded up
 } picture_ground;
 
-static int32_t picture_divide_up(int32_t total, int32_t part) {
+static int32_t divide_up(int32_t total, int32_t part) {
     return (total + part - 1) / part;
 }
 
-static picture_ground picture_ground_at(const grid *map, picture_block block, int32_t column,
-                                        int32_t row) {
+static picture_ground ground_at(const grid *map, picture_block block, int32_t column, int32_t row) {
     int32_t cells = 0;
     int32_t open = 0;
     int32_t costs = 0;
@@ -39,8 +38,8 @@ static picture_ground picture_ground_at(const grid *map, picture_block block, in
     }
     if (open == 0)
         return (picture_ground){PICTURE_SOLID, 1};
-    return (picture_ground){picture_divide_up((cells - open) * (PICTURE_SOLID - 1), cells),
-                            picture_divide_up(costs, open)};
+    return (picture_ground){divide_up((cells - open) * (PICTURE_SOLID - 1), cells),
+                            divide_up(costs, open)};
 }
 
 // --- Text: only ASCII, so that it reads the same in any terminal, file or locale.
@@ -72,8 +71,8 @@ typedef struct {
 static picture_block block_to_fit(const grid *map, int32_t columns) {
     if (map->width <= columns && map->height <= columns)
         return (picture_block){1, 1};
-    int32_t across = picture_divide_up(map->width, columns);
-    int32_t down = picture_divide_up(map->height, 2 * columns);
+    int32_t across = divide_up(map->width, columns);
+    int32_t down = divide_up(map->height, 2 * columns);
     int32_t scale = across > down ? across : down;
     return (picture_block){scale, 2 * scale};
 }
@@ -109,12 +108,12 @@ static void print_legend(um_buffer *out, const grid *map, picture_block block) {
 
 void picture_text(um_buffer *out, const walk *route, int32_t columns, bool has_colour) {
     canvas self = {.block = block_to_fit(route->map, columns)};
-    self.columns = picture_divide_up(route->map->width, self.block.width);
-    self.rows = picture_divide_up(route->map->height, self.block.height);
+    self.columns = divide_up(route->map->width, self.block.width);
+    self.rows = divide_up(route->map->height, self.block.height);
     self.glyphs = um_memory_new((size_t)self.columns * self.rows, sizeof *self.glyphs);
     for (int32_t i = 0; i < self.columns * self.rows; i++)
         self.glyphs[i] =
-            glyph_of(picture_ground_at(route->map, self.block, i % self.columns, i / self.columns));
+            glyph_of(ground_at(route->map, self.block, i % self.columns, i / self.columns));
     for (size_t i = 0; i < route->count; i++)
         mark(&self, route->cells[i], (glyph){'*', PATH_COLOUR});
     mark(&self, route->goal, (glyph){'G', GOAL_COLOUR});
@@ -142,11 +141,11 @@ static size_t ink_of(picture_ground ground) {
 
 // Each run of equal squares in a row is one rectangle. A stroke under a pixel thick would fade.
 static void trace_row(um_buffer *outlines, const grid *map, picture_block block, int32_t row) {
-    int32_t columns = picture_divide_up(map->width, block.width);
+    int32_t columns = divide_up(map->width, block.width);
     int32_t from = 0;
     size_t ink = 0;
     for (int32_t column = 0; column <= columns; column++) {
-        size_t next = column < columns ? ink_of(picture_ground_at(map, block, column, row)) : 0;
+        size_t next = column < columns ? ink_of(ground_at(map, block, column, row)) : 0;
         if (next == ink)
             continue;
         if (ink != 0)
@@ -162,7 +161,7 @@ static void draw_ground(um_buffer *out, const grid *map, int32_t scale) {
     um_buffer_printf(out, "<g transform=\"scale(%d)\" shape-rendering=\"crispEdges\">\n", scale);
     um_buffer outlines[UM_COUNT_OF(INKS)] = {0};
     // An element for each row: XML readers refuse an attribute of many megabytes.
-    for (int32_t row = 0; row < picture_divide_up(map->height, scale); row++) {
+    for (int32_t row = 0; row < divide_up(map->height, scale); row++) {
         trace_row(outlines, map, (picture_block){scale, scale}, row);
         for (size_t ink = 0; ink < UM_COUNT_OF(INKS); ink++) {
             if (outlines[ink].size > 0)
@@ -222,7 +221,7 @@ void picture_svg(um_buffer *out, const walk *route) {
         um_buffer_append_string(out, "No path");
     um_buffer_printf(out, " from %d,%d to %d,%d</title>\n", route->start.x, route->start.y,
                      route->goal.x, route->goal.y);
-    draw_ground(out, map, picture_divide_up(side, PICTURE_SVG_SIDE_MAX));
+    draw_ground(out, map, divide_up(side, PICTURE_SVG_SIDE_MAX));
     um_buffer_append_string(out, "<g transform=\"translate(.5 .5)\">\n");
     if (route->count > 0)
         draw_path(out, route, fmax(0.25, 3 / pixels));

@@ -5,7 +5,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -251,14 +250,10 @@ static void describe(const um_value *content, um_buffer *out) {
     for (size_t i = 0; i < um_count(maps); i++) {
         grid map;
         UM_ENSURE(grid_read(um_at(maps, i), &map));
-        int64_t open = 0;
-        for (int32_t y = 0; y < map.height; y++) {
-            for (int32_t x = 0; x < map.width; x++)
-                open += grid_is_open(&map, x, y);
-        }
         um_buffer_append_string(out, "  ");
         um_json_print_string(out, um_key_at(maps, i));
-        um_buffer_printf(out, ": %d by %d, %" PRId64 " open cells\n", map.width, map.height, open);
+        um_buffer_printf(out, ": %d by %d, %u open cells\n", map.width, map.height,
+                         grid_count_open(&map));
     }
 }
 

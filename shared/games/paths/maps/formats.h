@@ -76,8 +76,7 @@ typedef struct {
 void maps_listing_add(maps_listing *self, um_text name);
 void maps_listing_append(const maps_listing *self, const char *title, um_problem *why);
 
-// --- What a map's characters, numbers or tiles stand for, by its settings and by its format's
-// habits.
+// --- What a map's characters, numbers or tiles stand for, by its settings and its format.
 
 enum { MAPS_SETTING_ITEMS_MAX = 4096, MAPS_UNKNOWN = -1 };
 
@@ -92,12 +91,12 @@ bool maps_symbol_read(const um_value *value, maps_symbol *out) UM_MUST_USE;
 // The characters of a format. In `costs`, each is a digit that stands for itself.
 typedef struct {
     const char *open, *walls, *costs;
-} maps_habits;
+} maps_defaults;
 
 // A zeroed legend is an empty one.
 typedef struct {
     um_buffer entries;
-    const maps_habits *habits; // or NULL
+    const maps_defaults *defaults; // or NULL
     enum { MAPS_OTHERS_USUAL, MAPS_OTHERS_OPEN, MAPS_OTHERS_WALL, MAPS_OTHERS_COST } others;
 } maps_legend;
 

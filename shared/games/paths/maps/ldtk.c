@@ -52,7 +52,7 @@ typedef struct {
     const maps_job *job;
     const um_value *read_layers, *wall_layers;
     maps_legend by_settings;
-    bool is_told; // the settings say what is a wall, so the usual names do not
+    bool is_explicit; // the settings say what is a wall, so the usual names do not
     int_grid layers[MAPS_LDTK_LAYERS_MAX];
     size_t count;
 } reading;
@@ -99,8 +99,8 @@ static bool add_layer(reading *self, const um_value *project, const um_value *va
                         .cell_size = um_number(um_get(value, "__gridSize"), 1),
                         .x = um_number(um_get(value, "__pxTotalOffsetX"), 0),
                         .y = um_number(um_get(value, "__pxTotalOffsetY"), 0),
-                        .is_wall = self->is_told ? maps_name_index(name, self->wall_layers) >= 0
-                                                 : maps_name_means_wall(name)};
+                        .is_wall = self->is_explicit ? maps_name_index(name, self->wall_layers) >= 0
+                                                     : maps_name_means_wall(name)};
     if (!maps_job_check_size(self->job, layer->width, layer->height, why))
         return false;
     if (!(layer->cell_size >= 1))
@@ -117,7 +117,7 @@ static bool add_layer(reading *self, const um_value *project, const um_value *va
         if (cell < 0 || cell > UINT32_MAX)
             return um_problem_set(why, "item %zu of intGridCsv is not a value's number", i + 1);
     }
-    return self->is_told || read_names_of_values(layer, why);
+    return self->is_explicit || read_names_of_values(layer, why);
 }
 
 static bool check_are_layers(const reading *self, const um_value *names, um_problem *why) {
@@ -145,7 +145,7 @@ static bool read_layers(reading *self, const um_value *project, const um_value *
     if (um_type_of(um_get(job->settings, "walls")) == UM_STRING ||
         um_type_of(um_get(job->settings, "open")) == UM_STRING)
         return um_problem_set(why, "settings: walls and open must be lists of values' numbers");
-    self->is_told = self->wall_layers || um_get(job->settings, "walls");
+    self->is_explicit = self->wall_layers || um_get(job->settings, "walls");
     for (size_t i = 0; i < um_count(layers); i++) {
         const um_value *layer = um_at(layers, i);
         um_text name = um_string(um_get(layer, "__identifier"));
@@ -154,7 +154,7 @@ static bool read_layers(reading *self, const um_value *project, const um_value *
         if (um_is(um_get(layer, "__type"), "IntGrid")) {
             if (!add_layer(self, project, layer, name, why))
                 return um_problem_set(why, "layer \"%.*s\": %s", MAPS_PRINT(name), why->text);
-        } else if (!self->is_told && maps_name_means_wall(name) &&
+        } else if (!self->is_explicit && maps_name_means_wall(name) &&
                    um_count(um_get(layer, "gridTiles")) +
                        um_count(um_get(layer, "entityInstances"))) {
             maps_job_warn(job, "walls may be missing: only IntGrid layers are read, not \"%.*s\"",
@@ -180,7 +180,7 @@ static const int_grid *choose_grid(const reading *self) {
     const int_grid *best = NULL;
     for (const int_grid *each = self->layers; each < self->layers + self->count; each++) {
         bool counts = each->is_wall || each->names_walls ||
-                      (self->is_told && um_count(self->wall_layers) == 0);
+                      (self->is_explicit && um_count(self->wall_layers) == 0);
         if (counts && (!best || each->cell_size < best->cell_size))
             best = each;
     }
@@ -216,7 +216,7 @@ static bool explain_no_walls(const reading *self, um_problem *why) {
 static void warn_of_open_values(const reading *self) {
     for (const int_grid *each = self->layers; each < self->layers + self->count; each++) {
         um_problem values = {""};
-        if (!self->is_told && (each->names_walls || maps_name_hints_at_walls(each->name)) &&
+        if (!self->is_explicit && (each->names_walls || maps_name_hints_at_walls(each->name)) &&
             describe_values(self, each, false, &values) > 0)
             maps_job_warn(self->job,
                           "walls may be missing: these values are taken as open until the setting "

@@ -268,13 +268,13 @@ int maps_legend_find(const maps_legend *self, maps_symbol symbol) {
         return symbol >= 0 && symbol <= GRID_COST_MAX ? (int)symbol : MAPS_UNKNOWN;
     if (self->others != MAPS_OTHERS_USUAL)
         return self->others == MAPS_OTHERS_OPEN ? 1 : MAPS_WALL;
-    if (!self->habits)
+    if (!self->defaults)
         return MAPS_UNKNOWN;
-    if (is_among(self->habits->open, symbol))
+    if (is_among(self->defaults->open, symbol))
         return 1;
-    if (is_among(self->habits->walls, symbol))
+    if (is_among(self->defaults->walls, symbol))
         return MAPS_WALL;
-    return is_among(self->habits->costs, symbol) ? (int)symbol : MAPS_UNKNOWN;
+    return is_among(self->defaults->costs, symbol) ? (int)symbol : MAPS_UNKNOWN;
 }
 
 void maps_legend_explain(const maps_legend *self, maps_symbol symbol, size_t column,
@@ -287,5 +287,5 @@ void maps_legend_explain(const maps_legend *self, maps_symbol symbol, size_t col
         um_problem_describe(why,
                             "%s in column %zu is neither open (%s) nor a wall (%s); the map's "
                             "settings can list it under open, walls or costs",
-                            why->text, column, self->habits->open, self->habits->walls);
+                            why->text, column, self->defaults->open, self->defaults->walls);
 }

@@ -124,9 +124,9 @@ struct loaded_file {
 typedef struct {
     maps_job job; // first, so that load_named can reach the rest
     const char *folder;
-    // The folder above the map's, which is the pack. Packs that are in use have JSON maps with
-    // tilesets outside it, so for those it is NULL.
-    const char *fence;
+    // The folder above the map's, which no file that the map names may be outside. It is NULL for a
+    // JSON map, which may name one anywhere.
+    const char *pack_folder;
     const loaded_file **loaded;
 } file_job;
 
@@ -161,8 +161,8 @@ static bool load_named(const maps_job *job, um_text source, const um_value **out
     bool is_absolute =
         name.text[0] == '/' || (isalpha((unsigned char)name.text[0]) && name.text[1] == ':');
     bool is_there = !is_absolute && realpath(path.text, real.text);
-    if (self->fence &&
-        (is_absolute || climbs_out(name.text) || (is_there && !is_inside(real.text, self->fence))))
+    if (self->pack_folder && (is_absolute || climbs_out(name.text) ||
+                              (is_there && !is_inside(real.text, self->pack_folder))))
         return um_problem_set(why, "\"%.200s\" is outside the pack: move it in, or embed it",
                               name.text);
     if (is_absolute ||
@@ -203,7 +203,7 @@ static bool open_job(file_job *self, um_arena *memory, const char *path, um_buff
         um_path above;
         if (!realpath(um_path_join(self->folder, "..").text, above.text))
             return um_problem_set(why, "%s: %s", path, strerror(errno));
-        self->fence = um_arena_copy(memory, um_text_of(above.text)).data;
+        self->pack_folder = um_arena_copy(memory, um_text_of(above.text)).data;
     }
     um_buffer settings_path = {0};
     um_buffer_printf(&settings_path, "%.*s" SETTINGS_ENDING, (int)(strrchr(path, '.') - path),

@@ -3,8 +3,8 @@
 
 #include <ctype.h>
 
-static const maps_habits PLAIN_HABITS = {".", "#", "23456789"};
-static const maps_habits NUMBER_HABITS = {"0.", "1#", ""};
+static const maps_defaults PLAIN_DEFAULTS = {".", "#", "23456789"};
+static const maps_defaults NUMBER_DEFAULTS = {"0.", "1#", ""};
 
 typedef struct {
     const maps_job *job;
@@ -15,10 +15,10 @@ typedef struct {
 } maps_rows;
 
 // Call rows_close even if this fails.
-static bool rows_open(maps_rows *self, const maps_job *job, const maps_habits *habits,
+static bool rows_open(maps_rows *self, const maps_job *job, const maps_defaults *defaults,
                       um_problem *why) {
     static const char *const SETTINGS[] = {"open", "walls", "costs", "others", NULL};
-    *self = (maps_rows){.job = job, .legend.habits = habits};
+    *self = (maps_rows){.job = job, .legend.defaults = defaults};
     return maps_settings_check(job->settings, SETTINGS, why) &&
            maps_legend_read(&self->legend, job->settings, why);
 }
@@ -87,7 +87,7 @@ bool maps_rows_read(const maps_job *job, const um_value *rows, grid *out, um_pro
         return um_problem_set(why, "the map has no rows");
     um_type type = um_type_of(um_at(rows, 0)) == UM_STRING ? UM_STRING : UM_ARRAY;
     maps_rows map;
-    bool ok = rows_open(&map, job, type == UM_STRING ? &PLAIN_HABITS : &NUMBER_HABITS, why);
+    bool ok = rows_open(&map, job, type == UM_STRING ? &PLAIN_DEFAULTS : &NUMBER_DEFAULTS, why);
     for (size_t y = 0; ok && y < um_count(rows); y++) {
         ok = add_row(&map, um_at(rows, y), type, why) ||
              um_problem_set(why, "row %zu: %s", y + 1, why->text);
@@ -97,7 +97,7 @@ bool maps_rows_read(const maps_job *job, const um_value *rows, grid *out, um_pro
 
 // --- Lines of text
 
-static const maps_habits MOVING_AI_HABITS = {".G", "@OTSW", ""};
+static const maps_defaults MOVING_AI_DEFAULTS = {".G", "@OTSW", ""};
 
 typedef struct {
     um_text rest;
@@ -248,7 +248,7 @@ static bool read_header(lines *file, int32_t *width, int32_t *height, um_problem
 bool maps_text_moving_ai(const maps_job *job, um_text file, grid *out, um_problem *why) {
     lines text;
     maps_rows map;
-    bool ok = rows_open(&map, job, &MOVING_AI_HABITS, why) && open_lines(file, &text, why);
+    bool ok = rows_open(&map, job, &MOVING_AI_DEFAULTS, why) && open_lines(file, &text, why);
     int32_t height = 0;
     if (ok &&
         !(read_header(&text, &map.width, &height, why) &&
@@ -257,10 +257,10 @@ bool maps_text_moving_ai(const maps_job *job, um_text file, grid *out, um_proble
     return rows_close(&map, ok, out);
 }
 
-static bool read_headless(const maps_job *job, lines *text, const maps_habits *habits, grid *out,
-                          um_problem *why) {
+static bool read_headless(const maps_job *job, lines *text, const maps_defaults *defaults,
+                          grid *out, um_problem *why) {
     maps_rows map;
-    bool ok = rows_open(&map, job, habits, why);
+    bool ok = rows_open(&map, job, defaults, why);
     if (ok && !add_lines(&map, text, 0, why))
         ok = um_problem_set(why, "line %zu: %s", text->number ? text->number : 1, why->text);
     return rows_close(&map, ok, out);
@@ -268,7 +268,7 @@ static bool read_headless(const maps_job *job, lines *text, const maps_habits *h
 
 bool maps_text_plain(const maps_job *job, um_text file, grid *out, um_problem *why) {
     lines text;
-    return open_lines(file, &text, why) && read_headless(job, &text, &PLAIN_HABITS, out, why);
+    return open_lines(file, &text, why) && read_headless(job, &text, &PLAIN_DEFAULTS, out, why);
 }
 
 // 0 if the line has none. A semicolon comes first, since where it is used a comma is a decimal
@@ -281,17 +281,17 @@ static char separator_in(um_text line) {
     return 0;
 }
 
-// --- CSV that does not follow the usual habits
+// --- CSV that does not spell out its cells as 0 and 1
 
 typedef struct {
     bool has_minus_one, has_zero, has_open, has_wall;
-} survey;
+} cell_kinds;
 
-static survey survey_cells(const maps_job *job, lines text) {
-    survey found = {0};
+static cell_kinds find_cell_kinds(const maps_job *job, lines text) {
+    cell_kinds found = {0};
     um_problem unused;
     maps_rows map;
-    for (bool ok = rows_open(&map, job, &NUMBER_HABITS, &unused); ok && text.rest.size > 0;) {
+    for (bool ok = rows_open(&map, job, &NUMBER_DEFAULTS, &unused); ok && text.rest.size > 0;) {
         for (um_text line = take_line(&text); line.size > 0;) {
             maps_symbol symbol;
             if (!maps_symbol_parse(unquote(trim(take_until(&line, text.separator))), &symbol))
@@ -314,7 +314,7 @@ static bool read_exported_layer(const maps_job *job, lines text, bool has_zero, 
         return um_problem_set(why, "%s; a layer that Tiled exported needs %s", why->text, SETTINGS);
     maps_job told = *job;
     told.settings = um_json_parse(job->memory, um_text_of(SETTINGS), why);
-    if (!read_headless(&told, &text, &NUMBER_HABITS, out, why))
+    if (!read_headless(&told, &text, &NUMBER_DEFAULTS, out, why))
         return false;
     maps_job_warn(job,
                   "read as a layer that Tiled exported, where every tile is a wall; to confirm "
@@ -340,7 +340,7 @@ static bool add_sparse_row(maps_rows *map, um_text line, char separator, um_prob
 // A sheet in which only the walls are filled in. Here the empty cells at the ends count too.
 static bool read_sparse(const maps_job *job, lines text, grid *out, um_problem *why) {
     maps_rows map;
-    bool ok = rows_open(&map, job, &NUMBER_HABITS, why);
+    bool ok = rows_open(&map, job, &NUMBER_DEFAULTS, why);
     while (ok && text.rest.size > 0) {
         text.number++;
         ok = add_sparse_row(&map, take_until(&text.rest, text.line_end), text.separator, why) ||
@@ -374,11 +374,11 @@ bool maps_text_csv(const maps_job *job, um_text file, grid *out, um_problem *why
         text.separator = ',';
     text.rest = trim_empty_cells(text.rest, text.separator);
     lines whole = text;
-    bool ok = read_headless(job, &text, &NUMBER_HABITS, out, why);
+    bool ok = read_headless(job, &text, &NUMBER_DEFAULTS, out, why);
     if (ok && grid_count_open(out) > 0)
         return true;
     lines sheet = untrimmed(whole, file);
-    survey found = survey_cells(job, whole);
+    cell_kinds found = find_cell_kinds(job, whole);
     if (found.has_minus_one && !job->settings)
         return read_exported_layer(job, whole, found.has_zero, out, why);
     // Where open cells are spelled out, an empty one is more likely a slip.

@@ -22,13 +22,13 @@ struct tiled_marks {
     um_buffer tilesets, tiles; // each in order of id
     um_buffer objects;         // those that are walls
     const um_value *wall_layers, *wall_properties, *wall_classes, *cost_properties;
-    bool is_told; // the settings say what is a wall, so the usual names do not
+    bool is_explicit; // the settings say what is a wall, so the usual names do not
     bool takes_shapes;
     bool has_wall_property, has_solid_tile;
     bool is_found[MAPS_TILED_NAMES_MAX]; // each of `wall_properties`
     bool is_class_found[MAPS_TILED_NAMES_MAX];
     maps_listing properties, classes, unread_tilesets, unread_templates;
-    maps_listing doubts; // names that hint at walls, but do not count
+    maps_listing unused_hints; // names that hint at walls, but do not count
     // Where some of a wall layer's objects are called walls, the others may be spawn points.
     bool names_wall_objects;
     maps_listing other_objects;
@@ -71,21 +71,21 @@ static bool is_true(const um_value *value) {
 
 typedef enum { SAYS_NOTHING, SAYS_OPEN, SAYS_WALL } verdict;
 
-static void doubt(tiled_marks *self, um_text name) {
-    if (!self->is_told && maps_name_hints_at_walls(name))
-        maps_listing_add(&self->doubts, name);
+static void note_hint(tiled_marks *self, um_text name) {
+    if (!self->is_explicit && maps_name_hints_at_walls(name))
+        maps_listing_add(&self->unused_hints, name);
 }
 
 static verdict judge_property(tiled_marks *self, um_text name, const um_value *value) {
     int index = maps_name_index(name, self->wall_properties);
     if (index >= 0)
         self->is_found[index] = true;
-    if (self->is_told ? index >= 0 : maps_name_means_wall(name))
+    if (self->is_explicit ? index >= 0 : maps_name_means_wall(name))
         return is_true(value) ? SAYS_WALL : SAYS_OPEN;
-    if (!self->is_told && maps_name_is_among(name, NAMES("walkable", "passable")))
+    if (!self->is_explicit && maps_name_is_among(name, NAMES("walkable", "passable")))
         return is_true(value) ? SAYS_OPEN : SAYS_WALL;
     if (is_true(value))
-        doubt(self, name);
+        note_hint(self, name);
     return SAYS_NOTHING;
 }
 
@@ -104,9 +104,9 @@ static bool is_wall_class(tiled_marks *self, um_text name) {
     int index = maps_name_index(name, self->wall_classes);
     if (index >= 0)
         self->is_class_found[index] = true;
-    if (self->is_told ? index >= 0 : maps_name_means_wall(name))
+    if (self->is_explicit ? index >= 0 : maps_name_means_wall(name))
         return true;
-    doubt(self, name);
+    note_hint(self, name);
     return false;
 }
 
@@ -252,8 +252,8 @@ static bool mark_layers(tiled_marks *self, tiled_layer *layers, size_t count,
                         const char *const *usual) {
     size_t marked_end = 0;
     for (size_t i = 0; i < count; i++) {
-        bool is_named = self->is_told ? maps_name_index(layers[i].name, self->wall_layers) >= 0
-                                      : maps_name_is_among(layers[i].name, usual);
+        bool is_named = self->is_explicit ? maps_name_index(layers[i].name, self->wall_layers) >= 0
+                                          : maps_name_is_among(layers[i].name, usual);
         bool has_property =
             judge_properties(self, um_get(layers[i].value, "properties")) == SAYS_WALL;
         bool has_class = is_wall_class(self, um_string(um_get(layers[i].value, "class")));
@@ -394,7 +394,7 @@ static bool check_settings_are_met(const tiled_marks *self, const tiled_layer *l
 static bool choose_walls(tiled_marks *self, tiled_layer *layers, size_t count, um_problem *why) {
     bool has_layer = mark_layers(self, layers, count, MAPS_USUAL_MARKS);
     bool needs_tilesets = um_count(self->wall_properties) + um_count(self->cost_properties) > 0 ||
-                          (!self->is_told && !has_layer && self->has_wall_property);
+                          (!self->is_explicit && !has_layer && self->has_wall_property);
     // A layer named "walls" is often mere scenery, so it counts only when no other does.
     if (!has_layer && !self->has_wall_property)
         has_layer = mark_layers(self, layers, count, MAPS_WALL_WORDS);
@@ -404,7 +404,7 @@ static bool choose_walls(tiled_marks *self, tiled_layer *layers, size_t count, u
                                    "with the export option \"Embed tilesets\"");
     if (!find_wall_objects(self, layers, count, why))
         return false;
-    if (self->is_told)
+    if (self->is_explicit)
         return check_settings_are_met(self, layers, count, why);
     return has_layer || self->has_wall_property || self->has_solid_tile || self->objects.size > 0 ||
            um_problem_set(why, "nothing marks walls: name a layer \"collisions\", give tiles the "
@@ -425,7 +425,7 @@ void tiled_marks_warn(tiled_marks *self, const tiled_layer *layers, size_t count
     maps_listing moved = {0};
     for (const tiled_layer *each = layers; each < layers + count; each++) {
         if (!each->is_wall)
-            doubt(self, each->name);
+            note_hint(self, each->name);
         else if (um_is(um_get(each->value, "type"), "tilelayer") &&
                  (fabs(each->offset.x) > cell.x / 2 || fabs(each->offset.y) > cell.y / 2))
             maps_listing_add(&moved, each->name);
@@ -435,16 +435,16 @@ void tiled_marks_warn(tiled_marks *self, const tiled_layer *layers, size_t count
     warn_of(self, "add the files, or use the export option \"Detach templates\"",
             "templates not found", &self->unread_templates);
     warn_of(self, "say what counts with the setting wallLayers, wallProperties or wallClasses",
-            "names that were not taken to mean walls", &self->doubts);
+            "names that were not taken to mean walls", &self->unused_hints);
     warn_of(self, "a tile layer's offset is not applied", "layers with one", &moved);
-    if (self->names_wall_objects && self->other_objects.count > 0 && !self->is_told) {
+    if (self->names_wall_objects && self->other_objects.count > 0 && !self->is_explicit) {
         um_problem line = {"every object on a wall layer is a wall, unless the setting wallClasses "
                            "chooses among them"};
         maps_listing_append(&self->other_objects, "these are too", &line);
         maps_job_warn(self->job, "%s", line.text);
     }
     size_t cell_count = (size_t)(self->canvas->width * self->canvas->height);
-    if (!self->is_told && !memchr(self->canvas->cells, MAPS_WALL, cell_count))
+    if (!self->is_explicit && !memchr(self->canvas->cells, MAPS_WALL, cell_count))
         maps_job_warn(self->job, "walls may be missing: no cell is one; if that is right, give "
                                  "the map the setting \"wallLayers\": []");
 }
@@ -478,11 +478,12 @@ bool tiled_marks_read(tiled_marks *self, const um_value *map, tiled_layer *layer
     const um_value *wall_tiles = um_get(job->settings, "walls");
     if (wall_tiles && um_type_of(wall_tiles) != UM_ARRAY)
         return um_problem_set(why, "settings: walls must be a list of tile ids");
-    self->is_told = self->wall_layers || self->wall_properties || self->wall_classes || wall_tiles;
+    self->is_explicit =
+        self->wall_layers || self->wall_properties || self->wall_classes || wall_tiles;
     const um_value *shapes = um_get(job->settings, "tileShapes");
     if (shapes && um_type_of(shapes) != UM_BOOL)
         return um_problem_set(why, "settings: tileShapes must be true or false");
-    self->takes_shapes = um_bool(shapes, !self->is_told);
+    self->takes_shapes = um_bool(shapes, !self->is_explicit);
     if (!read_tilesets(self, um_get(map, "tilesets"), why))
         return false;
     if (choose_walls(self, layers, layer_count, why))

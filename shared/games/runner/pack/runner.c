@@ -3,7 +3,6 @@
 #include "games/packs.h"
 #include "games/runner/pack/course.h"
 #include "games/runner/rules.h"
-#include "games/runner/verified.h"
 
 #include <inttypes.h>
 
@@ -15,6 +14,10 @@ enum {
     MILLIONTHS = 1000000,
     RATE_FACTOR_MAX = 1000 * 1000,
     ASSETS_BYTES_MAX = 32 * 1024, // every new connection is sent them
+    PACE_ALLOWANCE_MS_MIN = 1000,
+    PACE_ALLOWANCE_MS_MAX = MINUTE_MS,
+    PACE_PAUSES_MAX = 100,
+    PACE_PAUSED_MS_MAX = HOUR_MS,
 };
 
 #define SCORE "score|scoreLimit"
