@@ -129,6 +129,22 @@ static void the_route_bends_round_towers_until_the_first_spawn(void **state) {
     defender_fini(&player);
 }
 
+static void the_route_bends_while_a_run_waits_for_a_wave_with_no_delay(void **state) {
+    (void)state;
+    um_buffer pack = test_pack_of(TEST_PACK_FILES(
+        {"defense/rules.json", NULL}, {"defense/tower.json", NULL}, {"defense/monster.json", NULL},
+        {"defense/stage.json", "[{\"id\":1,\"delaySeconds\":0,\"monsters\":[{\"id\":1}]}]"}));
+    defender player = defender_new(pack, 1);
+    assert_success(defender_call(&player, "gameStart", "{\"map\":\"meadow\",\"wait\":true}"));
+    assert_success(buy(&player, 1, 2, 4));
+    assert_int_equal(route_cells(&player), 18);
+    assert_success(sell(&player, 1));
+    assert_int_equal(route_cells(&player), 16);
+    assert_success(defender_move(&player, 1, 1));
+    assert_refused(buy(&player, 1, 2, 4), "cell_on_route");
+    defender_fini(&player);
+}
+
 static size_t next_route_cells(defender *player) {
     return um_count(um_get(defender_call(player, "getWave", "{\"nextRoute\":true}"), "nextRoute"));
 }
@@ -344,6 +360,7 @@ int main(void) {
         cmocka_unit_test(prices_come_from_the_pack_and_refunds_from_what_was_paid),
         cmocka_unit_test(a_tower_needs_a_free_cell_off_the_road),
         cmocka_unit_test(the_route_bends_round_towers_until_the_first_spawn),
+        cmocka_unit_test(the_route_bends_while_a_run_waits_for_a_wave_with_no_delay),
         cmocka_unit_test(the_next_route_is_told_on_request_once_the_wave_is_cleared),
         cmocka_unit_test(no_tower_may_seal_the_way_before_or_after_a_wave),
         cmocka_unit_test(a_kill_pays_once_and_not_before_its_time),

@@ -22,6 +22,11 @@ static um_status close_trade(um_call *call, const defense_run *run, int64_t towe
 // From then on it is fixed. While no tower stands on it, it proves that the way is not sealed, so
 // most placements need no question.
 
+// A waiting run's clock stands at 0, which is also when a wave with no delay starts.
+static bool is_before_wave(const defense_run *run, int64_t now_ms) {
+    return run->is_waiting || now_ms < defense_wave_starts_at(run);
+}
+
 static bool is_walkable(const defense_run *run, grid_cell cell) {
     return grid_is_open(&run->map->cells, cell.x, cell.y);
 }
@@ -64,7 +69,7 @@ static bool is_route_built_on(const defense_run *run) {
 static um_status route_round_tower(um_call *call, defense_run *run, grid_cell cell) {
     if (!is_walkable(run, cell) || !is_route_built_on(run))
         return UM_OK;
-    if (um_now(call) < defense_wave_starts_at(run))
+    if (is_before_wave(run, um_now(call)))
         return defense_route_find(call, run, &run->route);
 
     battle so_far;
@@ -104,7 +109,7 @@ static um_status insert_record(um_call *call, defense_run *run, size_t position,
 
 static bool has_fired(const defense_run *run, size_t position, int64_t now_ms) {
     const defense_tower *tower = &run->towers[position];
-    if (now_ms < defense_wave_starts_at(run) ||
+    if (is_before_wave(run, now_ms) ||
         now_ms < tower->built_at_ms + defense_level_of(tower)->cooldown_ms)
         return false;
     battle so_far;
@@ -195,7 +200,7 @@ um_status defense_sell_tower(um_call *call) {
     defense_tower sold = *tower;
     retire_record(&run, tower, um_now(call));
     // A wave that has not started may take a shorter way.
-    if (is_walkable(&run, sold.cell) && um_now(call) < defense_wave_starts_at(&run) &&
+    if (is_walkable(&run, sold.cell) && is_before_wave(&run, um_now(call)) &&
         defense_route_find(call, &run, &run.route))
         return UM_STOP;
     defense_change_gold(call, &run, defense_refund(&run, &sold), "sale", sold.id);
