@@ -132,8 +132,9 @@ export function onPlayer(umpire, listener) {
 /**
  * Tells a game that runs by itself when to stand still, and with null when it may go on. `slow`
  * means that a call has had no answer for 3 s, which is all that shows of a dead network at first.
+ * `away` means that the tab is hidden.
  * @param {Umpire} umpire
- * @param {(pause: 'offline' | 'slow' | 'dialog' | null) => void} listener
+ * @param {(pause: 'offline' | 'slow' | 'dialog' | 'away' | null) => void} listener
  */
 export function onPause(umpire, listener) {
   /** @type {Parameters<typeof listener>[0]} */
@@ -141,7 +142,8 @@ export function onPause(umpire, listener) {
   function pauseNow() {
     if (umpire.state === 'reconnecting') return 'offline';
     if (slowCalls > 0) return 'slow';
-    return document.querySelector('dialog[open]') ? 'dialog' : null;
+    if (document.querySelector('dialog[open]')) return 'dialog';
+    return document.hidden ? 'away' : null;
   }
   function check() {
     const pause = pauseNow();
@@ -149,5 +151,6 @@ export function onPause(umpire, listener) {
   }
   umpire.onState(check);
   slowness.addEventListener('change', check);
+  document.addEventListener('visibilitychange', check);
   new MutationObserver(check).observe(document.body, { subtree: true, attributeFilter: ['open'] });
 }

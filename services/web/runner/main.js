@@ -63,12 +63,4 @@ byId('stop').onclick = () => game.stop();
 listenForInput(game);
 everyFrame(() => game.frame());
 umpire.on('newVerifiedHighScore', scores.refresh);
-
-/** @type {import('./pauses.js').Cause | null} */
-let pause = null;
-const hold = () => game.hold(pause ?? (document.hidden ? 'away' : null));
-onPause(umpire, (reason) => {
-  pause = reason;
-  hold();
-});
-document.addEventListener('visibilitychange', hold);
+onPause(umpire, (cause) => game.hold(cause));
