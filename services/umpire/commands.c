@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { READ_BYTES = 64 * 1024 };
@@ -73,6 +74,16 @@ void command_print_json(const um_value *value) {
     um_json_print(&json, value);
     puts(um_buffer_string(&json));
     um_buffer_fini(&json);
+}
+
+utc_text command_format_utc(int64_t time_ms) {
+    utc_text out = {"", ""};
+    struct tm parts;
+    if (gmtime_r(&(time_t){time_ms / 1000}, &parts)) {
+        (void)strftime(out.date, sizeof out.date, "%Y-%m-%d", &parts);
+        (void)strftime(out.time, sizeof out.time, "%T", &parts);
+    }
+    return out;
 }
 
 // The platform's and then the games', and NULL after the last.

@@ -51,4 +51,11 @@ bool command_read_file(const char *path, size_t bytes_max, um_buffer *out,
 // One line of JSON on stdout.
 void command_print_json(const um_value *value);
 
+// As "2026-12-25" and "18:30:00". Both are empty for a time that has no date.
+typedef struct {
+    char date[24], time[16];
+} utc_text;
+
+utc_text command_format_utc(int64_t time_ms);
+
 #endif

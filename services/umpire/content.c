@@ -8,7 +8,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
 enum { KEEP_LATEST = 10, KEEP_LATEST_MAX = 100, KEEP_SECONDS = 600, KEEP_SECONDS_MAX = 31536000 };
 
@@ -116,11 +115,10 @@ static bool list_packs(store *redis, um_arena *memory, const void *input, um_pro
         return false;
     printf("%-16s  %-7s  %-20s  %-8s  %s\n", "PACK", "STATE", "ACTIVATED", "BY", "BYTES");
     for (const stored_pack *pack = list.packs; pack < list.packs + list.count; pack++) {
-        char when[32] = "-";
-        time_t seconds = pack->activated_ms / 1000;
-        struct tm parts;
-        if (seconds && gmtime_r(&seconds, &parts))
-            (void)strftime(when, sizeof when, "%Y-%m-%dT%H:%M:%SZ", &parts);
+        utc_text activated = command_format_utc(pack->activated_ms);
+        char when[48] = "-";
+        if (pack->activated_ms)
+            (void)snprintf(when, sizeof when, "%sT%sZ", activated.date, activated.time);
         um_text how = pack->how.size ? pack->how : um_text_of("-");
         printf("%s  %-7s  %-20s  %-8.*s  %" PRId64 "\n", pack->id.string,
                pack->is_current ? "current" : "stored", when, UM_PRINT(how), pack->bytes);

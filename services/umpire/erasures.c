@@ -13,7 +13,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { UUID_BYTES = sizeof(player_uuid) - 1, LIST_BYTES_MAX = 256 << 20 };
 
@@ -28,13 +27,9 @@ static bool print_page(void *context, um_arena *memory, const piece *page, um_pr
         const um_value *entry = um_at(page->items, i), *fields = um_at(entry, 1);
         if (!um_is(um_at(fields, 3), "erased"))
             continue;
-        time_t seconds =
-            strtoll(um_arena_copy(memory, um_string(um_at(entry, 0))).data, NULL, 10) / 1000;
-        struct tm parts;
-        char when[32] = "";
-        if (gmtime_r(&seconds, &parts))
-            (void)strftime(when, sizeof when, "%FT%TZ", &parts);
-        printf("%.*s %s\n", UM_PRINT(um_string(um_at(fields, 1))), when);
+        utc_text when = command_format_utc(
+            strtoll(um_arena_copy(memory, um_string(um_at(entry, 0))).data, NULL, 10));
+        printf("%.*s %sT%sZ\n", UM_PRINT(um_string(um_at(fields, 1))), when.date, when.time);
     }
     return true;
 }

@@ -18,6 +18,14 @@
 
 #define CLEAR_SCREEN "\033[H\033[J"
 
+static int64_t number_at(const um_value *map, const char *key) {
+    return um_int(um_get(map, key), 0);
+}
+
+static um_text text_at(const um_value *map, const char *key) {
+    return um_string(um_get(map, key));
+}
+
 // --- `status --watch`: each service's rates, again and again, and which needs more workers
 
 typedef struct {
@@ -47,7 +55,7 @@ static void print_percentile(int64_t top_us) {
 }
 
 static void print_row(const um_value *service, const pressure *now) {
-    printf("%-16.*s %7" PRId64 " %7.0f %7.0f %6.0f", UM_PRINT(um_string(um_get(service, "name"))),
+    printf("%-16.*s %7" PRId64 " %7.0f %7.0f %6.0f", UM_PRINT(text_at(service, "name")),
            now->workers, now->requests, now->refusals, now->faults);
     print_percentile(now->median_us);
     print_percentile(now->p99_us);
@@ -58,7 +66,7 @@ static void print_row(const um_value *service, const pressure *now) {
 static void print_table(const char *address, const um_value *earlier, const um_value *status) {
     printf("%s at %s, players %" PRId64 ". Counts are per second, and times in ms.\n",
            says_ready(status) ? "ready" : "not ready", address,
-           um_int(um_get(um_get(status, "gateway"), "players"), 0));
+           number_at(um_get(status, "gateway"), "players"));
     puts("SERVICE          WORKERS REPLIES REFUSED FAULTS   P50<   P99< QUEUED   WAIT BATCH LOAD "
          "BUSY");
     const um_value *services = um_get(status, "services");
@@ -114,14 +122,6 @@ static bool status_watch(remote *cluster, const watch_settings *settings) {
 
 // --- `umpire status`: the gateway's account of the cluster. Its exit status is a health check.
 
-static int64_t number_at(const um_value *map, const char *key) {
-    return um_int(um_get(map, key), 0);
-}
-
-static um_text text_at(const um_value *map, const char *key) {
-    return um_string(um_get(map, key));
-}
-
 static void print_gateway(const remote *cluster, bool is_ready) {
     const um_value *gateway = um_get(cluster->status, "gateway");
     int64_t seconds = number_at(gateway, "uptimeMs") / 1000;
@@ -150,11 +150,11 @@ static void print_redis(const um_value *redis) {
     else
         printf("redis    version %.*s, warnings %zu\n",
                UM_PRINT(version.size ? version : um_text_of("unknown")), um_count(warnings));
-    int64_t used_mib = um_int(um_get(redis, "usedBytes"), 0) >> 20;
-    int64_t max_bytes = um_int(um_get(redis, "maxBytes"), 0);
+    int64_t used_mib = number_at(redis, "usedBytes") >> 20;
+    int64_t max_bytes = number_at(redis, "maxBytes");
     if (max_bytes > 0)
         printf("memory   %" PRId64 " of %" PRId64 " MiB in Redis\n", used_mib, max_bytes >> 20);
-    else if (um_int(um_get(redis, "usedBytes"), 0) > 0)
+    else if (number_at(redis, "usedBytes") > 0)
         printf("memory   %" PRId64 " MiB in Redis, which has no maxmemory\n", used_mib);
     for (size_t i = 0; i < um_count(warnings); i++) {
         const um_value *warning = um_at(warnings, i);
@@ -171,9 +171,9 @@ static void maintenance_print(const um_value *state) {
     const um_value *handlers = um_get(state, "handlers");
     for (size_t i = 0; i < um_count(handlers); i++) {
         const um_value *each = um_at(handlers, i);
-        um_text name = um_string(um_get(each, "name"));
-        printf("disabled %" PRId64 "%s%.*s: %.*s\n", um_int(um_get(each, "id"), 0),
-               name.size ? " " : "", UM_PRINT(name), UM_PRINT(um_string(um_get(each, "message"))));
+        um_text name = text_at(each, "name");
+        printf("disabled %" PRId64 "%s%.*s: %.*s\n", number_at(each, "id"), name.size ? " " : "",
+               UM_PRINT(name), UM_PRINT(text_at(each, "message")));
     }
 }
 
@@ -250,7 +250,7 @@ static int show_status(remote *cluster, bool is_watched, const watch_settings *s
     um_problem why;
     if (!remote_open(cluster, &why))
         return um_command_end(UM_COMMAND_FAILED, &why);
-    bool is_ready = um_bool(um_get(cluster->status, "ready"), false);
+    bool is_ready = says_ready(cluster->status);
     if (is_watched) {
         is_ready = status_watch(cluster, settings);
     } else if (settings->as_json) {

@@ -99,7 +99,7 @@ static void codes_and_handlers_beyond_the_limits_are_counted_as_other(void **sta
     assert_int_equal(report_count(self, REPORT_FAILED, "code_0"), 2);
     assert_int_equal(report_count(self, REPORT_FAILED, "other"), 200 - 2 * (RESULTS_CODES_MAX - 1));
     self = through_json(self);
-    assert_int_equal(report_count(self, REPORT_FAILED, NULL), 200);
+    assert_int_equal(self->all.codes[REPORT_FAILED].total, 200);
     assert_int_equal(self->handler_count, RESULTS_HANDLERS_MAX);
     assert_string_equal(self->handlers[0]->name, "other");
     assert_string_equal(self->handlers[1]->name, "1000");

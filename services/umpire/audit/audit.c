@@ -170,12 +170,6 @@ static void findings_print_json(const findings *self) {
 
 // --- The walk
 
-bool auditor_advance(auditor_cursor *cursor, const um_value *reply) {
-    um_text next = um_string(um_at(reply, 0));
-    (void)snprintf(cursor->string, sizeof cursor->string, "%.*s", UM_PRINT(next));
-    return next.size > 0 && strcmp(cursor->string, "0") != 0;
-}
-
 bool auditor_run(auditor *self, um_arena *memory, store_request *requests, size_t count) {
     bool is_read = count == 0 || store_pipeline(self->redis, memory, requests, count);
     for (size_t i = 0; i < count; i++)
@@ -194,11 +188,8 @@ static size_t collect_owners(const um_value *keys, player_key_kind kind, player_
 // A player is reached by their record, so a journal matters here only if that is gone.
 static bool check_orphans(auditor *self, um_arena *memory, player_id *owners, size_t count) {
     store_request *requests = um_arena_alloc(memory, count, sizeof *requests);
-    for (size_t i = 0; i < count; i++) {
-        store_key key = key_of_player(KEY_RECORD, owners[i]);
-        requests[i].command = "EXISTS";
-        store_arguments_add(&requests[i].arguments, key_text(&key));
-    }
+    for (size_t i = 0; i < count; i++)
+        requests[i] = store_request_of("EXISTS %s", key_of_player(KEY_RECORD, owners[i]).data);
     bool is_read = auditor_run(self, memory, requests, count);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {

@@ -95,14 +95,6 @@ typedef struct {
     const um_value *pack_ids; // those that were stored when the audit began
 } auditor;
 
-// Where a scan of Redis has got to. It starts and ends at "0".
-typedef struct {
-    char string[24];
-} auditor_cursor;
-
-// Takes the cursor from a scan's reply. False when the scan is over.
-bool auditor_advance(auditor_cursor *cursor, const um_value *reply);
-
 // Sends the requests together, and releases their arguments.
 bool auditor_run(auditor *self, um_arena *memory, store_request *requests,
                  size_t count) UM_MUST_USE;

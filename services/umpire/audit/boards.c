@@ -225,19 +225,19 @@ bool auditor_check_board(auditor *self, um_text board, const char *part) {
     (void)snprintf(pattern, sizeof pattern, "*%s",
                    self->only ? player_id_format(*self->only).string : "");
     um_arena *memory = um_arena_new();
-    auditor_cursor cursor = {"0"};
-    store_request request;
+    char cursor[24] = "0";
     bool is_read = false;
     do {
         um_arena_clear(memory);
-        request = request_rows(board, part, cursor.string);
+        store_request request = request_rows(board, part, cursor);
         store_arguments_add(&request.arguments, um_text_of(pattern));
         store_arguments_add_int(&request.arguments, ROWS_PER_STEP);
         if (self->only)
             store_arguments_add(&request.arguments, um_text_of(pattern + 1));
         is_read = auditor_run(self, memory, &request, 1) &&
                   check_page(self, memory, board, part, request.reply);
-    } while (is_read && auditor_advance(&cursor, request.reply));
+        (void)snprintf(cursor, sizeof cursor, "%.*s", UM_PRINT(um_string(um_at(request.reply, 0))));
+    } while (is_read && cursor[0] && strcmp(cursor, "0") != 0);
     um_arena_destroy(&memory);
     return is_read;
 }

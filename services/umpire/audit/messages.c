@@ -187,14 +187,10 @@ static bool check_marks(void *context, um_arena *memory, const piece *page, um_p
 
 static bool read_transit(auditor *self, transit *sum) {
     um_arena *memory = um_arena_new();
-    store_request requests[KEY_BUCKETS] = {0};
-    for (unsigned bucket = 0; bucket < KEY_BUCKETS; bucket++) {
-        store_key key = key_of_bucket(bucket, KEY_PART_TRANSIT);
-        requests[bucket].command = "HMGET";
-        store_arguments_add(&requests[bucket].arguments, key_text(&key));
-        store_arguments_add(&requests[bucket].arguments, um_text_of(TRANSIT_SENT));
-        store_arguments_add(&requests[bucket].arguments, um_text_of(TRANSIT_RECEIVED));
-    }
+    store_request requests[KEY_BUCKETS];
+    for (unsigned bucket = 0; bucket < KEY_BUCKETS; bucket++)
+        requests[bucket] = store_request_of("HMGET %s " TRANSIT_SENT " " TRANSIT_RECEIVED,
+                                            key_of_bucket(bucket, KEY_PART_TRANSIT).data);
     bool is_read = auditor_run(self, memory, requests, KEY_BUCKETS);
     *sum = (transit){0};
     for (unsigned bucket = 0; is_read && bucket < KEY_BUCKETS; bucket++) {

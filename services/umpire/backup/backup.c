@@ -21,7 +21,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 // --- Writing a backup into a cluster that nobody has played on, whether or not it is running.
@@ -107,10 +106,9 @@ static bool drop_data(void *context, um_arena *memory, const um_value *keys, um_
     if (!hold_lease(self, LEASE_MS, why))
         return false;
     for (size_t i = 0; i < um_count(keys); i++) {
-        if (!is_housekeeping(um_string(um_at(keys, i)))) {
-            requests[count].command = "DEL";
-            store_arguments_add(&requests[count++].arguments, um_string(um_at(keys, i)));
-        }
+        um_text key = um_string(um_at(keys, i));
+        if (!is_housekeeping(key))
+            requests[count++] = store_request_of("DEL %b", key.data, key.size);
     }
     return pieces_run(self->redis, memory, requests, count, why);
 }
@@ -180,11 +178,8 @@ static bool enqueue(restorer *self, store_request write, um_problem *why) {
 // nothing to do on half the data.
 static void index_later(restorer *self, unsigned bucket, const char *part, int64_t due_ms,
                         um_text member) {
-    store_request write = {.command = "ZADD"};
-    store_key key = key_of_bucket(bucket, part);
-    store_arguments_add(&write.arguments, key_text(&key));
-    store_arguments_add_int(&write.arguments, due_ms);
-    store_arguments_add(&write.arguments, member);
+    store_request write = store_request_of("ZADD %s %lld %b", key_of_bucket(bucket, part).data,
+                                           (long long)due_ms, member.data, member.size);
     um_buffer_append(&self->indexes, &write, sizeof write);
 }
 
@@ -214,12 +209,10 @@ static bool index_entries(restorer *self, um_arena *memory, const piece *each, u
     }
     if (weight == 0)
         return true;
-    store_request write = {.command = "HINCRBY"};
     store_key key = key_of_bucket(bucket, KEY_PART_TRANSIT);
-    store_arguments_add(&write.arguments, key_text(&key));
-    store_arguments_add(&write.arguments, um_text_of(TRANSIT_SENT));
-    store_arguments_add_int(&write.arguments, weight);
-    return enqueue(self, write, why);
+    return enqueue(
+        self, store_request_of("HINCRBY %s " TRANSIT_SENT " %lld", key.data, (long long)weight),
+        why);
 }
 
 // Packs are added to those that are there, so that a running worker never misses its own.
@@ -345,13 +338,9 @@ static bool file_failed(const char *action, const char *path, um_problem *why) {
 }
 
 static void print_summary(FILE *stream, const char *verb, const archive_summary *summary) {
-    time_t seconds = (time_t)(summary->made_ms / 1000);
-    struct tm parts;
-    char when[32] = "";
-    if (gmtime_r(&seconds, &parts))
-        (void)strftime(when, sizeof when, "%Y-%m-%d %H:%M:%S", &parts);
-    fprintf(stream, "%s %" PRId64 " players, %" PRId64 " bytes, as of %s UTC\n", verb,
-            summary->players, summary->bytes, when);
+    utc_text made = command_format_utc(summary->made_ms);
+    fprintf(stream, "%s %" PRId64 " players, %" PRId64 " bytes, as of %s %s UTC\n", verb,
+            summary->players, summary->bytes, made.date, made.time);
 }
 
 // A new file that only its owner can read, named `stem` and a random ending.

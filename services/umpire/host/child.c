@@ -73,12 +73,7 @@ child_log *child_log_new(void) {
     }
     self->stop_fd = eventfd(0, EFD_CLOEXEC);
     UM_ENSURE(self->stop_fd >= 0);
-    // The thread inherits this mask, so that a signal to stop is left to the worker.
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    UM_ENSURE(pthread_create(&self->thread, NULL, log_until_stopped, self) == 0);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    self->thread = thread_start(log_until_stopped, self);
     return self;
 }
 

@@ -5,6 +5,7 @@
 #include "timers.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 enum {
     // The longest sleep: how soon a signal or an overdue reply is noticed.
@@ -12,10 +13,6 @@ enum {
     FIRST_CONNECTION_US = 3 * UM_LOAD_SECOND_US,
     PATIENCE_AFTER_INTERRUPTION_US = 3 * UM_LOAD_SECOND_US,
 };
-
-static int64_t earlier(int64_t a_us, int64_t b_us) {
-    return a_us < b_us ? a_us : b_us;
-}
 
 static bool has_room(const crowd *players) {
     return players->in_flight < players->plan->in_flight_max;
@@ -27,8 +24,9 @@ static bool can_start(const crowd *players) {
 
 // Sleeps until there is something to do, and returns the time.
 static int64_t turn(crowd *players, int64_t now_us, int64_t until_us) {
-    until_us = earlier(earlier(until_us, now_us + TICK_US), crowd_next_timer_us(players));
-    players->transport->wait(players->transport, until_us);
+    int64_t timer_us = crowd_next_timer_us(players);
+    until_us = MIN(until_us, now_us + TICK_US);
+    players->transport->wait(players->transport, MIN(until_us, timer_us));
     now_us = clock_steady_us();
     crowd_run_timers(players, now_us);
     return now_us;
@@ -39,7 +37,7 @@ static bool is_hopeless(const crowd *players, int64_t now_us) {
     const load_plan *plan = players->plan;
     int64_t patience_us = plan->patience_seconds * UM_LOAD_SECOND_US;
     if (*plan->interruptions > 0)
-        patience_us = earlier(patience_us, PATIENCE_AFTER_INTERRUPTION_US);
+        patience_us = MIN(patience_us, PATIENCE_AFTER_INTERRUPTION_US);
     return *plan->interruptions > 1 || now_us - players->progress_us > patience_us;
 }
 

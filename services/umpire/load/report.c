@@ -16,6 +16,8 @@ const results_percentile results_percentiles[RESULTS_PERCENTILES] = {
 const char *const results_kind_names[RESULTS_KINDS] = {
     [REPORT_REFUSED] = "refusals", [REPORT_RETRIED] = "retries", [REPORT_FAILED] = "failures"};
 
+// --- Latencies
+
 enum { STEPS = 1 << LATENCY_STEP_BITS };
 
 static int latencies_bucket_of(int64_t latency_us) {
@@ -32,6 +34,30 @@ static int64_t latencies_top_us(int bucket) {
     int shift = bucket < STEPS ? 0 : bucket / STEPS - 1;
     return ((int64_t)(bucket - shift * STEPS + 1) << shift) - 1;
 }
+
+void latencies_add(latencies *self, int64_t latency_us) {
+    self->buckets[latencies_bucket_of(latency_us)]++;
+    self->count++;
+    if (latency_us > self->max_us)
+        self->max_us = latency_us;
+}
+
+int64_t latencies_percentile_us(const latencies *self, int permille) {
+    return latencies_ranked_us(self, (self->count * permille + 999) / 1000);
+}
+
+int64_t latencies_ranked_us(const latencies *self, int64_t rank) {
+    int64_t seen = 0;
+    for (int bucket = 0; bucket < LATENCY_BUCKETS - 1; bucket++) {
+        seen += self->buckets[bucket];
+        if (seen >= rank)
+            return latencies_top_us(bucket) < self->max_us ? latencies_top_us(bucket)
+                                                           : self->max_us;
+    }
+    return self->max_us;
+}
+
+// --- Counts
 
 // The size of the printable character that the text starts with, or 0.
 static size_t printable_size(um_text text) {
@@ -209,11 +235,7 @@ void report_verified(report *self, int64_t checked, int64_t differing, const cha
 }
 
 int64_t report_count(const report *self, report_kind kind, const char *code) {
-    if (kind == REPORT_SUCCEEDED)
-        return code ? 0 : self->all.served.count - self->all.codes[REPORT_REFUSED].total;
     const results_tally *tally = &self->all.codes[kind];
-    if (!code)
-        return tally->total;
     size_t row = find_code(tally, code);
     return row < tally->size ? tally->rows[row].count : 0;
 }
@@ -311,30 +333,6 @@ report *results_merge(report *const *parts, size_t count, um_problem *why) {
     for (size_t i = 0; i < count; i++)
         add_part(self, parts[i]);
     return self;
-}
-
-// --- Latencies
-
-void latencies_add(latencies *self, int64_t latency_us) {
-    self->buckets[latencies_bucket_of(latency_us)]++;
-    self->count++;
-    if (latency_us > self->max_us)
-        self->max_us = latency_us;
-}
-
-int64_t latencies_percentile_us(const latencies *self, int permille) {
-    return latencies_ranked_us(self, (self->count * permille + 999) / 1000);
-}
-
-int64_t latencies_ranked_us(const latencies *self, int64_t rank) {
-    int64_t seen = 0;
-    for (int bucket = 0; bucket < LATENCY_BUCKETS - 1; bucket++) {
-        seen += self->buckets[bucket];
-        if (seen >= rank)
-            return latencies_top_us(bucket) < self->max_us ? latencies_top_us(bucket)
-                                                           : self->max_us;
-    }
-    return self->max_us;
 }
 
 // --- Progress

@@ -80,7 +80,7 @@ void report_progress(report *self, int64_t at_us);
 void report_end(report *self, int64_t at_us);
 // `first` describes the first player that differed, or is NULL.
 void report_verified(report *self, int64_t checked, int64_t differing, const char *first);
-// How many outcomes of this kind had this code, or any code if it is NULL.
+// How many outcomes of this kind had this code.
 int64_t report_count(const report *self, report_kind kind, const char *code);
 // Prints the table or the JSON, writes the files, and says on stderr which checks failed, with the
 // first failure's message. Returns the exit status.

@@ -1,9 +1,9 @@
 // A report as one HTML file: the values and charts that fill ../load_report.html.
+#include "../commands.h"
 #include "report.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <time.h>
 
 static const char page[] = {
 #include "load_report.html.inc"
@@ -356,11 +356,8 @@ static void put_sentences(um_writer *out, const report *results, const verdict *
         summary_describe_verify(&text, results);
     put_buffer(out, "verify", &text);
     um_put_string(out, "firstFailure", results->first_failure.text);
-    time_t started = (time_t)(results->started_at_ms / 1000);
-    struct tm parts;
-    char date[32];
-    if (gmtime_r(&started, &parts) && strftime(date, sizeof date, "%F %T", &parts) > 0)
-        um_put_string(out, "started", date);
+    utc_text started = command_format_utc(results->started_at_ms);
+    put_format(out, "started", "%s %s", started.date, started.time);
     put_format(out, "seed", "%" PRId64, results->seed);
     um_put_string(out, "version", UMPIRE_VERSION);
 }

@@ -9,7 +9,7 @@
 #define CONTROL_CLOCK "--clock"
 
 // A cluster is known by its ZeroMQ port, and by its data folder if it has one.
-enum { CONTROL_BY_PORT, CONTROL_BY_FOLDER, CONTROL_NAMES };
+enum { CONTROL_NAMES = 2 };
 
 typedef struct {
     int listeners[CONTROL_NAMES];

@@ -18,7 +18,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 // It marks a data folder as one of `umpire dev`, and holds how many ms its clock is ahead.
@@ -130,13 +129,11 @@ static int64_t parse_duration_ms(um_text text) {
 }
 
 static void tell_time(um_problem *said) {
-    time_t seconds = clock_wall_ms() / 1000;
+    utc_text now = command_format_utc(clock_wall_ms());
     int64_t ahead = dev_shared->clock_ahead_ms / 1000;
-    struct tm parts;
-    char now[32];
-    strftime(now, sizeof now, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&seconds, &parts));
-    um_problem_describe(said, "%s, ahead by %dd%dh%dm%ds", now, (int)(ahead / 86400),
-                        (int)(ahead / 3600 % 24), (int)(ahead / 60 % 60), (int)(ahead % 60));
+    um_problem_describe(said, "%sT%sZ, ahead by %dd%dh%dm%ds", now.date, now.time,
+                        (int)(ahead / 86400), (int)(ahead / 3600 % 24), (int)(ahead / 60 % 60),
+                        (int)(ahead % 60));
 }
 
 // A redis-server that is linked statically, for one, ignores what is preloaded.

@@ -1,10 +1,10 @@
 #include "private_redis.h"
 
+#include "../secrets/keys.h"
 #include "base/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sodium.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -15,7 +15,7 @@
 #define CONFIG_NAME "redis.conf"
 
 // A cluster that was just killed takes a moment to let go.
-enum { LOCK_WAIT_MS = 1000, LOCK_PAUSE_MS = 20, PASSWORD_BYTES = 24 };
+enum { LOCK_WAIT_MS = 1000, LOCK_PAUSE_MS = 20 };
 
 static bool lock_folder(private_redis *self, um_problem *why) {
     file_path path;
@@ -74,13 +74,10 @@ static bool choose_address(private_redis *self, um_buffer *config, um_problem *w
     if (!ports_claim(&self->port, "127.0.0.1", 0, "--redis", why))
         return false;
     // Every user of the machine can reach a loopback port.
-    uint8_t random[PASSWORD_BYTES];
-    char password[2 * PASSWORD_BYTES + 1];
-    randombytes_buf(random, sizeof random);
-    sodium_bin2hex(password, sizeof password, random, sizeof random);
+    redis_password password = redis_password_new();
     um_buffer_printf(config, "bind 127.0.0.1\nport %d\nrequirepass %s\n", self->port.port,
-                     password);
-    um_buffer_printf(&self->url, "redis://:%s@%s", password, self->port.dial_address);
+                     password.string);
+    um_buffer_printf(&self->url, "redis://:%s@%s", password.string, self->port.dial_address);
     return true;
 }
 
