@@ -5,6 +5,7 @@
 #include "backup/archive.h"
 #include "base/clock.h"
 #include "commands.h"
+#include "name_set.h"
 #include "redis_target.h"
 #include "store/keys.h"
 #include "store/scan.h"

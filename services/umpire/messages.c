@@ -116,7 +116,7 @@ static bool act(store *redis, um_arena *memory, parked_order order, um_problem *
     return true;
 }
 
-// An empty id would mean all.
+// An empty id is refused, since a parked_order takes it to mean all.
 static bool is_well_formed(const um_option_list *words, const char *verb, bool is_for_all) {
     for (size_t i = 1; i < words->count; i++) {
         if (words->values[i].size == 0)

@@ -6,9 +6,9 @@
 #include "codec/json.h"
 #include "commands.h"
 #include "redis_target.h"
+#include "store/boards.h"
 #include "umpire/options.h"
 
-#include "store/boards.h"
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -115,8 +115,8 @@ int command_reset_code(int argc, char **argv) {
 
 // --- `umpire score remove`.
 
-// For board_removals: prints a line, which is then the only record of the row.
-static void score_print_removed(void *context, const board_table *table, const board_row *row) {
+// The line is then the only record of the row.
+static void print_removed(void *context, const board_table *table, const board_row *row) {
     (void)context;
     printf("removed %.16g from %s\n", row->score, board_table_format(table).string);
 }
@@ -124,7 +124,7 @@ static void score_print_removed(void *context, const board_table *table, const b
 static int remove_rows(store *redis, um_text board, player_id player) {
     store_require_durability(redis);
     um_problem why;
-    board_removals removed = {.note = score_print_removed};
+    board_removals removed = {.note = print_removed};
     if (!board_removal_run(redis, board, player, &removed, &why)) {
         um_command_say("%s. Run the command again to be sure of its effect", why.text);
         return UM_COMMAND_FAILED;
@@ -162,18 +162,18 @@ int command_score_remove(int argc, char **argv) {
 
 // --- `umpire ban` and `umpire unban`.
 
-static void score_print_moved(void *context, const board_table *table, const board_row *row) {
+static void print_moved(void *context, const board_table *table, const board_row *row) {
     const bool *is_banned = context;
     printf("%s %.16g on %s\n", *is_banned ? "hid" : "restored", row->score,
            board_table_format(table).string);
 }
 
-static int apply(store *redis, player_id player, bool is_banned) {
+static int set_ban(store *redis, player_id player, bool is_banned) {
     store_require_durability(redis);
     um_arena *memory = um_arena_new();
     bool has_changed = false;
     um_problem why;
-    board_removals moved = {.note = score_print_moved, .context = &is_banned};
+    board_removals moved = {.note = print_moved, .context = &is_banned};
     bool is_done = bans_set(redis, memory, player, is_banned, &has_changed, &moved, &why);
     um_arena_destroy(&memory);
     if (!is_done) {
@@ -202,7 +202,7 @@ static int run_ban(bool is_banned, const char *usage, const char *summary, int a
     store *redis = redis_target_open(&target, &why);
     if (!redis)
         return um_command_end(UM_COMMAND_FAILED, &why);
-    int status = apply(redis, player, is_banned);
+    int status = set_ban(redis, player, is_banned);
     store_destroy(&redis);
     return status;
 }

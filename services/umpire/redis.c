@@ -23,7 +23,7 @@
 
 #define LOG_FOLDER "appendonlydir/"
 
-enum { DIGITS_MAX = 12, MANIFEST_LINE_BYTES = 512, NAME_BYTES = 256 };
+enum { DIGITS_MAX = 12, LINE_BYTES = 512, NAME_BYTES = 256 };
 
 typedef enum { READ_WHOLE, READ_CUT, READ_DAMAGED } reading;
 
@@ -110,7 +110,7 @@ static bool find_last_file(const char *folder, char name[NAME_BYTES], um_problem
     if (!manifest)
         return errno == ENOENT ||
                um_problem_set(why, "cannot read %s: %s", path.string, strerror(errno));
-    char line[MANIFEST_LINE_BYTES], file[NAME_BYTES - sizeof LOG_FOLDER], type;
+    char line[LINE_BYTES], file[NAME_BYTES - sizeof LOG_FOLDER], type;
     while (fgets(line, sizeof line, manifest)) {
         if (sscanf(line, "file %200s seq %*s type %c", file, &type) == 2 && type == 'i')
             snprintf(name, NAME_BYTES, LOG_FOLDER "%s", file);
@@ -210,7 +210,7 @@ static uint64_t available_memory(void) {
 static bool sets_maxmemory(const char *config_path) {
     FILE *config = fopen(config_path, "re");
     bool is_set = false;
-    char line[MANIFEST_LINE_BYTES], name[16];
+    char line[LINE_BYTES], name[16];
     while (config && !is_set && fgets(line, sizeof line, config))
         is_set = sscanf(line, "%15s", name) == 1 && strcasecmp(name, "maxmemory") == 0;
     if (config)

@@ -19,8 +19,8 @@ typedef enum {
     DIALER_REFUSED, // with every key that there is; dialer_trouble says more
 } dialer_event;
 
-// `address` is HOST:PORT, and `keys` is a folder, or NULL for none. The socket and `keys` are
-// borrowed, and must outlast the dialer.
+// `address` is HOST:PORT or a local socket's absolute path, and `keys` is a folder, or NULL for
+// none. The socket and `keys` are borrowed, and must outlast the dialer.
 dialer *dialer_new(zsock_t *socket, const char *address, const char *keys, curve_role role,
                    um_problem *why) UM_MUST_USE;
 void dialer_destroy(dialer **self);

@@ -2,7 +2,7 @@
 #ifndef UMPIRE_AUDIT_AUDIT_H
 #define UMPIRE_AUDIT_AUDIT_H
 
-#include "../backup/archive.h"
+#include "../name_set.h"
 #include "base/uuid.h"
 #include "store/record.h"
 #include "store/store.h"

@@ -164,8 +164,8 @@ static bool go_to_next_frame(const archive *self, um_problem *why) {
     return fseeko(self->file, self->summary.bytes, SEEK_SET) == 0 || cannot_write(why);
 }
 
-static bool sift_frame(archive *self, reader *from, archive_sieve *sieve, void *context,
-                       um_problem *why) {
+static bool rewrite_frame(archive *self, reader *from, archive_filter *filter, void *context,
+                          um_problem *why) {
     bool is_header = from->at.summary.bytes == FIRST_LINE_BYTES;
     if (!go_to_next_frame(&from->at, why) || !read_frame(from, why) || !go_to_next_frame(self, why))
         return false;
@@ -173,62 +173,19 @@ static bool sift_frame(archive *self, reader *from, archive_sieve *sieve, void *
         return write_frame(self, from->body, why);
     piece each;
     UM_ENSURE(piece_parse(decode_own(from->memory, from->body), &each));
-    return !sieve(context, from->memory, &each) || archive_add(self, &each, why);
+    return !filter(context, from->memory, &each) || archive_add(self, &each, why);
 }
 
 // In place: no frame grows, so the writing never overtakes the reading.
-bool archive_sift(archive *self, archive_sieve *sieve, void *context, um_problem *why) {
+bool archive_rewrite(archive *self, archive_filter *filter, void *context, um_problem *why) {
     archive start = {self->file,
                      .summary = {.made_ms = self->summary.made_ms, .bytes = FIRST_LINE_BYTES}};
     reader from = {.at = start, .file_bytes = self->summary.bytes, .memory = um_arena_new()};
     *self = start;
     bool is_sound = true;
     while (is_sound && from.at.summary.bytes < from.file_bytes)
-        is_sound = sift_frame(self, &from, sieve, context, why);
+        is_sound = rewrite_frame(self, &from, filter, context, why);
     um_arena_destroy(&from.memory);
     return is_sound && go_to_next_frame(self, why) &&
            (ftruncate(fileno(self->file), self->summary.bytes) == 0 || cannot_write(why));
-}
-
-// --- Sets of names
-
-typedef struct {
-    uint8_t bytes[crypto_generichash_BYTES_MIN];
-} name_digest;
-
-typedef struct {
-    table_link link;
-    name_digest digest;
-} known_name;
-
-static name_digest digest_of(um_text name) {
-    name_digest made;
-    crypto_generichash(made.bytes, sizeof made.bytes, (const uint8_t *)name.data, name.size, NULL,
-                       0);
-    return made;
-}
-
-void name_set_init(name_set *self) {
-    table_init(&self->digests);
-    self->memory = um_arena_new();
-}
-
-void name_set_fini(name_set *self) {
-    table_fini(&self->digests, NULL);
-    um_arena_destroy(&self->memory);
-}
-
-bool name_set_has(const name_set *self, um_text name) {
-    name_digest digest = digest_of(name);
-    return table_find(&self->digests, &digest, sizeof digest) != NULL;
-}
-
-bool name_set_add(name_set *self, um_text name) {
-    name_digest digest = digest_of(name);
-    if (table_find(&self->digests, &digest, sizeof digest))
-        return false;
-    known_name *added = um_arena_alloc(self->memory, 1, sizeof *added);
-    added->digest = digest;
-    table_insert(&self->digests, &added->link, &added->digest, sizeof added->digest);
-    return true;
 }

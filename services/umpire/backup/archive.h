@@ -4,7 +4,6 @@
 #ifndef UMPIRE_BACKUP_ARCHIVE_H
 #define UMPIRE_BACKUP_ARCHIVE_H
 
-#include "base/table.h"
 #include "store/pieces.h"
 #include "umpire/base.h"
 
@@ -30,28 +29,15 @@ bool archive_is_backup(FILE *file);
 // The file must be empty.
 bool archive_begin(archive *self, FILE *file, um_problem *why) UM_MUST_USE;
 bool archive_add(archive *self, const piece *added, um_problem *why) UM_MUST_USE;
-// Goes through the pieces so far. The sieve returns false to drop one, and may take items out of
-// it.
-typedef bool archive_sieve(void *context, um_arena *memory, piece *each);
-bool archive_sift(archive *self, archive_sieve *sieve, void *context, um_problem *why) UM_MUST_USE;
+// Goes through the pieces so far. The filter returns false to drop one, and may shorten it.
+typedef bool archive_filter(void *context, um_arena *memory, piece *each);
+bool archive_rewrite(archive *self, archive_filter *filter, void *context,
+                     um_problem *why) UM_MUST_USE;
 bool archive_end(archive *self, um_problem *why) UM_MUST_USE;
 
 // Reads the file from its start, visiting each piece once its checksum is right. `visit` may be
 // NULL.
 bool archive_read(FILE *file, pieces_visitor *visit, void *context, archive_summary *summary,
                   um_problem *why) UM_MUST_USE;
-
-// --- A set of names, for not doing a thing twice. It keeps a digest of each, in about 64 bytes.
-
-typedef struct {
-    table digests;
-    um_arena *memory;
-} name_set;
-
-void name_set_init(name_set *self);
-void name_set_fini(name_set *self);
-bool name_set_has(const name_set *self, um_text name);
-// False if it was there already.
-bool name_set_add(name_set *self, um_text name);
 
 #endif

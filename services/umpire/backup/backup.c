@@ -1,5 +1,6 @@
 // `umpire backup` and `umpire restore`.
 #include "../commands.h"
+#include "../name_set.h"
 #include "../redis_target.h"
 #include "archive.h"
 #include "auth/places.h"
@@ -215,7 +216,6 @@ static bool index_entries(restorer *self, um_arena *memory, const piece *each, u
         why);
 }
 
-// Packs are added to those that are there, so that a running worker never misses its own.
 // A backup has the bans first and the rows later, and a ban may have changed in between.
 static void compare_with_bans(restorer *self, const piece *each) {
     for (size_t i = 0; um_text_equal(each->key, um_text_of(KEY_BANS)) && i < um_count(each->items);
@@ -254,6 +254,7 @@ static bool write_piece(void *context, um_arena *memory, const piece *each, um_p
     compare_with_bans(self, each);
     if (!index_entries(self, memory, each, why))
         return false;
+    // Packs are added to those that are there, so that a running worker never misses its own.
     bool replaces = is_housekeeping(each->key) &&
                     !um_text_equal(each->key, um_text_of(KEY_PACKS)) &&
                     name_set_add(&self->replaced, each->key);
@@ -367,7 +368,7 @@ static FILE *create_spool(um_problem *why) {
     return file;
 }
 
-static bool pour(FILE *from, FILE *to, um_problem *why) {
+static bool copy_stream(FILE *from, FILE *to, um_problem *why) {
     char block[BUFSIZ];
     size_t size = 0;
     do
@@ -392,7 +393,7 @@ static bool back_up_to_output(store *redis, archive_summary *summary, um_problem
         return false;
     bool is_done = copier_run(redis, spool, summary, why) &&
                    (fseek(spool, 0, SEEK_SET) == 0 || file_failed("read", "the backup", why)) &&
-                   pour(spool, stdout, why);
+                   copy_stream(spool, stdout, why);
     fclose(spool);
     return is_done;
 }
@@ -477,11 +478,11 @@ static FILE *open_backup(const char *path, um_problem *why) {
     if (!given || (fstat(fileno(given), &facts) == 0 && S_ISREG(facts.st_mode)))
         return given;
     FILE *spool = create_spool(why);
-    bool is_poured = spool && pour(given, spool, why);
+    bool is_copied = spool && copy_stream(given, spool, why);
     fclose(given);
-    if (spool && !is_poured)
+    if (spool && !is_copied)
         fclose(spool);
-    return is_poured ? spool : NULL;
+    return is_copied ? spool : NULL;
 }
 
 int command_restore(int argc, char **argv) {

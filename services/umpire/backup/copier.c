@@ -12,6 +12,7 @@
 // 7. The packs pushed meanwhile, which a record or the current content may name.
 #include "copier.h"
 
+#include "../name_set.h"
 #include "auth/places.h"
 #include "auth/revocations.h"
 #include "codec/decode.h"
@@ -111,8 +112,8 @@ static bool save_replies(copier *self, um_arena *memory, const store_request *re
 // record, and every score in the record is in those rows or in the outbox that was read with it.
 //
 // A board can appear meanwhile, as each day's does. Those who have a row on it may have been copied
-// without that row, so they are copied again. Only they can then lack a
-// row on the next board to appear, so each round is of fewer players, however busy the cluster is.
+// without that row, so they are copied again. Only they can then lack a row on the next board to
+// appear, so each round is of fewer players, however busy the cluster is.
 
 // Past a player's tries or copies the backup fails, and leaves the older file.
 enum { PLAYERS_AT_ONCE = 64, TRIES_PER_PLAYER = 100, COPIES_PER_PLAYER = 20 };
@@ -378,15 +379,15 @@ static bool copy_again(copier *self, const um_buffer *ids, um_problem *why) {
 typedef struct {
     const table *recopied;
     int64_t piece;
-} sifting;
+} stale_filter;
 
-static bool is_stale(const sifting *self, const void *id) {
+static bool is_stale(const stale_filter *self, const void *id) {
     table_link *link = table_find(self->recopied, id, sizeof(player_id));
     return link && self->piece < UM_CONTAINER_OF(link, recopy, link)->first_piece;
 }
 
 // In each of a board's keys, an element's name is a uuid or ends with one.
-static bool is_stale_row(const sifting *self, um_text name) {
+static bool is_stale_row(const stale_filter *self, um_text name) {
     size_t size = sizeof(player_uuid) - 1;
     player_id owner;
     return name.size >= size &&
@@ -400,8 +401,8 @@ static bool is_of_board(um_arena *memory, um_text key) {
            fnmatch(KEY_REPLAYS_PATTERN, um_arena_copy(memory, key).data, 0) == 0;
 }
 
-static bool sift_out_stale(void *context, um_arena *memory, piece *each) {
-    sifting *self = context;
+static bool keep_if_fresh(void *context, um_arena *memory, piece *each) {
+    stale_filter *self = context;
     self->piece++;
     player_id owner;
     if (key_parse_any_player(each->key, &owner))
@@ -419,7 +420,7 @@ static bool sift_out_stale(void *context, um_arena *memory, piece *each) {
 
 static bool drop_stale(copier *self, um_problem *why) {
     return self->recopied.count == 0 ||
-           archive_sift(&self->out, sift_out_stale, &(sifting){&self->recopied, -1}, why);
+           archive_rewrite(&self->out, keep_if_fresh, &(stale_filter){&self->recopied, -1}, why);
 }
 
 // --- Rows on new boards

@@ -374,8 +374,7 @@ static void refuse(reader *in, const um_value *result, um_call *call) {
         um_fail(call, code, "%.*s", UM_PRINT(message));
 }
 
-// The text may hold a stack trace or a secret, so it is for the log alone, but under
-// `umpire dev`.
+// The text may hold a stack trace or a secret, so only under `umpire dev` does the client get it.
 static void report_error(const um_value *result, um_call *call) {
     const char *name = call_handler(call)->name;
     um_text error = um_string(um_get(result, "error"));

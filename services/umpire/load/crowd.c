@@ -16,17 +16,18 @@ enum {
     OVERDUE_AFTER_US = (LIMIT_DEADLINE_MS + 2 * LIMIT_CLOCK_SKEW_MS) * 1000,
     FIRST_PAUSE_US = 20 * 1000,
     PAUSE_DOUBLINGS_MAX = 4,
-    // An echo follows after fewer requests than this, well within the receipts that a server keeps.
-    ECHO_DELAY_MAX = 8,
+    // A resend follows after fewer requests than this, well within the receipts that a server
+    // keeps.
+    RESEND_DELAY_MAX = 8,
 };
 
-struct crowd_echo {
+struct crowd_resend {
     crowd_request request;
     uint64_t reply_fingerprint, delay;
 };
 
-// Each player is a line, which is the run's random prefix and then the player's index. So a reply
-// finds its player without a table.
+// A requestId starts with the run's random prefix and then the player's index. So a reply finds its
+// player without a table.
 enum { ID_PLAYER_BITS = 20 };
 
 _Static_assert(LOAD_PLAYERS_MAX <= 1 << ID_PLAYER_BITS, "a player must fit its requestId");
@@ -153,39 +154,39 @@ bool crowd_start_next(crowd *self, int64_t intended_us, int64_t now_us) {
     return player->task != TASK_NONE;
 }
 
-// --- Echoes
+// --- Resends
 
-// It draws on no player's random numbers, so that a seed plays the same with echoes and without.
-static void maybe_keep_echo(crowd *self, crowd_player *player, const um_value *reply) {
-    if (self->plan->resend_percent == 0 || player->echo || self->phase != CROWD_MEASURES)
+// It draws on no player's random numbers, so that a seed plays the same with resends and without.
+static void maybe_keep_resend(crowd *self, crowd_player *player, const um_value *reply) {
+    if (self->plan->resend_percent == 0 || player->resend || self->phase != CROWD_MEASURES)
         return;
     const um_load_handler *handler = scenarios_handler(player->request.handler_id);
     um_load_player dice = {.random = ~player->actor.random ^ player->request.number};
     if (!handler || !handler->is_change ||
         (int64_t)um_load_random(&dice, 100) >= self->plan->resend_percent)
         return;
-    player->echo = um_memory_new(1, sizeof *player->echo);
-    *player->echo = (struct crowd_echo){player->request, decode_fingerprint(reply),
-                                        um_load_random(&dice, ECHO_DELAY_MAX)};
+    player->resend = um_memory_new(1, sizeof *player->resend);
+    *player->resend = (struct crowd_resend){player->request, decode_fingerprint(reply),
+                                            um_load_random(&dice, RESEND_DELAY_MAX)};
     player->request.payload = (um_buffer){0};
 }
 
-static bool start_echo_if_due(crowd *self, crowd_player *player, int64_t now_us) {
-    if (!player->echo || self->phase != CROWD_MEASURES || player->echo->delay-- > 0)
+static bool start_resend_if_due(crowd *self, crowd_player *player, int64_t now_us) {
+    if (!player->resend || self->phase != CROWD_MEASURES || player->resend->delay-- > 0)
         return false;
     um_buffer_fini(&player->request.payload);
-    player->request = player->echo->request;
-    player->echo->request = (crowd_request){0};
-    start(self, player, TASK_ECHO, now_us, now_us);
+    player->request = player->resend->request;
+    player->resend->request = (crowd_request){0};
+    start(self, player, TASK_RESEND, now_us, now_us);
     return true;
 }
 
-static um_load_verdict take_echo(crowd *self, crowd_player *player, um_load_answer *answer) {
-    bool is_same = decode_fingerprint(answer->reply) == player->echo->reply_fingerprint ||
+static um_load_verdict take_resend(crowd *self, crowd_player *player, um_load_answer *answer) {
+    bool is_same = decode_fingerprint(answer->reply) == player->resend->reply_fingerprint ||
                    um_get(answer->reply, FIELD_REPLY_NOT_KEPT);
-    free(player->echo);
-    player->echo = NULL;
-    self->echo_count++;
+    free(player->resend);
+    player->resend = NULL;
+    self->resend_count++;
     return is_same ? UM_LOAD_AS_PLANNED
                    : um_load_fault(answer, "reply_changed",
                                    "A request that was sent again got another reply");
@@ -209,7 +210,7 @@ static void finish(crowd *self, crowd_player *player, bool stops, int64_t now_us
     self->in_flight--;
     self->playing -= stops && !player->has_stopped;
     player->has_stopped |= stops;
-    if (!has_work(self, player) || start_echo_if_due(self, player, now_us))
+    if (!has_work(self, player) || start_resend_if_due(self, player, now_us))
         return;
     // Players take turns while they are measured. Otherwise each is seen through.
     if (self->phase == CROWD_MEASURES)
@@ -260,8 +261,8 @@ static um_load_verdict take_login(crowd *self, crowd_player *player, um_load_ans
 static um_load_verdict judge(crowd *self, crowd_player *player, um_load_answer *answer) {
     if (player->task == TASK_LOGIN)
         return take_login(self, player, answer);
-    if (player->task == TASK_ECHO)
-        return take_echo(self, player, answer);
+    if (player->task == TASK_RESEND)
+        return take_resend(self, player, answer);
     if (answer->is_success && player->actor.role->ledger)
         player->actor.role->ledger->enter(answer);
     if (player->task == TASK_MOVE)
@@ -275,13 +276,13 @@ static void take_answer(crowd *self, crowd_player *player, um_load_answer *answe
     report_kind kind = answer->is_success ? REPORT_SUCCEEDED : REPORT_REFUSED;
     if (outcome != UM_LOAD_AS_PLANNED)
         kind = REPORT_FAILED;
-    if (kind == REPORT_FAILED || player->task != TASK_ECHO)
+    if (kind == REPORT_FAILED || player->task != TASK_RESEND)
         record(self, player, kind, answer->code, answer->message, answer->now_us);
     if (kind == REPORT_FAILED && self->phase == CROWD_VERIFIES)
         um_load_differs(&player->actor, "checking it failed: %.*s (%.*s)",
                         UM_PRINT(answer->message), UM_PRINT(answer->code));
     if (kind == REPORT_SUCCEEDED && player->task == TASK_MOVE)
-        maybe_keep_echo(self, player, answer->reply);
+        maybe_keep_resend(self, player, answer->reply);
     self->progress_us = answer->now_us;
     finish(self, player, outcome == UM_LOAD_FAILED, answer->now_us);
 }
@@ -471,14 +472,14 @@ void crowd_fini(crowd *self) {
         crowd_player *player = &self->players[i];
         if (player->actor.role->release)
             player->actor.role->release(&player->actor);
-        if (player->echo)
-            um_buffer_fini(&player->echo->request.payload);
+        if (player->resend)
+            um_buffer_fini(&player->resend->request.payload);
         if (player->actor.ledger)
             player->actor.role->ledger->release(&player->actor);
         free(player->actor.ledger);
         free(player->actor.difference);
         um_buffer_fini(&player->request.payload);
-        free(player->echo);
+        free(player->resend);
         free(player->actor.state);
     }
     free(self->players);

@@ -41,9 +41,9 @@ typedef enum { CROWD_SETS_UP, CROWD_MEASURES, CROWD_VERIFIES } crowd_phase;
 typedef enum {
     TASK_NONE,
     TASK_LOGIN,
-    TASK_MOVE, // the scenario's
-    TASK_LOOK, // a reading of its state, or else a ping, of which the scenario is not told
-    TASK_ECHO, // an answered request again, for --resend
+    TASK_MOVE,   // the scenario's
+    TASK_LOOK,   // a reading of its state, or else a ping, of which the scenario is not told
+    TASK_RESEND, // an answered request again, for --resend
 } crowd_task;
 
 typedef struct {
@@ -62,7 +62,7 @@ typedef struct {
     uint32_t request_count, attempts;
     int64_t intended_us, started_us, overdue_us;
     bool awaits_line, has_stopped, is_verified;
-    struct crowd_echo *echo;
+    struct crowd_resend *resend;
 } crowd_player;
 
 typedef struct {
@@ -75,7 +75,7 @@ typedef struct {
     crowd_player *players;
     list ready, awaiting; // `awaiting` is in order of `overdue_us`
     alarms resting, pausing;
-    int64_t in_flight, playing, echo_count;
+    int64_t in_flight, playing, resend_count;
     bool logs_in, *line_is_open, has_connected;
     int64_t open_lines;
     um_problem line_trouble, set_up_failure; // empty until there is one

@@ -195,7 +195,7 @@ bool load_drive(const load_plan *plan, report *results, um_problem *why) {
     if (is_set_up && plan->verifies)
         verify(&players);
     if (is_set_up && plan->resend_percent > 0)
-        um_command_say("sent %" PRId64 " answered requests again", players.echo_count);
+        um_command_say("sent %" PRId64 " answered requests again", players.resend_count);
     crowd_fini(&players);
     return is_set_up;
 }

@@ -24,7 +24,7 @@ enum {
 
 typedef struct {
     remote cluster;
-    redis_target keeper; // of the operator key
+    redis_target redis; // where the operator key is read
     keyring keys;
     bool makes_real_players;
     int64_t public_port;
@@ -68,7 +68,7 @@ static void read_options(load_settings *self, int argc, char **argv) {
          .text = &plan->client_version},
         {"operator-key", "KEY", "Makes the players test players; by default it is read from Redis",
          .text = &plan->operator_key, .yields_to = "real-players"},
-        REDIS_TARGET_OPTIONS(&self->keeper),
+        REDIS_TARGET_OPTIONS(&self->redis),
         {"real-players", NULL, "Play with no key, as guests who are stored and ranked",
          .flag = &self->makes_real_players, .yields_to = "operator-key"},
         {"scenario", "NAME", scenario_help.text, .text = &self->scenario_name,
@@ -217,12 +217,12 @@ static bool find_operator_key(load_settings *self, um_problem *why) {
     if (self->plan.operator_key || self->makes_real_players)
         return true;
     const char *host = self->cluster.host;
-    if (!self->keeper.data && (!strcmp(host, REMOTE_DEFAULTS.host) || !strcmp(host, "localhost")))
-        self->keeper.data = REDIS_TARGET_DEFAULTS.data;
+    if (!self->redis.data && (!strcmp(host, REMOTE_DEFAULTS.host) || !strcmp(host, "localhost")))
+        self->redis.data = REDIS_TARGET_DEFAULTS.data;
     um_problem cause = {"the gateway is on another host"};
     um_arena *memory = um_arena_new();
     store *redis =
-        self->keeper.url || self->keeper.data ? redis_target_open(&self->keeper, &cause) : NULL;
+        self->redis.url || self->redis.data ? redis_target_open(&self->redis, &cause) : NULL;
     if (redis && keyring_load(redis, memory, &self->keys, &cause))
         self->plan.operator_key = self->keys.operator_keys.in_use;
     store_destroy(&redis);

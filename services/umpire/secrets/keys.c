@@ -85,9 +85,9 @@ bool key_folder_add(const char *folder, curve_role role, const file_path *path, 
     return is_added;
 }
 
-enum { RANDOM_BYTES = 32 };
-
 // --- Redis's password
+
+enum { RANDOM_BYTES = 32 };
 
 redis_password redis_password_new(void) {
     uint8_t random[RANDOM_BYTES];

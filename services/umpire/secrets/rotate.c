@@ -3,6 +3,7 @@
 //
 // Each function prints what it did. One that fails or is interrupted leaves the cluster working.
 #include "../commands.h"
+#include "../redis_target.h"
 #include "auth/keyring.h"
 #include "base/clock.h"
 #include "keys.h"
@@ -10,8 +11,6 @@
 #include "umpire/base.h"
 #include "umpire/options.h"
 
-#include "../redis_target.h"
-#include "auth/curve.h"
 #include <errno.h>
 #include <sodium.h>
 #include <stdio.h>

@@ -72,13 +72,13 @@ static bool set_clock(const dev_session *self, int64_t ahead_ms, um_problem *why
 }
 
 bool dev_take_folder(dev_session *self, const char *folder, um_problem *why) {
-    file_path config;
+    file_path log;
     int64_t ahead_ms = 0;
     if (!paths_join(&self->clock_file, folder, CLOCK_FILE, why) ||
-        !paths_join(&config, folder, "appendonlydir", why))
+        !paths_join(&log, folder, "appendonlydir", why))
         return false;
     bool is_ours = access(self->clock_file.string, F_OK) == 0;
-    if (!is_ours && access(config.string, F_OK) == 0)
+    if (!is_ours && access(log.string, F_OK) == 0)
         return um_problem_set(why,
                               "%s holds the data of `umpire up`, which may be real players'. Give "
                               "`umpire dev` another with --data or, if it is only for trying "

@@ -544,7 +544,7 @@ static bool replace_workers(void *cluster, up_service *service, um_problem *why)
 
 // --- The whole run
 
-static int obey(void *cluster, const um_option_list *words, um_problem *why) {
+static int answer_control(void *cluster, const um_option_list *words, um_problem *why) {
     local_cluster *self = cluster;
     if (words->count == 0 || !um_text_equal(words->values[0], um_text_of(CONTROL_CLOCK)))
         return rescale(self, words, why);
@@ -587,7 +587,7 @@ static void supervise(local_cluster *self) {
     say_ready(self);
     while (children_supervise(&self->family, listeners, 3 + self->control.count)) {
         bootstrap_give(listeners[0], &offered);
-        control_serve(&self->control, obey, self);
+        control_serve(&self->control, answer_control, self);
         if (settings->is_dev)
             dev_reload(&self->dev);
         watch_pack(self, timer);
