@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 store *redis_target_open(const redis_target *self, um_problem *why) {
     if (self->url)
@@ -25,4 +26,12 @@ store *redis_target_open(const redis_target *self, um_problem *why) {
     fclose(file);
     url[strcspn(url, "\r\n")] = '\0';
     return store_new(url, why);
+}
+
+bool redis_read_clock(store *redis, int64_t *now_ms, um_problem *why) {
+    um_arena *memory = um_arena_new();
+    const um_value *time = store_command(redis, memory, "TIME");
+    *now_ms = strtoll(um_arena_copy(memory, um_string(um_at(time, 0))).data, NULL, 10) * 1000;
+    um_arena_destroy(&memory);
+    return time || um_problem_set(why, "%s", store_last_problem(redis));
 }

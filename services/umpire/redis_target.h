@@ -19,5 +19,7 @@ typedef struct {
 
 // The URL if there is one, or else the one in the data folder's redis.url.
 store *redis_target_open(const redis_target *self, um_problem *why) UM_MUST_USE;
+// Redis's clock, rounded down to a second. Under `umpire dev` it may be far ahead of ours.
+bool redis_read_clock(store *redis, int64_t *now_ms, um_problem *why) UM_MUST_USE;
 
 #endif

@@ -287,8 +287,12 @@ describe('umpire dev', () => {
     const { reason } = await until(async () => (await room()).result);
     assert.equal(reason, 'timeout');
 
+    await inFolder('backup', 'ahead.backup');
     await dev.stop();
     await assertRefused(['up', '--game=.'], /into the future/);
+    const up = await start(['up', '--game=.', '--data=empty']);
+    const restored = inFolder('restore', 'ahead.backup', '--data=empty');
+    await assert.rejects(restored, /from this cluster's future/).finally(up.stop);
     dev = await start(['dev']);
     const later = await newPlayer(t).call('look');
     assert.ok(later.now > today.now + DAY_MS);

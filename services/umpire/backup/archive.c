@@ -64,13 +64,14 @@ static bool write_frame(archive *self, um_text body, um_problem *why) {
            cannot_write(why);
 }
 
-bool archive_begin(archive *self, FILE *file, um_problem *why) {
+bool archive_begin(archive *self, FILE *file, int64_t redis_ms, um_problem *why) {
     *self = (archive){file, .summary = {.made_ms = clock_wall_ms(), .bytes = FIRST_LINE_BYTES}};
     if (fputs(FIRST_LINE, file) == EOF)
         return cannot_write(why);
     um_writer header = {0};
     um_open_map(&header, NULL);
     um_put_int(&header, "madeAt", self->summary.made_ms);
+    um_put_int(&header, "redisTime", redis_ms);
     um_put_string(&header, "version", UMPIRE_VERSION);
     bool is_written = write_frame(self, writer_finish(&header), why);
     writer_fini(&header);
@@ -126,7 +127,9 @@ static bool read_frame(reader *self, um_problem *why) {
 static bool read_pieces(reader *self, pieces_visitor *visit, void *context, um_problem *why) {
     if (!read_frame(self, why))
         return false;
-    self->at.summary.made_ms = um_int(um_get(decode(self->memory, self->body, why), "madeAt"), 0);
+    const um_value *header = decode(self->memory, self->body, why);
+    self->at.summary.made_ms = um_int(um_get(header, "madeAt"), 0);
+    self->at.summary.redis_ms = um_int(um_get(header, "redisTime"), 0);
     for (int64_t at = self->at.summary.bytes; read_frame(self, why); at = self->at.summary.bytes) {
         piece each;
         if (self->body.size == 0)

@@ -14,6 +14,7 @@ enum { ARCHIVE_CHECKSUM_BYTES = 16 };
 // What a file holds.
 typedef struct {
     int64_t made_ms, players, pieces, bytes;
+    int64_t redis_ms; // as made_ms, by Redis's clock; 0 if the file does not say
 } archive_summary;
 
 // The file is borrowed, and must be seekable.
@@ -27,7 +28,7 @@ typedef struct {
 bool archive_is_backup(FILE *file);
 
 // The file must be empty.
-bool archive_begin(archive *self, FILE *file, um_problem *why) UM_MUST_USE;
+bool archive_begin(archive *self, FILE *file, int64_t redis_ms, um_problem *why) UM_MUST_USE;
 bool archive_add(archive *self, const piece *added, um_problem *why) UM_MUST_USE;
 // Goes through the pieces so far. The filter returns false to drop one, and may shorten it.
 typedef bool archive_filter(void *context, um_arena *memory, piece *each);

@@ -86,6 +86,19 @@ static bool is_housekeeping(um_text key) {
            key_has_prefix(key, KEY_CODES) || key_is_of_hold(key);
 }
 
+// A record's time never goes back, so for one from the future it would stand still until then.
+static bool check_clock(store *redis, const archive_summary *backup, um_problem *why) {
+    int64_t now_ms;
+    utc_text made = command_format_utc(backup->redis_ms);
+    return redis_read_clock(redis, &now_ms, why) &&
+           (backup->redis_ms <= now_ms + LIMIT_CLOCK_SKEW_MS ||
+            um_problem_set(
+                why,
+                "the backup is from this cluster's future: its Redis's clock said %s %s "
+                "UTC. Either `umpire clock` had moved that, or one of the clocks is wrong",
+                made.date, made.time));
+}
+
 static bool refuse_data(void *context, um_arena *memory, const um_value *keys, um_problem *why) {
     (void)context, (void)memory;
     for (size_t i = 0; i < um_count(keys); i++) {
@@ -298,7 +311,8 @@ static void release_requests(store_request *requests, size_t count) {
 }
 
 // The file should have been read through once, so that damage is found before anything is written.
-static bool restore(const redis_target *target, FILE *file, um_problem *why) {
+static bool restore(const redis_target *target, FILE *file, const archive_summary *summary,
+                    um_problem *why) {
     store *redis = redis_target_open(target, why);
     if (!redis)
         return false;
@@ -307,8 +321,8 @@ static bool restore(const redis_target *target, FILE *file, um_problem *why) {
     self.name = player_id_format(player_id_new());
     name_set_init(&self.replaced);
     name_set_init(&self.banned);
-    bool is_done = hold_lease(&self, LEASE_MS, why) && prepare_target(&self, why) &&
-                   write_all(&self, file, why);
+    bool is_done = check_clock(redis, summary, why) && hold_lease(&self, LEASE_MS, why) &&
+                   prepare_target(&self, why) && write_all(&self, file, why);
     um_problem ignored;
     if (self.has_lease)
         (void)hold_lease(&self, 0, &ignored);
@@ -505,7 +519,7 @@ int command_restore(int argc, char **argv) {
         return um_command_end(UM_COMMAND_FAILED, &why);
     archive_summary summary = {0};
     bool is_done = archive_read(file, NULL, NULL, &summary, &why) &&
-                   (only_checks || restore(&target, file, &why));
+                   (only_checks || restore(&target, file, &summary, &why));
     fclose(file);
     if (!is_done)
         return um_command_end(UM_COMMAND_FAILED, &why);

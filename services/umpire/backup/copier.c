@@ -13,6 +13,7 @@
 #include "copier.h"
 
 #include "../name_set.h"
+#include "../redis_target.h"
 #include "auth/places.h"
 #include "auth/revocations.h"
 #include "codec/decode.h"
@@ -588,7 +589,9 @@ static bool check_source(const copier *self, um_problem *why) {
 }
 
 static bool copy_all(copier *self, FILE *file, um_problem *why) {
-    return check_source(self, why) && archive_begin(&self->out, file, why) &&
+    int64_t redis_ms;
+    return check_source(self, why) && redis_read_clock(self->redis, &redis_ms, why) &&
+           archive_begin(&self->out, file, redis_ms, why) &&
            copy_key(self, KEY_BANS, save_page, why) &&
            copy_key(self, KEY_REVOCATIONS, save_page, why) &&
            copy_key(self, KEY_LASTING_REVOCATIONS, save_page, why) &&

@@ -1,6 +1,7 @@
 #include "dev.h"
 
 #include "../commands.h"
+#include "../redis_target.h"
 #include "../seeding.h"
 #include "base/clock.h"
 #include "base/dev.h"
@@ -138,15 +139,10 @@ static void tell_time(um_problem *said) {
 
 // A redis-server that is linked statically, for one, ignores what is preloaded.
 static bool check_redis_follows(const dev_session *self, um_problem *why) {
-    um_arena *memory = um_arena_new();
-    int64_t asked_ms = clock_wall_ms();
-    const um_value *time =
-        store_command(self->redis, memory, "EVAL %s 0", "return tonumber(redis.call('TIME')[1])");
-    bool follows = time ? um_int(time, 0) >= asked_ms / 1000 ||
-                              um_problem_set(why, "the clock of this redis-server cannot be moved")
-                        : um_problem_set(why, "%s", store_last_problem(self->redis));
-    um_arena_destroy(&memory);
-    return follows;
+    int64_t asked_ms = clock_wall_ms() / 1000 * 1000, redis_ms;
+    return redis_read_clock(self->redis, &redis_ms, why) &&
+           (redis_ms >= asked_ms ||
+            um_problem_set(why, "the clock of this redis-server cannot be moved"));
 }
 
 bool dev_move_clock(dev_session *self, um_text by, um_problem *said) {

@@ -95,7 +95,7 @@ static void enter_backup_pieces(fuzz_run *run, um_text input) {
     archive out;
     um_problem why;
     bool is_ours = true;
-    UM_ENSURE(archive_begin(&out, file, &why));
+    UM_ENSURE(archive_begin(&out, file, 0, &why));
     for (int i = 0; i < FUZZ_STEPS_MAX && input.size > 0; i++) {
         um_text encoded = fuzz_encode(run, fuzz_take_until(&input, '\n'));
         piece each;
