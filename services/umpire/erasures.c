@@ -190,6 +190,7 @@ static bool erase_found(const carry_over *self, um_problem *left, um_problem *wh
 static bool apply(carry_over *self, um_problem *why) {
     if (count_of(&self->digests) == 0)
         return true;
+    store_require_durability(self->redis);
     um_command_say("applying %zu erasures, which takes %d s or more", count_of(&self->digests),
                    PERSONAL_SETTLE_MS / 1000);
     if (!void_tokens(self, why))

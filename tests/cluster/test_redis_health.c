@@ -55,6 +55,10 @@ static void a_redis_that_would_lose_changes_is_refused_unless_that_is_accepted(c
     cluster_start_redis(c);
     cluster_redis(c, "CONFIG SET appendonly no appendfsync everysec");
     assert_all_refuse(c, c->redis_url, "Run CONFIG SET appendonly yes appendfsync always, and");
+    cluster_write_file(c, "erased", "0b7e1c9a-5d0e-4c53-9a41-6f2f1f6f7a10\n");
+    cluster_must_fail(
+        c, WORDS(PROGRAM("umpire"), "erasures", "apply", "erased", "--redis", c->redis_url), 1,
+        "SET appendonly yes");
     assert_int_equal(um_int(cluster_redis(c, "DBSIZE"), -1), 0);
     cluster_up(c, WORDS("--redis", cluster_text(c, "%s?durability=none", c->redis_url)));
     assert_matches(warnings(c), "[{\"code\":\"no_log\"}]");
