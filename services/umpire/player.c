@@ -12,6 +12,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#define RUN_AGAIN "%s. Run the command again to be sure of its effect"
+
 typedef bool player_action(store *redis, player_id player, um_problem *why);
 
 static bool export_player(store *redis, player_id player, um_problem *why) {
@@ -71,20 +73,23 @@ static bool print_reset_code(store *redis, player_id player, um_problem *why) {
     return is_done;
 }
 
-static int run(player_action *act, const char *usage, const char *summary, int argc, char **argv) {
+static int run(player_action *act, bool takes_user_id, const char *usage, const char *summary,
+               int argc, char **argv) {
     redis_target target = REDIS_TARGET_DEFAULTS;
     const char *user_id = NULL;
     um_option_list operands = {0};
     const um_option options[] = {
         REDIS_TARGET_OPTIONS(&target),
-        {"user-id", "ID", "Name the player by a password account's id", .text = &user_id},
+        {takes_user_id ? "user-id" : NULL, "ID", "Name the player by a password account's id",
+         .text = &user_id},
         {0},
     };
     um_options_parse_or_exit(&(um_command_line){usage, summary, options, &operands}, argc, argv);
     player_id player = {0};
     if (user_id ? operands.count > 0
                 : operands.count != 1 || !player_id_parse(operands.values[0], &player)) {
-        um_command_say("name one player, by their uuid or with --user-id: %s", usage);
+        um_command_say("name one player by their uuid%s: %s",
+                       takes_user_id ? ", or with --user-id" : "", usage);
         return UM_COMMAND_MISUSED;
     }
     um_problem why;
@@ -97,19 +102,19 @@ static int run(player_action *act, const char *usage, const char *summary, int a
 }
 
 int command_player_export(int argc, char **argv) {
-    return run(export_player, "umpire player export UUID [OPTIONS]",
+    return run(export_player, true, "umpire player export UUID [OPTIONS]",
                "Prints everything that is stored about a player, as JSON.", argc, argv);
 }
 
 int command_player_erase(int argc, char **argv) {
-    return run(erase_player, "umpire player erase UUID [OPTIONS]",
+    return run(erase_player, true, "umpire player erase UUID [OPTIONS]",
                "Erases a player's progress, account, name and scores, and voids their tokens. It "
                "cannot be undone.",
                argc, argv);
 }
 
 int command_reset_code(int argc, char **argv) {
-    return run(print_reset_code, "umpire reset-code UUID [OPTIONS]",
+    return run(print_reset_code, true, "umpire reset-code UUID [OPTIONS]",
                "Prints a code with which a player can choose a new password.", argc, argv);
 }
 
@@ -121,19 +126,13 @@ static void print_removed(void *context, const board_table *table, const board_r
     printf("removed %.16g from %s\n", row->score, board_table_format(table).string);
 }
 
-static int remove_rows(store *redis, um_text board, player_id player) {
+static bool remove_rows(store *redis, um_text board, player_id player, um_problem *why) {
     store_require_durability(redis);
-    um_problem why;
     board_removals removed = {.note = print_removed};
-    if (!board_removal_run(redis, board, player, &removed, &why)) {
-        um_command_say("%s. Run the command again to be sure of its effect", why.text);
-        return UM_COMMAND_FAILED;
-    }
-    if (removed.count > 0)
-        return UM_COMMAND_SUCCEEDED;
-    um_command_say("%s has no score on the board %.*s", player_id_format(player).string,
-                   UM_PRINT(board));
-    return UM_COMMAND_FAILED;
+    if (!board_removal_run(redis, board, player, &removed, why))
+        return um_problem_set(why, RUN_AGAIN, why->text);
+    return removed.count > 0 || um_problem_set(why, "%s has no score on the board %.*s",
+                                               player_id_format(player).string, UM_PRINT(board));
 }
 
 int command_score_remove(int argc, char **argv) {
@@ -153,11 +152,9 @@ int command_score_remove(int argc, char **argv) {
     }
     um_problem why;
     store *redis = redis_target_open(&target, &why);
-    if (!redis)
-        return um_command_end(UM_COMMAND_FAILED, &why);
-    int status = remove_rows(redis, operands.values[0], player);
+    bool is_done = redis && remove_rows(redis, operands.values[0], player, &why);
     store_destroy(&redis);
-    return status;
+    return is_done ? UM_COMMAND_SUCCEEDED : um_command_end(UM_COMMAND_FAILED, &why);
 }
 
 // --- `umpire ban` and `umpire unban`.
@@ -168,53 +165,38 @@ static void print_moved(void *context, const board_table *table, const board_row
            board_table_format(table).string);
 }
 
-static int set_ban(store *redis, player_id player, bool is_banned) {
+static bool set_ban(store *redis, player_id player, bool is_banned, um_problem *why) {
     store_require_durability(redis);
     um_arena *memory = um_arena_new();
     bool has_changed = false;
-    um_problem why;
     board_removals moved = {.note = print_moved, .context = &is_banned};
-    bool is_done = bans_set(redis, memory, player, is_banned, &has_changed, &moved, &why);
+    bool is_done = bans_set(redis, memory, player, is_banned, &has_changed, &moved, why);
     um_arena_destroy(&memory);
-    if (!is_done) {
-        um_command_say("%s. Run the command again to be sure of its effect", why.text);
-        return UM_COMMAND_FAILED;
-    }
+    if (!is_done)
+        return um_problem_set(why, RUN_AGAIN, why->text);
     player_uuid uuid = player_id_format(player);
     if (has_changed)
         printf("%s %s\n", is_banned ? "banned" : "unbanned", uuid.string);
     else
         printf("%s was %s banned\n", uuid.string, is_banned ? "already" : "not");
-    return UM_COMMAND_SUCCEEDED;
+    return true;
 }
 
-static int run_ban(bool is_banned, const char *usage, const char *summary, int argc, char **argv) {
-    redis_target target = REDIS_TARGET_DEFAULTS;
-    um_option_list operands = {0};
-    const um_option options[] = {REDIS_TARGET_OPTIONS(&target), {0}};
-    um_options_parse_or_exit(&(um_command_line){usage, summary, options, &operands}, argc, argv);
-    player_id player;
-    if (operands.count != 1 || !player_id_parse(operands.values[0], &player)) {
-        um_command_say("name one player by their uuid, as the leaderboard shows it: %s", usage);
-        return UM_COMMAND_MISUSED;
-    }
-    um_problem why;
-    store *redis = redis_target_open(&target, &why);
-    if (!redis)
-        return um_command_end(UM_COMMAND_FAILED, &why);
-    int status = set_ban(redis, player, is_banned);
-    store_destroy(&redis);
-    return status;
+static bool ban(store *redis, player_id player, um_problem *why) {
+    return set_ban(redis, player, true, why);
+}
+
+static bool unban(store *redis, player_id player, um_problem *why) {
+    return set_ban(redis, player, false, why);
 }
 
 int command_ban(int argc, char **argv) {
-    return run_ban(
-        true, "umpire ban UUID [OPTIONS]",
-        "Refuses a guest's or an account's requests and sign-ins, and hides their scores.", argc,
-        argv);
+    return run(ban, false, "umpire ban UUID [OPTIONS]",
+               "Refuses a guest's or an account's requests and sign-ins, and hides their scores.",
+               argc, argv);
 }
 
 int command_unban(int argc, char **argv) {
-    return run_ban(false, "umpire unban UUID [OPTIONS]",
-                   "Lifts a ban, and shows their scores again.", argc, argv);
+    return run(unban, false, "umpire unban UUID [OPTIONS]",
+               "Lifts a ban, and shows their scores again.", argc, argv);
 }
