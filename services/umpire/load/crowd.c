@@ -16,8 +16,7 @@ enum {
     OVERDUE_AFTER_US = (LIMIT_DEADLINE_MS + 2 * LIMIT_CLOCK_SKEW_MS) * 1000,
     FIRST_PAUSE_US = 20 * 1000,
     PAUSE_DOUBLINGS_MAX = 4,
-    // A resend follows after fewer requests than this, well within the receipts that a server
-    // keeps.
+    // A resend follows after fewer requests than this, well within the receipts that are kept.
     RESEND_DELAY_MAX = 8,
 };
 
