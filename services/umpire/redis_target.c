@@ -1,6 +1,7 @@
 #include "redis_target.h"
 
 #include "base/paths.h"
+#include "up/dev.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -10,7 +11,7 @@ store *redis_target_open(const redis_target *self, um_problem *why) {
     if (self->url)
         return store_new(self->url, why);
     file_path path;
-    if (!paths_join(&path, self->data, "redis.url", why))
+    if (!paths_join(&path, self->data, "redis.url", why) || !dev_follow_clock(self->data, why))
         return NULL;
     FILE *file = fopen(path.string, "re");
     if (!file) {

@@ -287,6 +287,11 @@ describe('umpire dev', () => {
     const { reason } = await until(async () => (await room()).result);
     assert.equal(reason, 'timeout');
 
+    const userId = 'ann-of-tomorrow';
+    const code = (await inFolder('reset-code', ann.session.uuid)).trim();
+    await bob.resetPassword({ userId, code, newPassword: 'another long secret' });
+    assert.equal(bob.session.userId, userId);
+
     await inFolder('backup', 'ahead.backup');
     await dev.stop();
     await assertRefused(['up', '--game=.'], /into the future/);

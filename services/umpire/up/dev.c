@@ -50,7 +50,11 @@ bool dev_check_settings(const up_settings *settings, um_problem *why) {
     return dev_check_address(settings->monitor.metrics_bind, "--metrics-bind", why);
 }
 
+// Gives 0 if there is no such file.
 static bool read_clock_file(const char *path, int64_t *ahead_ms, um_problem *why) {
+    *ahead_ms = 0;
+    if (access(path, F_OK) != 0)
+        return true;
     um_buffer text = {0};
     bool is_read = command_read_file(path, 1 << 20, &text, why);
     char *end;
@@ -74,40 +78,49 @@ static bool set_clock(const dev_session *self, int64_t ahead_ms, um_problem *why
 
 bool dev_take_folder(dev_session *self, const char *folder, um_problem *why) {
     file_path log;
-    int64_t ahead_ms = 0;
+    int64_t ahead_ms;
     if (!paths_join(&self->clock_file, folder, CLOCK_FILE, why) ||
         !paths_join(&log, folder, "appendonlydir", why))
         return false;
-    bool is_ours = access(self->clock_file.string, F_OK) == 0;
-    if (!is_ours && access(log.string, F_OK) == 0)
+    if (access(self->clock_file.string, F_OK) != 0 && access(log.string, F_OK) == 0)
         return um_problem_set(why,
                               "%s holds the data of `umpire up`, which may be real players'. Give "
                               "`umpire dev` another with --data or, if it is only for trying "
                               "things out, run: touch %s",
                               folder, self->clock_file.string);
-    return (!is_ours || read_clock_file(self->clock_file.string, &ahead_ms, why)) &&
+    return read_clock_file(self->clock_file.string, &ahead_ms, why) &&
            set_clock(self, ahead_ms, why);
 }
 
 bool dev_give_up_folder(const char *folder, um_problem *why) {
     file_path path;
     int64_t ahead_ms;
-    if (!paths_join(&path, folder, CLOCK_FILE, why))
-        return false;
-    if (access(path.string, F_OK) != 0)
-        return true;
-    if (!read_clock_file(path.string, &ahead_ms, why))
+    if (!paths_join(&path, folder, CLOCK_FILE, why) ||
+        !read_clock_file(path.string, &ahead_ms, why))
         return false;
     if (ahead_ms > 0)
         return um_problem_set(why,
                               "`umpire clock` has moved the data in %s into the future, so only "
                               "`umpire dev` can use it. Delete it, or name another with --data",
                               folder);
-    return unlink(path.string) == 0 ||
+    return unlink(path.string) == 0 || errno == ENOENT ||
            um_problem_set(why, "cannot remove %s: %s", path.string, strerror(errno));
 }
 
 // --- The clock
+
+bool dev_follow_clock(const char *folder, um_problem *why) {
+    static dev_page own;
+    file_path path;
+    int64_t ahead_ms;
+    if (!paths_join(&path, folder, CLOCK_FILE, why) ||
+        !read_clock_file(path.string, &ahead_ms, why))
+        return false;
+    own.clock_ahead_ms = ahead_ms;
+    if (ahead_ms > 0 && !dev_is_on())
+        dev_shared = &own;
+    return true;
+}
 
 // Such as 90s or 1d12h. Anything over the limit is returned as just over it, and nonsense as -1.
 static int64_t parse_duration_ms(um_text text) {

@@ -37,6 +37,9 @@ bool dev_give_up_folder(const char *folder, um_problem *why) UM_MUST_USE;
 // For once Redis answers, before any gateway or worker starts.
 bool dev_take_store(dev_session *self, store *redis, um_text pack, um_problem *why) UM_MUST_USE;
 
+// For a command that works on a data folder's cluster, and must keep its time.
+bool dev_follow_clock(const char *folder, um_problem *why) UM_MUST_USE;
+
 void dev_reload(dev_session *self);
 // `by` is such as 90m, or empty to leave the clock be. On success `said` tells the time.
 bool dev_move_clock(dev_session *self, um_text by, um_problem *said) UM_MUST_USE;
