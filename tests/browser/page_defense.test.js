@@ -8,11 +8,13 @@ import { Game } from '../../services/web/defense/game.js';
 import { monstersAt, phaseAt } from '../../services/web/defense/timeline.js';
 import { QUICK_PACK, useCluster } from './support/cluster.js';
 import {
+  LAPTOP,
   PHONE,
   killWorkerDuring,
   openTab,
   pressCheat,
   skip,
+  untilInSight,
   untilText,
   useBrowser,
 } from './support/pages.js';
@@ -49,6 +51,8 @@ const DEFENSE = {
   },
 };
 
+const REWARDS = [1, 2].map((n) => ({ game: 'defense', stage: n, currencies: { coins: 10 * n } }));
+
 function writePack(folder) {
   const pack = join(folder, 'pack');
   cpSync(QUICK_PACK, pack, { recursive: true });
@@ -56,6 +60,7 @@ function writePack(folder) {
   for (const [name, content] of Object.entries(DEFENSE)) {
     writeFileSync(join(pack, 'defense', name), JSON.stringify(content));
   }
+  writeFileSync(join(pack, 'wallet/reward.json'), JSON.stringify(REWARDS));
   return ['--content', pack];
 }
 
@@ -91,11 +96,12 @@ describe('the defence page', () => {
   const visit = useBrowser();
 
   it('is won by mouse and keys, across a reload and a killed worker', { skip }, async (t) => {
-    const page = await visit(t, `${cluster.url}/defense/`);
+    const page = await visit(t, `${cluster.url}/defense/`, LAPTOP);
     await page.dblclick('#maps [value=heath]');
     await untilText(page, '#coming', /^Coming: 2\s×\sMonster 1$/);
     await untilText(page, '#wave', '1/2');
     await untilText(page, '#next', 'Start');
+    await untilInSight(page, '#offer');
     await page.dblclick('#next');
     await untilText(page, '#base', '8');
     await untilText(page, '#status', /^Wave cleared/);
@@ -131,12 +137,14 @@ describe('the defence page', () => {
     assert.ok((await page.locator('#confetti i').count()) > 0);
     await untilText(page, '#leaderboard .own .score', '220');
     assert.match(await page.textContent('#messages'), /getGold/);
+    await untilText(page, '#wallet', /coins30/);
 
     await page.click('#leaderboard .own button');
     await page.click('#speed [value="4"]');
     await untilText(page, '#status', /^End of the replay/);
     const figures = () => page.locator('#game .stats dd').allTextContents();
     assert.deepEqual(await figures(), ['2/2', '–', '8', '220']);
+    assert.equal(await page.textContent('#coming'), '');
     await page.click('#stop');
     await until(async () => (await figures()).join('') === '––––');
   });
@@ -180,6 +188,10 @@ describe('the defence page', () => {
     await untilText(page, '#cursor', 'Cell 5, 2: Tower 1, level 1');
     await untilText(page, '#gold', '1,000'); // the free one: the lone tap built nothing
     await untilText(page, '#offer', /Upgrade: damage\s10\s→\s20$/);
+    await page.tap('#shop .card');
+    await untilText(page, '#offer', /^Tower 1: 10 damage/);
+    await press(page, 'tap', 5, 2);
+    await untilText(page, '#sell', 'Sell for 0');
     const places = () =>
       page.$$eval('#actions button', (all) => all.map((each) => [each.offsetLeft, each.offsetTop]));
     const before = await places();

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { createCipheriv } from 'node:crypto';
 import { describe, it } from 'node:test';
 import { run, UMPIRE, useCluster } from './support/cluster.js';
-import { PHONE, pressCheat, skip, untilText, useBrowser } from './support/pages.js';
+import { LAPTOP, PHONE, pressCheat, skip, untilText, useBrowser } from './support/pages.js';
 import { until } from './support/wait.js';
 import { post, request } from './support/wire.js';
 
@@ -99,9 +99,11 @@ describe('the minesweeper page', () => {
   });
 
   it('asks before a game is thrown away, and takes a double click as one', { skip }, async (t) => {
-    const page = await newPlayer(t);
+    const page = await newPlayer(t, LAPTOP);
     await page.dblclick('button[value=expert]');
     await untilCells(page, 32 * 16);
+    const hiddenPixels = await page.$eval('#field', (box) => box.scrollHeight - box.clientHeight);
+    assert.equal(hiddenPixels, 0);
     await open(page, 0);
     const before = await faces(page);
     for (const size of ['expert', 'beginner']) {

@@ -3,7 +3,16 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
 import { SOURCE_DIR, useCluster } from './support/cluster.js';
-import { PHONE, pressCheat, register, skip, untilText, useBrowser } from './support/pages.js';
+import {
+  LAPTOP,
+  PHONE,
+  pressCheat,
+  register,
+  skip,
+  untilInSight,
+  untilText,
+  useBrowser,
+} from './support/pages.js';
 import { until } from './support/wait.js';
 
 // The default city, with its bottom right corner walled off.
@@ -87,7 +96,8 @@ describe('the Routes page', () => {
   }
 
   it('finds a route, shows it again after a reload, and refuses', { skip }, async (t) => {
-    const { page, zones, near } = await open(t);
+    const { page, zones, near } = await open(t, LAPTOP);
+    await untilInSight(page, '#status');
     const covered = STREETS.find((cell) => inZone(zones, cell));
     await pick(page, covered);
     await untilText(page, '#notices', /is in a danger zone/);
@@ -180,7 +190,9 @@ describe('the Routes page', () => {
 
     const today = await roll(page);
     assert.notDeepEqual(today.dangers, zones.dangers);
+    await page.locator('#history').evaluate((list) => list.scrollIntoView());
     await page.locator('#history button').last().tap();
+    await untilInSight(page, '#find');
     assert.deepEqual(await figures(page), [`${zones.start}`, `${goals[1]}`, '–']);
 
     await page.tap('#clear');

@@ -89,6 +89,7 @@ describe("the runner's page", () => {
 
     await page.reload();
     await untilText(page, '#play', 'Continue here');
+    assert.ok((await figure(page, '#verified')) >= before.score);
     await page.keyboard.press('Space');
     await untilPhase(page, 'playing');
     assert.ok((await figure(page, '#score')) >= before.score);
@@ -122,7 +123,8 @@ describe("the runner's page", () => {
     await page.click('#play');
     await untilPhase(page, 'playing');
     await page.click('#account-button');
-    await untilText(page, '#card-text', /^You opened a dialog/);
+    const wait = await untilText(page, '#card-text', /^You opened a dialog.* about \d+ s/);
+    await until(async () => (await page.textContent('#card-text')) !== wait);
     await page.keyboard.press('Escape');
     await untilPhase(page, 'playing');
 

@@ -5,20 +5,20 @@ import { drawBackdrop, drawScene } from './scene.js';
 
 /** @typedef {import('./scene.js').Mark} Mark */
 /** @typedef {import('./types.js').Point} Point */
-/** @typedef {import('./types.js').Field} Run */
+/** @typedef {import('./types.js').Field} Field */
 
 const EMPTY_FIELD = { width: 16, height: 9 };
 
-/** @type {(run: Run | null, cell: Point | null) => import('./types.js').Tower | undefined} */
+/** @type {(run: Field | null, cell: Point | null) => import('./types.js').Tower | undefined} */
 export const towerAt = (run, cell) => run?.towers.find((tower) => isSameCell(tower, cell));
 
-/** @type {(run: Run, tower: {type: number}) => import('./types.js').TowerType} */
+/** @type {(run: Field, tower: {type: number}) => import('./types.js').TowerType} */
 export const typeOf = (run, { type }) => run.towerTypes.filter((each) => each.type === type)[0];
 
 /**
  * Only a hint, for the cursor's colour. The page sends any cell, and the server decides.
  * @param {import('./game.js').Game} game
- * @param {Run} run
+ * @param {Field} run
  * @param {Point} cell
  */
 function looksBuildable({ wave, phase }, { layout }, { x, y }) {
@@ -51,7 +51,7 @@ export function mountField(game, onPress) {
     refused = attemptOf(cell, chosen);
   }
 
-  /** @type {(run: Run, cell: Point, chosen?: import('./types.js').TowerType) => Mark} */
+  /** @type {(run: Field, cell: Point, chosen?: import('./types.js').TowerType) => Mark} */
   function markOf(run, cell, chosen) {
     const tower = towerAt(run, cell);
     const level = tower ? typeOf(run, tower).levels[tower.level - 1] : chosen?.levels[0];

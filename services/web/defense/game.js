@@ -37,13 +37,18 @@ export class Game {
   result = null;
 
   #umpire;
+  #onReward;
   #clockOffset = -Infinity;
   #stageSeenAt = 0;
   #caughtUpAt = 0;
 
-  /** @param {import('../umpire/umpire.js').Umpire} umpire */
-  constructor(umpire) {
+  /**
+   * @param {import('../umpire/umpire.js').Umpire} umpire
+   * @param {() => void} onReward A cleared wave has paid into the player's wallet.
+   */
+  constructor(umpire, onReward) {
     this.#umpire = umpire;
+    this.#onReward = onReward;
   }
 
   /** The server's time. It errs on the early side, so no kill is claimed before it happens. */
@@ -105,7 +110,7 @@ export class Game {
   async load() {
     await this.#claimKills();
     const { run, profile } = await this.#umpire.call('getState', { game: 'defense' });
-    if (!run) return this.#lose(profile.defenseBest);
+    if (!run) return this.#closeGone(profile.defenseBest);
     const isKnown = pictureOf(run) === this.picture && run.state === 'fighting';
     const wave = isKnown && this.phase === 'fighting' ? this.wave : await this.#fetchWave();
     Object.assign(this, { run, wave, result: null });
@@ -150,13 +155,14 @@ export class Game {
     const reply = await this.#umpire.call('gameEnd', { game: 'defense' }).catch((error) => {
       if (error.code !== 'no_run') throw error;
     });
-    if (!reply) return this.#lose((await this.#umpire.call('getState')).profile.defenseBest);
+    if (!reply) return this.#closeGone((await this.#umpire.call('getState')).profile.defenseBest);
+    if (reply.stageRewards?.length) this.#onReward();
     const outcome = reply.won ? 'won' : this.phase === 'lost' ? 'lost' : 'ended';
     this.#close(outcome, reply.score, reply.best);
   }
 
   /** @param {number} best Another tab has ranked the run, if there was one. */
-  #lose(best) {
+  #closeGone(best) {
     if (!this.run) return;
     const { state, score } = this.run;
     this.#close(state === 'won' || state === 'lost' ? state : 'elsewhere', score, best);
@@ -184,7 +190,8 @@ export class Game {
 
   /** @type {(handler: string, payload: object) => Promise<void>} */
   async #change(handler, payload) {
-    await this.#umpire.call(handler, payload);
+    const { stageRewards } = await this.#umpire.call(handler, payload);
+    if (stageRewards?.length) this.#onReward();
     await this.load();
   }
 

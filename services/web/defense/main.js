@@ -12,6 +12,7 @@ import {
   notifyError,
   openPage,
   segmented,
+  walletPanel,
 } from '../kit/kit.js';
 import { mountField, towerAt } from './field.js';
 import { Game } from './game.js';
@@ -32,8 +33,9 @@ const SHORTCUTS = { u: 'upgrade', s: 'sell', n: 'next' };
 addWords(REFUSALS);
 
 const umpire = openPage(LINKS);
-const game = new Game(umpire);
-const shop = mountShop(game);
+const wallet = walletPanel(umpire);
+const game = new Game(umpire, wallet.refresh);
+const shop = mountShop(game, deselectTower);
 const field = mountField(game, build);
 const scores = leaderboardPanel(umpire, { board: 'defense', onWatch: watch });
 const { act, reload, announce } = follow(umpire, load, { shown: () => game.picture });
@@ -90,6 +92,11 @@ function build(cell) {
     });
   // The first click of two may have built there by the second's turn.
   act(() => towerAt(game.run, cell) || place(), { rapid: true });
+}
+
+/** The line that describes a selected tower is all that describes a card on a phone. */
+function deselectTower() {
+  if (towerAt(game.run, field.cursor.selected)) field.cursor.selected = null;
 }
 
 /** @param {'upgrade' | 'sell'} trade */
@@ -173,7 +180,7 @@ const cheat = cheatPanel({
   about: 'Asks for the gold of a monster that is not dead, or was paid for already.',
   attempt: claimTheLiving,
 });
-byId('side').append(scores.element, cheat, messagesPanel());
+byId('side').append(scores.element, wallet.element, cheat, messagesPanel());
 
 everyFrame(() => {
   if (game.takeNews()) catchUp();

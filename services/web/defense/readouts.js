@@ -1,8 +1,8 @@
 // The figures, the lines of news, and which buttons are on offer.
 import { byId, formatNumber, setText } from '../kit/kit.js';
 import { towerAt, typeOf } from './field.js';
-import { describeLevel, describeMonsters, describeUpgrade, nameOf } from './text.js';
 import { remainingAt } from './timeline.js';
+import { describeLevel, describeMonsters, describeUpgrade, nameOf } from './words.js';
 
 /** @typedef {import('./game.js').Game} Game */
 /** @typedef {import('./types.js').View} View */
@@ -25,8 +25,8 @@ export function statusOf({ wave, phase, now }) {
 }
 
 /** @param {View} view */
-function comingOf({ wave, phase, now }) {
-  if (!wave || phase === 'won' || phase === 'lost') return '';
+function comingOf({ wave, phase, now, isOver }) {
+  if (!wave || isOver || phase === 'won' || phase === 'lost') return '';
   if (now < wave.startsAt) return `Coming: ${describeMonsters(wave.monsters)}`;
   if (wave.nextMonsters.length === 0) return 'This is the last wave.';
   return `Next wave: ${describeMonsters(wave.nextMonsters)}`;

@@ -1,7 +1,7 @@
 // The cards from which the player chooses what to build. The run's pack says what is on offer.
 import { byId, el, setText } from '../kit/kit.js';
 import { drawTower } from './art/towers.js';
-import { describeLevel, nameOf } from './text.js';
+import { describeLevel, nameOf } from './words.js';
 
 /** @typedef {import('./types.js').TowerType} TowerType */
 
@@ -16,8 +16,11 @@ function iconOf({ type }) {
   return icon;
 }
 
-/** @param {import('./game.js').Game} game */
-export function mountShop(game) {
+/**
+ * @param {import('./game.js').Game} game
+ * @param {() => void} onCardPress
+ */
+export function mountShop(game, onCardPress) {
   let chosenIndex = 0;
   let shown = '';
 
@@ -28,11 +31,17 @@ export function mountShop(game) {
     if (game.run?.towerTypes[index]) chosenIndex = index;
   }
 
+  /** @param {number} index */
+  function press(index) {
+    choose(index);
+    onCardPress();
+  }
+
   /** @type {(towerType: TowerType, index: number) => HTMLElement} */
   const cardOf = (towerType, index) =>
     el(
       'button',
-      { className: 'card', onclick: () => choose(index) },
+      { className: 'card', onclick: () => press(index) },
       iconOf(towerType),
       el('span', {}, nameOf(towerType)),
       el('span', { className: 'price' }),

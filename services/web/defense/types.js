@@ -62,5 +62,6 @@
  * @property {Wave | null} wave
  * @property {number} now
  * @property {Run['state'] | 'idle' | 'watching'} phase
+ * @property {boolean} [isOver] A replay has reached its end.
  */
 export {};

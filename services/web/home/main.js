@@ -1,4 +1,4 @@
-// The home page, and the shortest example of the kit.
+// The home page: a card for each game that the cluster runs, and the kit's panels.
 import { hasGame } from '../kit/cluster.js';
 import {
   byId,

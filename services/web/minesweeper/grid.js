@@ -110,6 +110,7 @@ export class Grid {
    */
   #draw(x, y, face) {
     const cell = this.#cells[y * this.width + x];
+    if (cell.dataset.face === String(face)) return;
     const isOpen = typeof face === 'number';
     cell.dataset.face = String(face);
     cell.className = isOpen ? 'cell open' : 'cell';

@@ -75,6 +75,8 @@ function pick(goal) {
 /** @param {Required<Trip>} past The zones stay as they are today, and may now cover either end. */
 function restore({ start, goal, avoidDangers, diagonal }) {
   plan({ start, goal, avoidDangers, diagonal });
+  // On a phone, the history is far below the map.
+  byId('game').scrollIntoView({ block: 'nearest' });
 }
 
 async function randomize() {

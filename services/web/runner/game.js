@@ -167,6 +167,9 @@ export class Game {
     const cannotWait = run.pausesLeft === 0 || run.clockMs - run.tick * TICK_MS > run.pauseMsLeft;
     if (reason === 'player' && run.behind && cannotWait) return this.#resume();
     this.#put('parked', null);
+    showFigure('score', run.score);
+    showFigure('verified', run.score);
+    showFigure('items', run.course.items);
     showPhase('parked', 'You have a run under way', PARKED);
   }
 

@@ -18,6 +18,7 @@ const join = (...sentences) => sentences.filter(Boolean).join(' ');
 export class Pauses {
   #cause = '';
   #highest = 0;
+  #stoppedAt = performance.now();
 
   /** @param {Cause} cause */
   begin(cause) {
@@ -28,12 +29,15 @@ export class Pauses {
   note({ phase, state }) {
     this.#highest = phase === 'playing' ? state.score : Math.max(this.#highest, state.score);
     if (phase === 'playing') this.#cause = '';
+    if (phase !== 'waiting') this.#stoppedAt = performance.now();
   }
 
   /** @param {VerifiedRun} run */
   describeWait({ pausesLeft, pauseMsLeft }) {
-    const limit = `The run can wait for about ${Math.floor(pauseMsLeft / 1000)} s.`;
-    return join(this.#cause, pausesLeft > 0 ? limit : 'The run has no pause left.');
+    if (pausesLeft === 0) return join(this.#cause, 'The run has no pause left.');
+    const seconds = Math.floor((this.#stoppedAt + pauseMsLeft - performance.now()) / 1000);
+    if (seconds <= 0) return join(this.#cause, 'The run has used up its time to wait.');
+    return join(this.#cause, `The run can wait for about ${seconds} s.`);
   }
 
   /** @param {VerifiedRun} run */

@@ -21,6 +21,7 @@ const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
 export const skip = !executablePath && 'needs chromium on PATH';
 const DESKTOP = { viewport: { width: 1280, height: 800 } };
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
+export const LAPTOP = { viewport: { width: 1280, height: 680 } };
 export const HOSTILE_NAME = '<img src=x onerror=alert(1)>';
 
 const args = ['--disable-gpu', '--disable-quic'];
@@ -94,6 +95,14 @@ export async function untilText(page, selector, expected) {
     return text !== undefined && matches();
   }).catch(() => assert.fail(`${selector} says '${text}', not ${expected}`));
   return text;
+}
+
+/** Waits for the whole height of the selector's element to be in the window. */
+export async function untilInSight(page, selector) {
+  await until(async () => {
+    const { y, height } = await page.locator(selector).boundingBox();
+    return y > -1 && y + height < page.viewportSize().height + 1;
+  }).catch(() => assert.fail(`${selector} is out of sight`));
 }
 
 export const untilConnected = (page) => page.waitForSelector('#connection[data-state=connected]');

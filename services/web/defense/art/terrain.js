@@ -43,7 +43,7 @@ export const drawFlow = (pen, route, flow) => {
   pen.restore();
 };
 
-/** @type {(pen: Pen, layout: Layout) => void} On an open map, the cells that nothing can use. */
+/** @type {(pen: Pen, layout: Layout) => void} On an open map, the cells that stop monsters. */
 export const drawObstacles = (pen, { kind, rows }) => {
   if (kind !== 'open') return;
   rows.forEach((row, y) => {
