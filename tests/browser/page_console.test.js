@@ -420,6 +420,9 @@ describe('console page', () => {
     await page.click(`#rooms >> text=${roomId}`);
     await untilText(page, '#room .stats', /waiting.*5 gems/s);
     assert.equal(await page.evaluate('document.body.scrollWidth'), PHONE.viewport.width);
+    await page.fill('[name=roomId]', `${cluster.url}/duel/#${roomId}`);
+    await page.keyboard.press('Enter');
+    assert.equal(new URL(page.url()).hash, `#rooms/${roomId}`);
     await act(page, '[value=endRoom]');
     await untilText(page, '#room .stats', /ended/);
     await until(async () => (await call('getWallet')).balances.gems === 5);

@@ -123,6 +123,26 @@ describe('a live game', () => {
     await umpire('audit');
   });
 
+  it("words a refusal by the form's labels, and reads an open view again", { skip }, async (t) => {
+    const expectedErrors = /status of 400/;
+    const page = await visit(t, `${cluster.url}/console/#promotions`, { expectedErrors });
+    await page.fill('#key', await umpire('console-key'));
+    await page.click('#unlock');
+    await page.click('[value=openCode]');
+    const fields = { code: 'Late', limit: '5', endsAt: '2020-01-01T00:00' };
+    for (const [name, text] of Object.entries(fields)) await page.fill(`[name=${name}]`, text);
+    await page.keyboard.press('Enter');
+    await page.waitForSelector('[name="goods.amount"]:focus:invalid');
+    await page.keyboard.type('7\n');
+    await untilText(page, '#action .problem', '“The end, in your time zone” has passed');
+    await page.keyboard.press('Escape');
+
+    const terms = { code: 'Late', goods: coins(7), limit: 5, endsAt: Date.parse('2099-01-01') };
+    assertHas(await operate('openCode', terms), { status: 'success' });
+    await page.click('[href="#promotions"]');
+    await page.waitForSelector('#promotions >> text=LATE');
+  });
+
   it('takes a mail to all from a server, once', async () => {
     const headers = { authorization: `Bearer ${await umpire('server-key')}` };
     const order = { handler: 'mailAll', requestId: 'news-1', payload: { text: 'News' } };

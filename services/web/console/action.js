@@ -20,6 +20,13 @@ const UNSURE = 'It may have happened. Trying again will not do it twice.';
  *   shown in place of the form.
  */
 
+/** A refusal quotes the request's fields, which the operator knows by their labels. */
+const withLabels = (/** @type {string} */ message, /** @type {HTMLFormElement} */ form) =>
+  message.replace(/'(\w+)'/g, (quoted, name) => {
+    const label = form.querySelector(`.field:has([name="${name}"])`);
+    return label ? `“${label.firstChild?.textContent}”` : quoted;
+  });
+
 /** @param {Action} action @param {() => void} onClose */
 function confirmAction(action, onClose) {
   const fields = el('fieldset', {}, ...(action.fields ?? []), field('Note for the log', 'note'));
@@ -49,7 +56,7 @@ function confirmAction(action, onClose) {
     } catch (error) {
       const { message, isFinal } = asConsoleError(error);
       if (isFinal) unsettled = null;
-      problem.textContent = isFinal ? message : `${message}. ${UNSURE}`;
+      problem.textContent = isFinal ? withLabels(message, form) : `${message}. ${UNSURE}`;
       if (!dialog.open) notify(problem.textContent, 'bad');
       fields.disabled = !isFinal;
       submit.textContent = isFinal ? action.verb : 'Try again';

@@ -2,7 +2,7 @@
 import { el, formatNumber, panel } from '../kit/dom.js';
 import { ask } from './api.js';
 import { formatScore, when } from './format.js';
-import { box, button, empty, field, loaded, muted, playerLink, table } from './parts.js';
+import { box, button, choice, empty, field, loaded, muted, playerLink, table } from './parts.js';
 
 /** @typedef {import('./api.js').Reply} Reply */
 
@@ -12,11 +12,6 @@ const PERIODS = { allTime: 'All time', daily: 'Day', weekly: 'Week' };
 
 /** @param {Record<string, string>} query */
 const go = (query) => (location.hash = `boards/?${new URLSearchParams(query)}`);
-
-/** @type {(label: string, name: string, choices: string[][], chosen: string) => HTMLElement} */
-const choice = (label, name, choices, chosen) =>
-  el('label', { className: 'field' }, label, el('select', { name },
-    ...choices.map(([value, text]) => el('option', { value, selected: value === chosen }, text))));
 
 /** @param {Record<string, string>} query */
 async function page(query) {
@@ -45,8 +40,8 @@ export const boardsView = (subject = '') =>
     const { board = names[0], period = 'allTime', date = '', offset = '0' } = given;
     if (!board) return [panel('boards', 'Boards', empty('No board has been declared or played.'))];
     const form = el('form', { className: 'row', onchange: show, onsubmit: show },
-      choice('Board', 'board', names.map((name) => [name, name]), board),
-      choice('Period', 'period', Object.entries(PERIODS), period),
+      choice('Board', { name: 'board', value: board }, names.map((name) => [name])),
+      choice('Period', { name: 'period', value: period }, Object.entries(PERIODS)),
       period !== 'allTime' && field('Date, or today', 'date', { type: 'date', value: date }));
 
     function show(/** @type {Event} */ event) {

@@ -1,7 +1,8 @@
 // Players, retention, and where each currency came from and went, by UTC day.
-import { el, panel } from '../kit/dom.js';
+import { el, formatNumber, panel } from '../kit/dom.js';
 import { ask } from './api.js';
 import { brief, percent, signed } from './format.js';
+import { sum } from './meter.js';
 import { box, button, empty, loaded, muted, table } from './parts.js';
 
 /** @typedef {import('./api.js').Reply} Reply */
@@ -11,11 +12,6 @@ const DAYS_PER_REQUEST = 30;
 /** @type {Record<string, string>} */
 const OWN_REASONS = { 'um:burnt': 'Burnt, with nobody to go back to', 'um:other': 'Other reasons' };
 
-/** @type {(values: number[]) => number} */
-const total = (values) => values.reduce((sum, value) => sum + value, 0);
-/** @type {(value: number) => string} */
-const whole = (value) => value.toLocaleString('en');
-
 /**
  * @param {string} title
  * @param {string} tone The class that colours it.
@@ -23,7 +19,7 @@ const whole = (value) => value.toLocaleString('en');
  * @param {string} figure What stands beside the title.
  * @param {{top?: number, format?: (value: number) => string}} [scale]
  */
-function barChart(title, tone, bars, figure, { top = 0, format = whole } = {}) {
+function barChart(title, tone, bars, figure, { top = 0, format = formatNumber } = {}) {
   const peak = Math.max(top, ...bars.map(({ value }) => value ?? 0));
   const columns = bars.map(({ date, value, note }) => {
     const label = `${date}: ${value === null ? '–' : format(value)}${note ?? ''}`;
@@ -50,7 +46,7 @@ function retentionChart(days, which) {
     ({ date, value: of ? returned / of : null, note: ` (${returned} of ${of})` }));
   // Today is not over, and would drag the average down.
   const [size, back] = ['of', 'returned'].map((field) =>
-    total(cohorts.slice(0, -1).map((cohort) => cohort[field])));
+    sum(cohorts.slice(0, -1).map((cohort) => cohort[field])));
   const { after } = cohorts[0];
   return barChart(`Back after ${after} day${after === 1 ? '' : 's'}`, 'latency', bars,
     size ? percent(back / size) : '–', { format: percent });
@@ -70,20 +66,20 @@ function currencyPanel(days, currency) {
       }
       return { date, value };
     });
-    const sum = total([...reasons.values()]);
-    return { bars, sum, reasons: [...reasons].sort((a, b) => b[1] - a[1]) };
+    const total = sum([...reasons.values()]);
+    return { bars, total, reasons: [...reasons].sort((a, b) => b[1] - a[1]) };
   });
   const top = Math.max(...sides.flatMap(({ bars }) => bars.map(({ value }) => value)));
-  const halves = sides.map(({ bars, reasons, sum }, i) =>
+  const halves = sides.map(({ bars, reasons, total }, i) =>
     box('stack',
-      barChart(['Sources', 'Sinks'][i], ['rate', 'queue'][i], bars, brief(sum), { top }),
+      barChart(['Sources', 'Sinks'][i], ['rate', 'queue'][i], bars, brief(total), { top }),
       box('reasons', table(['Reason', 'Amount', 'Share'], reasons.map(([reason, amount]) => [
         Object.hasOwn(OWN_REASONS, reason) ? muted(OWN_REASONS[reason]) : reason,
-        whole(amount),
-        percent(amount / sum),
+        formatNumber(amount),
+        percent(amount / total),
       ]), 'None.'))));
   return panel(`currency-${currency}`, `Currency: ${currency}`, box('halves', ...halves),
-    muted(`Net ${signed(sides[0].sum - sides[1].sum)}`));
+    muted(`Net ${signed(sides[0].total - sides[1].total)}`));
 }
 
 export function chartsView() {

@@ -1,6 +1,6 @@
 // Goods in the console's words and forms.
-import { el, formatNumber } from '../kit/dom.js';
-import { box, button, field } from './parts.js';
+import { formatNumber } from '../kit/dom.js';
+import { box, button, choice, field } from './parts.js';
 
 /** @typedef {import('./api.js').Reply} Reply */
 
@@ -24,18 +24,18 @@ export const ranksText = (ranks) =>
  * if it declares none.
  * @param {string} name
  * @param {Record<string, string[]>} declared
+ * @param {boolean} [required] Whether the first row is.
  */
-export function goodsFields(name, declared) {
+export function goodsFields(name, declared, required = false) {
   const isFree = declared.currencies.length + declared.items.length === 0;
-  const options = () => Object.entries(POCKETS).flatMap(([pocket, label]) => (isFree
-    ? [el('option', { value: `${pocket}:` }, label)]
-    : declared[pocket].map((id) => el('option', { value: `${pocket}:${id}` }, id))));
-  const row = () => box('row',
-    el('label', { className: 'field' }, 'Goods', el('select', { name }, ...options())),
+  const choices = Object.entries(POCKETS).flatMap(([pocket, label]) =>
+    (isFree ? [[`${pocket}:`, label]] : declared[pocket].map((id) => [`${pocket}:${id}`, id])));
+  const row = (/** @type {object} */ amount = {}) => box('row',
+    choice('Goods', { name }, choices),
     isFree && field('Its id', `${name}.id`, { autocapitalize: 'off' }),
-    field('Amount', `${name}.amount`, { type: 'number', min: 1 }));
+    field('Amount', `${name}.amount`, { type: 'number', min: 1, ...amount }));
   const more = button('More goods', 'small', () => more.before(row()));
-  return box('stack', row(), more);
+  return box('stack', row({ required }), more);
 }
 
 /** Those of goodsFields, or undefined if no row has an amount. */

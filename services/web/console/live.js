@@ -4,14 +4,10 @@ import { actionButton } from './action.js';
 import { ask } from './api.js';
 import { when } from './format.js';
 import { goodsFields, goodsIn, goodsText, ranksText } from './goods.js';
-import { badge, box, button, field, loaded, table } from './parts.js';
+import { badge, box, button, checkbox, field, loaded, table } from './parts.js';
 import { nameOf } from './player_actions.js';
 
 /** @typedef {import('./action.js').Action} Action @typedef {import('./api.js').Reply} Reply */
-
-/** @type {(label: string, name: string) => HTMLElement} */
-const checkbox = (label, name) =>
-  el('label', { className: 'row' }, el('input', { type: 'checkbox', name }), label);
 
 const textField = () =>
   el('label', { className: 'field' }, 'Text', el('textarea', { name: 'text', rows: 3 }));
@@ -87,9 +83,9 @@ const openCode = (declared) => ({
   fields: [
     field('Code', 'code', { required: true }),
     textField(),
-    goodsFields('goods', declared),
+    goodsFields('goods', declared, true),
     field('How many players may use it', 'limit', { type: 'number', min: 1, required: true }),
-    field('Ends, in your time zone', 'endsAt', { type: 'datetime-local', required: true }),
+    field('The end, in your time zone', 'endsAt', { type: 'datetime-local', required: true }),
     checkbox('Only players with an account', 'signedIn'),
   ],
   body: (form) => ({
@@ -131,9 +127,9 @@ export const promotionsView = () =>
 /** @type {(which: Reply, declared: Reply) => Action} */
 function setPrizes({ board, period }, declared) {
   let count = 0;
-  const tier = () => box('stack',
-    field('Down to rank', 'to', { type: 'number', min: 1, max: 100, required: count === 0 }),
-    goodsFields(`goods${count++}`, declared));
+  const tier = (required = false) => box('stack',
+    field('Down to rank', 'to', { type: 'number', min: 1, max: 100, required }),
+    goodsFields(`goods${count++}`, declared, required));
   const more = button('More ranks', 'small', () => more.before(tier()));
   return {
     name: 'setPrizes',
@@ -141,7 +137,7 @@ function setPrizes({ board, period }, declared) {
     title: `Set the ${period} prizes of ${board}`,
     about: "They replace any that it has, the pack's too, from the next payment on.",
     done: 'The prizes are set',
-    fields: [textField(), tier(), more],
+    fields: [textField(), tier(true), more],
     body: (form) => ({
       board,
       period,

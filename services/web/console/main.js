@@ -118,6 +118,10 @@ addEventListener('hashchange', () => {
   document.querySelector('dialog')?.close();
   show();
 });
+// The open tab changes no address, and a click on it asks for fresh figures.
+for (const tab of byId('tabs').querySelectorAll('a')) {
+  tab.onclick = () => void (tab.hash === location.hash && show());
+}
 connection.hidden = lockButton.hidden = true;
 mountFrame([connection, lockButton]);
 if (key.get()) unlock();

@@ -3,6 +3,7 @@ import { el, panel } from '../kit/dom.js';
 import { actionButton } from './action.js';
 import { ask } from './api.js';
 import { brief, duration } from './format.js';
+import { goodsText } from './goods.js';
 import { badge, box, button, loaded, muted, playerLink, stats, table } from './parts.js';
 
 /** @typedef {import('./action.js').Action} Action @typedef {import('./api.js').Reply} Reply */
@@ -19,16 +20,11 @@ export const messageStats = ({ messages, timers }) =>
   ]);
 
 /** @param {Reply} item */
-const goodsOf = ({ goods }) =>
-  Object.values(goods ?? {}).flatMap((amounts) => Object.entries(amounts))
-    .map(([name, amount]) => `${amount.toLocaleString('en')} ${name}`).join(', ');
-
-/** @param {Reply} item */
 export function describeParked(item) {
   const { kind, name, from, to } = item;
   const [sender, target] = [from, to].map((end) => end?.record ?? end?.player);
   return [kind, name, sender && `from ${sender}`, target && `to ${target}`,
-    item.goods && `with ${goodsOf(item)}`].filter(Boolean).join(' ');
+    item.goods && `with ${goodsText(item.goods)}`].filter(Boolean).join(' ');
 }
 
 /** @type {(item: Reply) => Action} */
@@ -67,7 +63,7 @@ const row = (item, reload) => [
   party(item.from),
   party(item.to),
   item.handlerId && box('', `${item.handler ?? ''} `, muted(`${item.handlerId}`)),
-  goodsOf(item),
+  goodsText(item.goods),
   item.time && duration(Math.max(Date.now() - item.time, 0)),
   item.reason,
   box('row ends', actionButton(retry(item), reload),

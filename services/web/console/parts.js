@@ -25,6 +25,31 @@ export const field = (label, name, properties) =>
   el('label', { className: 'field' }, label,
     el('input', { name, autocomplete: 'off', ...properties }));
 
+/** @type {(label: string, properties: object, choices: string[][]) => HTMLElement} */
+export const choice = (label, properties, choices) => {
+  const options = choices.map(([value, text = value]) => el('option', { value }, text));
+  // A value can be chosen only once it is among the options.
+  const select = Object.assign(el('select', {}, ...options), properties);
+  return el('label', { className: 'field' }, label, select);
+};
+
+/** @type {(label: string, name: string, required?: boolean) => HTMLElement} */
+export const checkbox = (label, name, required = false) =>
+  el('label', { className: 'row' }, el('input', { type: 'checkbox', name, required }), label);
+
+/** @type {(label: string, name: string, value: string, find: (text: string) => void) => Node} */
+export function searchForm(label, name, value, find) {
+  function onsubmit(/** @type {Event} */ event) {
+    event.preventDefault();
+    find(String(new FormData(form).get(name)).trim());
+  }
+  /** @type {HTMLFormElement} */
+  const form = el('form', { className: 'search', role: 'search', onsubmit },
+    field(label, name, { type: 'search', required: true, value }),
+    el('button', { className: 'primary' }, 'Find'));
+  return form;
+}
+
 /** @type {(uuid: string, text: string) => HTMLElement} */
 export const playerLink = (uuid, text) => el('a', { href: `#players/${uuid}` }, text);
 

@@ -1,6 +1,6 @@
 // What an operator can do to a player.
 import { el } from '../kit/dom.js';
-import { box, field } from './parts.js';
+import { box, checkbox, choice, field } from './parts.js';
 
 /** @typedef {import('./action.js').Action} Action @typedef {import('./api.js').Reply} Reply */
 
@@ -8,20 +8,18 @@ import { box, field } from './parts.js';
 export const nameOf = ({ name, userId, uuid }) => name ?? userId ?? `Guest-${uuid.slice(0, 6)}`;
 
 /** The pack's ids and those that the player holds; or any, if the pack declares none. */
-function goodsFields(/** @type {Reply} */ { declared, wallet }) {
+function grantFields(/** @type {Reply} */ { declared, wallet }) {
   function idField(/** @type {string[]} */ ids, /** @type {Reply} */ held) {
     if (ids.length === 0) return field('Its id', 'id', { required: true, autocapitalize: 'off' });
-    const options = [...new Set([...ids, ...Object.keys(held)])].map((id) => el('option', {}, id));
-    return el('label', { className: 'field' }, 'Which', el('select', { name: 'id' }, ...options));
+    const choices = [...new Set([...ids, ...Object.keys(held)])].map((id) => [id]);
+    return choice('Which', { name: 'id' }, choices);
   }
   const currency = idField(declared.currencies, wallet.balances);
   const item = idField(declared.items, wallet.items);
-  const onchange = () =>
-    (kind.value === 'item' ? currency.replaceWith(item) : item.replaceWith(currency));
-  /** @type {HTMLSelectElement} */
-  const kind = el('select', { name: 'kind', onchange },
-    el('option', { value: 'currency' }, 'Currency'), el('option', { value: 'item' }, 'Item'));
-  return [box('stack', el('label', { className: 'field' }, 'Kind', kind), currency)];
+  const onchange = (/** @type {{target: HTMLSelectElement}} */ { target }) =>
+    (target.value === 'item' ? currency.replaceWith(item) : item.replaceWith(currency));
+  const kinds = [['currency', 'Currency'], ['item', 'Item']];
+  return box('stack', choice('Kind', { name: 'kind', onchange }, kinds), currency);
 }
 
 /** @type {(player: Reply) => Action} */
@@ -31,10 +29,7 @@ export const grant = (player) => ({
   title: `Grant to ${nameOf(player)}`,
   about: 'It goes into their wallet and its ledger. A negative amount takes away.',
   done: 'Granted',
-  fields: [
-    ...goodsFields(player),
-    field('Amount', 'amount', { type: 'number', required: true }),
-  ],
+  fields: [grantFields(player), field('Amount', 'amount', { type: 'number', required: true })],
   body: (form) => ({
     uuid: player.uuid,
     [String(form.get('kind'))]: String(form.get('id')).trim(),
@@ -49,11 +44,7 @@ export const refund = (player, { entry }, lines) => ({
   title: `Refund ${nameOf(player)}`,
   about: 'These changes to the wallet are reversed. An entry can be refunded only once.',
   done: 'Refunded',
-  fields: [
-    lines,
-    el('label', { className: 'row' }, el('input', { type: 'checkbox', name: 'keepGoods' }),
-      'Let them keep what they got'),
-  ],
+  fields: [lines, checkbox('Let them keep what they got', 'keepGoods')],
   body: (form) => ({ uuid: player.uuid, entry, keepGoods: form.has('keepGoods') }),
 });
 
@@ -117,11 +108,7 @@ export const erase = (player) => ({
   about: 'Their progress, wallet, account, name and scores go. Your note stays in the log.',
   done: 'They will be gone in a few seconds',
   isHarsh: true,
-  fields: [
-    el('label', { className: 'row' },
-      el('input', { type: 'checkbox', name: 'sure', required: true }),
-      'I know that this cannot be undone'),
-  ],
+  fields: [checkbox('I know that this cannot be undone', 'sure', true)],
   body: () => ({ uuid: player.uuid }),
   onDone: () => location.replace('#players'),
 });

@@ -4,8 +4,8 @@ import { actionButton } from './action.js';
 import { ask } from './api.js';
 import { when } from './format.js';
 import { goodsText } from './goods.js';
-import { badge, box, button, field, folded, loaded } from './parts.js';
-import { playerLink, stats, table } from './parts.js';
+import { badge, box, button, folded, loaded, playerLink, searchForm, stats, table } from
+  './parts.js';
 
 /** @typedef {import('./api.js').Reply} Reply */
 
@@ -57,15 +57,9 @@ const roomPanel = (roomId) =>
 
 /** @param {string} [roomId] */
 export function roomsView(roomId) {
-  const form = el('form', { className: 'search', role: 'search', onsubmit: search },
-    field("A room's id", 'roomId', { type: 'search', required: true, value: roomId ?? '' }),
-    el('button', { className: 'primary' }, 'Find'));
-
-  function search(/** @type {Event} */ event) {
-    event.preventDefault();
-    location.hash = `rooms/${String(new FormData(form).get('roomId')).trim()}`;
-  }
-
+  // What a player can send is the page's address, which ends with the id.
+  const form = searchForm("A room's id, or its link", 'roomId', roomId ?? '',
+    (text) => (location.hash = `rooms/${text.split('#').at(-1)}`));
   return box('stack', panel('search', 'Find a room', form), roomId && roomPanel(roomId));
 }
 

@@ -1,10 +1,12 @@
 // Finding a player. The query is in the address, so that Back returns to its results.
 import { el, panel } from '../kit/dom.js';
 import { ask } from './api.js';
-import { badge, box, button, field, loaded, playerLink, table } from './parts.js';
+import { badge, box, button, loaded, playerLink, searchForm, table } from './parts.js';
 import { nameOf } from './player_actions.js';
 
 /** @typedef {import('./api.js').Reply} Reply */
+
+const NOBODY = 'Nobody was found. Of a uuid, give at least the first six characters.';
 
 /** How far the last search has gone. */
 let last = { query: '', count: 0 };
@@ -33,7 +35,7 @@ function results(query) {
     } while (cursor && players.size < wanted && holder.isConnected);
     last = { query, count: players.size };
     const found = table(['Name', 'Account', 'Uuid', ''], [...players.values()].map(row),
-      'Nobody has that name, user id, e-mail address or uuid.');
+      NOBODY);
     const further = button('Search further', '', () => {
       further.disabled = true;
       reload();
@@ -47,17 +49,10 @@ function results(query) {
 export function searchView(parameters) {
   const query = new URLSearchParams(parameters).get('q') ?? '';
   const found = el('div', { id: 'found' }, query && results(query));
-  const form = el('form', { className: 'search', role: 'search', onsubmit: search },
-    field('Part of a name, or the start of a user id, e-mail address or uuid', 'query',
-      { type: 'search', required: true, value: query }),
-    el('button', { className: 'primary' }, 'Find'));
-
-  function search(/** @type {Event} */ event) {
-    event.preventDefault();
-    const q = String(new FormData(form).get('query')).trim();
+  const label = 'Part of a name, or the start of a user id, e-mail address or uuid';
+  const form = searchForm(label, 'query', query, (q) => {
     history.replaceState(null, '', `#players/?${new URLSearchParams({ q })}`);
-    found.replaceChildren(results(q));
-  }
-
+    found.replaceChildren(q && results(q));
+  });
   return box('stack', panel('search', 'Find a player', form, found));
 }
