@@ -10,7 +10,7 @@ const statusOf = (page) => page.textContent('#status');
 
 async function guessTheMiddle(page) {
   const open = await page.locator('#board button:enabled').allTextContents();
-  await page.click(`#board button:text-is("${open[open.length >> 1]}")`);
+  await page.dblclick(`#board button:text-is("${open[open.length >> 1]}")`);
 }
 
 async function playAlone(page) {
@@ -30,6 +30,15 @@ async function playAlone(page) {
   assert.ok((await page.locator('#board button:enabled').count()) <= 30);
   await page.click('#buy');
   await shows(page, '#problem', /coins/);
+
+  // As another tab would, it guesses a number that the hint has ruled out.
+  await page.evaluate(async () => {
+    const { umpire } = await import('/client.js');
+    const { low } = await umpire.call('getRound');
+    await umpire.call('guess', { number: low === 1 ? 60 : 1 });
+    globalThis.document.dispatchEvent(new Event('visibilitychange'));
+  });
+  await shows(page, '#status', /Guesses: 1/);
 }
 
 async function duel(pages) {
@@ -61,6 +70,7 @@ for (const [language, setup] of Object.entries(SETUPS)) {
     await ann.click('#leave');
     await ann.click('#bot');
     await shows(ann, '#status', /Your turn/);
+    await shows(ann, '#clock', /^\d+ s$/);
     await ann.click('#board button:text-is("1")');
     await until(async () => (await ann.locator('#board button:enabled').count()) < 60);
     await shows(ann, '#status', /Your turn|is over|You won/);

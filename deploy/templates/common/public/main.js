@@ -16,11 +16,23 @@ const attempt = (action) => () => {
   return action().catch((error) => (byId('problem').textContent = error.message));
 };
 
+/** @type {(button: HTMLElement, action: () => Promise<unknown>) => void} */
+function onClick(button, action) {
+  let isWaiting = false;
+  // A double click counts once, and so do clicks while the server has yet to answer.
+  button.onclick = async ({ detail }) => {
+    if (detail > 1 || isWaiting) return;
+    isWaiting = true;
+    await attempt(action)();
+    isWaiting = false;
+  };
+}
+
 const tiles = Array.from({ length: HIGHEST }, (_, index) => {
   const tile = document.createElement('button');
   tile.textContent = String(index + 1);
   tile.disabled = true;
-  tile.onclick = attempt(() => guess(index + 1));
+  onClick(tile, () => guess(index + 1));
   return tile;
 });
 
@@ -46,12 +58,21 @@ function drawRound(round) {
 function drawDuel() {
   if (!duel) return;
   const { phase, result, seat, view = { low: 1, high: HIGHEST }, yourTurn } = duel;
+  const hasWon = result?.winners.some((winner) => winner === seat);
+  const why = result?.reason === 'timeout' ? ' The time ran out.' : '';
   const status = {
     waiting: 'Send this page’s address to a friend.',
     playing: yourTurn ? 'Your turn.' : 'Their turn…',
-    ended: result?.winners.some((winner) => winner === seat) ? 'You won!' : 'The duel is over.',
+    ended: (hasWon ? 'You won!' : 'The duel is over.') + why,
   };
   draw(status[phase], view, yourTurn);
+  byId('leave').textContent = phase === 'playing' ? 'Resign' : 'Leave';
+}
+
+function drawClock() {
+  const ms = duel?.timeLeft() ?? null;
+  const left = ms === null ? '' : `${Math.ceil(ms / 1000)} s`;
+  byId('clock').textContent = umpire.state === 'reconnecting' ? 'Offline' : left;
 }
 
 async function drawWallet() {
@@ -85,6 +106,7 @@ async function followAddress() {
   duel = await rooms.join(location.hash.slice(1));
   duel.onChange(drawDuel);
   drawDuel();
+  scrollTo(0, 0);
 }
 
 /** @param {boolean} withBot */
@@ -96,14 +118,19 @@ async function startDuel(withBot) {
 }
 
 byId('board').append(...tiles);
-byId('buy').onclick = attempt(() => umpire.call('buyItem', { offerId: 'hint' }).then(drawWallet));
-byId('hint').onclick = attempt(() => umpire.call('useHint').then(drawRound).then(drawWallet));
-byId('again').onclick = attempt(() => umpire.call('getRound').then(drawRound));
-byId('bot').onclick = attempt(() => startDuel(true));
-byId('invite').onclick = attempt(() => startDuel(false));
-byId('leave').onclick = attempt(async () => {
+onClick(byId('buy'), () => umpire.call('buyItem', { offerId: 'hint' }).then(drawWallet));
+onClick(byId('hint'), () => umpire.call('useHint').then(drawRound).then(drawWallet));
+onClick(byId('again'), () => umpire.call('getRound').then(drawRound));
+onClick(byId('bot'), () => startDuel(true));
+onClick(byId('invite'), () => startDuel(false));
+onClick(byId('leave'), async () => {
   if (duel?.phase !== 'ended') await duel?.leave();
   location.hash = '';
 });
+setInterval(drawClock, 250);
 addEventListener('hashchange', attempt(followAddress));
-attempt(() => Promise.all([followAddress(), drawWallet(), drawRanks()]))();
+
+// The player may have played on in another tab. A duel keeps itself current.
+const load = attempt(() => Promise.all([duel ?? followAddress(), drawWallet(), drawRanks()]));
+document.addEventListener('visibilitychange', () => document.hidden || load());
+load();
