@@ -175,6 +175,16 @@ describe('the duel page', () => {
     await page.click('#resign');
     await page.click('.question [value=yes]');
     for (const each of [page, tab]) await untilStatus(each, 'You resigned. Bot won.');
+
+    const ended = roomIdOf(tab);
+    await tab.press('#rematch', 'Enter');
+    await tab.waitForSelector('.room[data-phase=playing]');
+    await tab.locator('#messages').scrollIntoViewIfNeeded();
+    const isInSight = async () => (await tab.locator('.room').boundingBox()).y >= 0;
+    assert.ok(!(await isInSight()));
+    await tab.dispatchEvent(`#my-games [href="#${ended}"]`, 'click');
+    await untilStatus(tab, 'You resigned. Bot won.');
+    assert.ok(await isInSight());
   });
 
   it('finds a quick match across a reload, and shows names as text', { skip }, async (t) => {

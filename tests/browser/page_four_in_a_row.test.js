@@ -27,6 +27,9 @@ describe("four-in-a-row's page", () => {
     const bob = await visit(t, link, PHONE);
     await bob.tap('#join');
     await untilText(ann, '#room-status', 'Your turn');
+    await ann.click('#new-game');
+    await untilText(ann, '.notice', /^Your game goes on, and so does its clock/);
+    await ann.goBack();
     const cy = await visit(t, link);
     for (const [turn, column] of [0, 0, 1, 1, 2, 2, 3].entries()) {
       const page = turn % 2 ? bob : ann;
@@ -37,5 +40,11 @@ describe("four-in-a-row's page", () => {
     await untilText(cy, '#room-status', / won\.$/);
     const counts = ['.column [data-seat]', '.wins'].map((each) => cy.locator(each).count());
     assert.deepEqual(await Promise.all(counts), [7, 4]);
+
+    await bob.tap('#rematch');
+    await untilText(ann, '#room-status', 'You won! A rematch is on offer.');
+    await bob.press('#cancel-room', 'Enter');
+    await untilText(ann, '#room-status', 'You won!');
+    assert.ok(await ann.isHidden('#rematch'));
   });
 });

@@ -66,7 +66,7 @@ describe('the kit', () => {
   it('a guest registers, signs out and signs in again, on a phone', { skip }, async (t) => {
     const page = await visit(t, cluster.url, PHONE);
     const { uuid } = await until(() => sessionOf(page));
-    await register(page, 'bob');
+    await register(page, 'bob ');
     await useAccount(page, 'rename', { name: 'Robert' });
     await page.reload();
     await untilText(page, '#account-button', 'Robert');
@@ -84,7 +84,7 @@ describe('the kit', () => {
     await page.waitForSelector('#account [name=password]:focus');
     await page.keyboard.press('Escape');
     await page.waitForSelector('#account', { state: 'detached' });
-    await useAccount(page, 'login', { userId: 'bob', password: 'correct horse' });
+    await useAccount(page, 'login', { userId: ' bob ', password: 'correct horse' });
     assert.equal((await sessionOf(page)).uuid, uuid);
     await untilText(page, '#account-button', 'Robert');
   });
@@ -197,6 +197,42 @@ describe('the kit', () => {
     await untilConnected(page);
     await untilText(page, '#cheat-result code', 'price_changed');
     assert.equal((await sessionOf(page)).uuid, uuid);
+  });
+
+  it('onPause tells of a hidden tab, a dialog, a slow call and an outage', { skip }, async (t) => {
+    const relay = await openRelay(t, cluster);
+    const expectedErrors = /^WebSocket connection to|net::ERR_/;
+    const page = await visit(t, `${relay.url}/console/`, { expectedErrors });
+    await page.evaluate(async () => {
+      const { onPause, openPage } = await import('/kit/kit.js');
+      const umpire = (globalThis.umpire = openPage());
+      await umpire.call('ping');
+      onPause(umpire, (pause) => (globalThis.pause = pause));
+    });
+    const untilPause = (pause) =>
+      until(() => page.evaluate((wanted) => globalThis.pause === wanted, pause));
+    // Headless Chromium hides no tab.
+    const setHidden = (value) => page.evaluate(`
+      Object.defineProperty(document, 'hidden', { value: ${value}, configurable: true });
+      document.dispatchEvent(new Event('visibilitychange'))`);
+
+    await setHidden(true);
+    await untilPause('away');
+    await page.click('#account-button');
+    await untilPause('dialog');
+    await page.keyboard.press('Escape');
+    await untilPause('away');
+    await setHidden(false);
+    await untilPause(null);
+
+    relay.silence();
+    await page.evaluate("void umpire.call('getSave', { slot: 'a' })");
+    await untilPause('slow');
+    relay.isDown = true;
+    relay.cut();
+    await untilPause('offline');
+    relay.isDown = false;
+    await untilPause(null);
   });
 });
 

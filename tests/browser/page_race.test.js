@@ -7,6 +7,7 @@ import {
 } from './support/pages.js';
 import { until } from './support/wait.js';
 
+const SHORT_PHONE = { ...PHONE, viewport: { width: 390, height: 667 } };
 const texts = (page, selector) => page.locator(selector).allTextContents();
 
 async function enter(page, fields) {
@@ -41,9 +42,11 @@ describe('the race page', () => {
   const visit = useBrowser();
 
   it('plays a race to its winners, and refuses the cheat', { skip }, async (t) => {
-    const page = await visit(t, `${cluster.url}/race/`, PHONE);
+    const page = await visit(t, `${cluster.url}/race/`, SHORT_PHONE);
     const race = await runRace(page, { names: 'pobi, 자동차경주, 🚗', rounds: '3', fuel: '2' });
     await assertShows(page, race, 3);
+    const { y, height } = await page.locator('#playback').boundingBox();
+    assert.ok(y + height <= SHORT_PHONE.viewport.height);
     const isCut = (names) => names.some((name) => name.scrollWidth > name.clientWidth);
     assert.ok(!(await page.$$eval('.lane .name', isCut)));
     assert.equal(await page.locator('.lane[data-outcome=NO_GAS]').count(), 3);

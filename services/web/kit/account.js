@@ -45,8 +45,7 @@ function registerSection(umpire) {
   const send = (fields) => umpire.register(fields).then(wordsOfEntry);
   const words = {
     invalid_payload:
-      'A username has no space at either end and no invisible characters. ' +
-      'Neither it nor the password may be very long.',
+      'A username has only visible characters. Neither it nor the password may be very long.',
   };
   return section(
     'Register',

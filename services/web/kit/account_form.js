@@ -72,6 +72,10 @@ export function form({ value, text, send, words, isDanger, leadsOn }, ...childre
 
   element.onsubmit = async (event) => {
     event.preventDefault();
+    // A phone's keyboard puts a space after a word that it completes.
+    for (const input of element.querySelectorAll('input')) {
+      if (input.type === 'text') input.value = input.value.trim();
+    }
     const fields = Object.fromEntries(new FormData(element));
     let focus = document.activeElement;
     fieldset.disabled = true;

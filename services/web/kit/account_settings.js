@@ -21,7 +21,7 @@ import { el } from './dom.js';
 export function nameSection(umpire) {
   /** @param {{name: string}} fields */
   async function send({ name }) {
-    const reply = await umpire.call('setName', { name: name.trim() });
+    const reply = await umpire.call('setName', { name });
     return `Other players now see you as ${reply.name}`;
   }
   const words = { invalid_payload: 'A name has 1 to 32 visible characters, and no @.' };

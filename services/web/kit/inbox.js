@@ -2,7 +2,7 @@
 import { el } from './dom.js';
 import { codeForm, livePanel, row, rowButton, rowList, setRows } from './live_panel.js';
 import { notify } from './notices.js';
-import { wordsOfGoods } from './room_words.js';
+import { wordsOfGoods } from './words.js';
 
 /** @typedef {Record<string, any>} Letter */
 
@@ -65,8 +65,6 @@ export function inboxPanel(umpire, { pages = {} } = {}) {
     const open =
       typeof page === 'string' &&
       el('a', { className: 'button small primary', href: `${page}#${data.roomId}` }, 'Open');
-    // On the room's own page, the board may be far above.
-    if (open) open.onclick = () => scrollTo(0, 0);
     const remove = () => umpire.call('deleteLetter', { id }).then(() => '');
     const detail = goods ? `Claimed: ${held}` : timeOf(sentAt);
     return row(id, text, detail, open, rowButton('Delete', () => act(remove)));

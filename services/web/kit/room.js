@@ -7,15 +7,8 @@ import { keepTrying } from './follow.js';
 import { notify } from './notices.js';
 import { onPlayer } from './page.js';
 import { roomListPanel } from './room_list.js';
-import {
-  listOf,
-  outcomeOf,
-  wordsOfCode,
-  wordsOfError,
-  wordsOfGoods,
-  wordsOfResult,
-  wordsOfTime,
-} from './room_words.js';
+import { outcomeOf, wordsOfCode, wordsOfError, wordsOfResult, wordsOfTime } from './room_words.js';
+import { listOf, wordsOfGoods } from './words.js';
 
 /**
  * @import { Room } from '../umpire/rooms.js'
@@ -33,6 +26,7 @@ import {
  */
 
 const CLOCK_TICK_MS = 250;
+const OFFER_POLL_MS = 5000;
 const HURRY_MS = 10_000;
 const ROOM_ID = /^#([a-z0-9-]+)\.[0-9a-z]{10}$/;
 const TONES = { Won: 'good', Lost: 'bad', Draw: 'info', 'Called off': 'info' };
@@ -54,6 +48,9 @@ export class RoomPage {
   #isBusy = false;
   #isMoving = false;
   #openings = 0;
+  /** The room's rematch has been withdrawn, or has begun. */
+  #isOfferOver = false;
+  #wasPlaying = false;
 
   #seats = el('ul', { className: 'seats' });
   #status = el('span', { id: 'room-status', role: 'status' });
@@ -73,7 +70,7 @@ export class RoomPage {
     addBot: this.#button('add-bot', 'Play a bot instead', () => this.room?.addBot()),
     cancel: this.#button('cancel-room', 'Cancel', () => this.#cancel()),
     rematch: this.#button('rematch', 'Rematch', () => this.#rematch(), 'primary'),
-    lobby: this.#button('new-game', 'New game', () => void (location.hash = '')),
+    lobby: this.#button('new-game', 'New game', () => this.#toLobby()),
     resign: this.#button('resign', 'Resign', () => this.#resign(), 'danger'),
   };
 
@@ -102,6 +99,7 @@ export class RoomPage {
     umpire.onState(() => this.#follow());
     umpire.on('connection', () => this.#learnNames(true));
     setInterval(() => this.#showClock(), CLOCK_TICK_MS);
+    setInterval(() => this.#checkOffer(), OFFER_POLL_MS);
     queueMicrotask(() => this.#show());
   }
 
@@ -204,6 +202,25 @@ export class RoomPage {
     location.hash = '';
   }
 
+  #toLobby() {
+    if (this.#isTimed && !this.#buttons.resign.hidden) {
+      notify('Your game goes on, and so does its clock: see My games.', 'warn');
+    }
+    location.hash = '';
+  }
+
+  /** A room names its rematch for good, so only that next room can say if it still waits. */
+  async #checkOffer() {
+    const { room } = this;
+    if (!room?.rematchId || room.seat === null) return;
+    if (this.#isOfferOver || this.#umpire.state !== 'connected') return;
+    const next = await this.#rooms.get(room.rematchId).catch(() => null);
+    next?.close();
+    if (room !== this.room || !next || next.phase === 'waiting') return;
+    this.#isOfferOver = true;
+    this.#show();
+  }
+
   async #rematch() {
     if (this.room) this.#enter(await this.room.rematch());
   }
@@ -243,11 +260,23 @@ export class RoomPage {
     this.room?.close();
     this.room = room;
     this.#problem = problem;
+    this.#isOfferOver = false;
     this.#question.abort();
     room?.onChange(() => this.#show());
     if (room) this.#game.onOpen?.(room);
     this.#learnNames(true);
+    this.#checkOffer();
     this.#show();
+    if (room) this.#bringIntoSight();
+  }
+
+  /** On a phone the lists of games and friends are far below the board. */
+  #bringIntoSight() {
+    if (this.element.getBoundingClientRect().top < 0) this.element.scrollIntoView();
+  }
+
+  get #isTimed() {
+    return Boolean(this.room?.deadline && !this.room.error && !this.#game.isUntimed?.(this.room));
   }
 
   /** @param {boolean} [again] */
@@ -284,7 +313,7 @@ export class RoomPage {
     const isSeated = room.seat !== null;
     if (room.result) {
       const outcome = outcomeOf(room.result, room.seat);
-      const canRepeat = isSeated && outcome !== 'Called off';
+      const canRepeat = isSeated && outcome !== 'Called off' && !this.#isOfferOver;
       const offer = canRepeat && room.rematchId ? ' A rematch is on offer.' : '';
       const text = wordsOfResult(room.result, room.seat, nameOf) + offer;
       const buttons = canRepeat ? ['rematch', 'lobby'] : ['lobby'];
@@ -316,8 +345,7 @@ export class RoomPage {
     const room = this.room?.error ? null : this.room;
     const focused = document.activeElement;
     const isAway = this.#umpire.state === 'reconnecting';
-    const isTimed = room?.deadline && !this.#game.isUntimed?.(room);
-    const offline = isTimed ? 'Offline. The clock still runs.' : 'Offline. Your game is kept.';
+    const offline = this.#isTimed ? 'Offline. The clock still runs.' : 'Offline. Your game is kept.';
     const { text, tone, buttons } = this.#scene();
     setText(this.#status, isAway && room ? offline : text);
     this.#line.className = `room-line ${isAway ? 'warn' : (tone ?? '')}`;
@@ -337,6 +365,9 @@ export class RoomPage {
     this.#showSeats(room);
     this.#showClock();
     this.#game.draw(hasBoard ? room : null);
+    const isPlaying = room?.phase === 'playing';
+    if (isPlaying && !this.#wasPlaying) this.#bringIntoSight();
+    this.#wasPlaying = isPlaying;
     // The keyboard's place must not vanish with the button that was pressed.
     if (this.element.contains(focused) && focused?.closest('[hidden]')) {
       this.#line.focus({ preventScroll: true });

@@ -1,8 +1,7 @@
 // What a room's page says, in a player's words and not the protocol's.
-import { formatNumber } from './dom.js';
-import { MOVED_ON, wordsOfError as plainWords } from './words.js';
+import { listOf, MOVED_ON, wordsOfError as plainWords } from './words.js';
 
-/** @import { Goods, Result } from '../umpire/rooms.js' */
+/** @import { Result } from '../umpire/rooms.js' */
 
 const NO_SEAT = 'This game has started without you.';
 
@@ -27,15 +26,6 @@ export const wordsOfCode = (code) => PROBLEMS[code] ?? 'That did not work. Try a
 
 /** @param {unknown} error */
 export const wordsOfError = (error) => plainWords(error, PROBLEMS);
-
-/** @param {string[]} words */
-export const listOf = (words) => new Intl.ListFormat('en').format(words);
-
-/** @param {Goods} goods */
-export function wordsOfGoods({ currencies, items }) {
-  const amounts = Object.entries({ ...currencies, ...items });
-  return listOf(amounts.map(([name, amount]) => `${formatNumber(amount)} ${name}`));
-}
 
 /** @param {number} ms */
 export function wordsOfTime(ms) {

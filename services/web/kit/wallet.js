@@ -1,7 +1,7 @@
 // The player's currencies and items, and the shop that sells more.
 import { el, formatNumber } from './dom.js';
 import { livePanel, row, rowButton, rowList, setRows } from './live_panel.js';
-import { listOf } from './room_words.js';
+import { listOf } from './words.js';
 
 /**
  * @import { Umpire, Wallet } from '../umpire/umpire.js'

@@ -1,5 +1,6 @@
-// What a refusal says to a player. The protocol's own messages are for programmers.
+// Refusals and goods in a player's words. The protocol's own messages are for programmers.
 import { UmpireError } from '../umpire/umpire.js';
+import { formatNumber } from './dom.js';
 
 /** @typedef {Record<string, string | null | undefined>} Words By code. */
 
@@ -51,4 +52,13 @@ export function wordsOfError(error, words) {
   if (!(error instanceof UmpireError)) throw error;
   if (error.switchedOff) return error.message;
   return { ...WORDS, ...words }[error.code] ?? error.message;
+}
+
+/** @param {string[]} words */
+export const listOf = (words) => new Intl.ListFormat('en').format(words);
+
+/** @param {import('../umpire/rooms.js').Goods} goods */
+export function wordsOfGoods({ currencies, items }) {
+  const amounts = Object.entries({ ...currencies, ...items });
+  return listOf(amounts.map(([name, amount]) => `${formatNumber(amount)} ${name}`));
 }

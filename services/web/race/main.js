@@ -35,6 +35,7 @@ async function startRace() {
     const { names, rounds, winners } = await umpire.call('race', payload);
     entry = payload;
     playback.start({ names, rounds, winners }, 0);
+    byId('playback').scrollIntoView({ block: 'nearest' });
   } catch (error) {
     byId('problem').textContent = wordsOfError(error, WORDS);
   } finally {
