@@ -43,6 +43,7 @@ describe("four-in-a-row's page", () => {
 
     await bob.tap('#rematch');
     await untilText(ann, '#room-status', 'You won! A rematch is on offer.');
+    await bob.waitForSelector('#cancel-room');
     await bob.press('#cancel-room', 'Enter');
     await untilText(ann, '#room-status', 'You won!');
     assert.ok(await ann.isHidden('#rematch'));

@@ -65,13 +65,15 @@ describe('the kit', () => {
 
   it('a guest registers, signs out and signs in again, on a phone', { skip }, async (t) => {
     const page = await visit(t, cluster.url, PHONE);
-    const { uuid } = await until(() => sessionOf(page));
+    const { uuid, token } = await until(() => sessionOf(page));
     await register(page, 'bob ');
     await useAccount(page, 'rename', { name: 'Robert' });
     await page.reload();
     await untilText(page, '#account-button', 'Robert');
     assert.equal(await page.evaluate('document.documentElement.scrollWidth'), PHONE.viewport.width);
 
+    // Until the gateway has heard of the registration, its cookie would bring the guest back.
+    await until(async () => (await post(cluster, request('ping'), token)).code === 'token_revoked');
     await useAccount(page, 'logout');
     await untilText(page, '#account-button', 'Sign in');
     assert.notEqual(await until(async () => (await sessionOf(page)).uuid), uuid);
