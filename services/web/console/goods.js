@@ -43,9 +43,9 @@ export function goodsIn(/** @type {FormData} */ form, /** @type {string} */ name
   const [ids, amounts] = [form.getAll(`${name}.id`), form.getAll(`${name}.amount`)];
   /** @type {Reply | undefined} */
   let goods;
-  form.getAll(name).forEach((choice, i) => {
+  form.getAll(name).forEach((chosen, i) => {
     if (!amounts[i]) return;
-    const [pocket, id] = `${choice}${ids[i] ?? ''}`.trim().split(/:(.*)/);
+    const [pocket, id] = `${chosen}${ids[i] ?? ''}`.trim().split(/:(.*)/);
     const held = ((goods ??= {})[pocket] ??= Object.create(null));
     held[id] = (held[id] ?? 0) + Number(amounts[i]);
   });

@@ -345,7 +345,7 @@ export class RoomPage {
     const room = this.room?.error ? null : this.room;
     const focused = document.activeElement;
     const isAway = this.#umpire.state === 'reconnecting';
-    const offline = this.#isTimed ? 'Offline. The clock still runs.' : 'Offline. Your game is kept.';
+    const offline = `Offline. ${this.#isTimed ? 'The clock still runs' : 'Your game is kept'}.`;
     const { text, tone, buttons } = this.#scene();
     setText(this.#status, isAway && room ? offline : text);
     this.#line.className = `room-line ${isAway ? 'warn' : (tone ?? '')}`;
