@@ -19,6 +19,8 @@ add_compile_definitions(_GNU_SOURCE UMPIRE_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wvla
                     -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Werror
                     -fstack-protector-strong)
+# A newer library may deprecate a call for which an older one has no replacement.
+add_compile_options(-Wno-error=deprecated-declarations)
 add_link_options(-Wl,--as-needed,-z,relro,-z,now)
 if(UMPIRE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
