@@ -1,4 +1,5 @@
 // The console: a lock, and behind it the view that the address names.
+import { ignoreDoubleTaps } from '../kit/controls.js';
 import { byId, el, setText } from '../kit/dom.js';
 import { mountFrame } from '../kit/frame.js';
 import { key } from './api.js';
@@ -123,6 +124,7 @@ for (const tab of byId('tabs').querySelectorAll('a')) {
   tab.onclick = () => void (tab.hash === location.hash && show());
 }
 connection.hidden = lockButton.hidden = true;
+ignoreDoubleTaps();
 mountFrame([connection, lockButton]);
 if (key.get()) unlock();
 else lock('');

@@ -3,28 +3,39 @@ import { umpire } from './client.js';
 import { Rooms } from './vendor/rooms.js';
 
 const HIGHEST = 60;
+const RETRY_MS = 3000;
 
 const rooms = new Rooms(umpire);
 /** @type {Awaited<ReturnType<typeof rooms.join>> | undefined} */
 let duel;
+const otherTabs = new BroadcastChannel('changes');
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let retry;
 
 const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /** @type {(action: () => Promise<unknown>) => () => Promise<unknown>} Shows why it is refused. */
 const attempt = (action) => () => {
   byId('problem').textContent = '';
-  return action().catch((error) => (byId('problem').textContent = error.message));
+  return action().catch((error) => {
+    byId('problem').textContent = error.message;
+    clearTimeout(retry);
+    if (error.switchedOff) retry = setTimeout(load, RETRY_MS);
+  });
 };
+
+// A double click or tap counts once, whatever has come under the finger by then.
+addEventListener('click', (event) => event.detail > 1 && event.stopPropagation(), true);
 
 /** @type {(button: HTMLElement, action: () => Promise<unknown>) => void} */
 function onClick(button, action) {
   let isWaiting = false;
-  // A double click counts once, and so do clicks while the server has yet to answer.
-  button.onclick = async ({ detail }) => {
-    if (detail > 1 || isWaiting) return;
+  button.onclick = async () => {
+    if (isWaiting) return;
     isWaiting = true;
     await attempt(action)();
     isWaiting = false;
+    otherTabs.postMessage(null);
   };
 }
 
@@ -71,8 +82,7 @@ function drawDuel() {
 
 function drawClock() {
   const ms = duel?.timeLeft() ?? null;
-  const left = ms === null ? '' : `${Math.ceil(ms / 1000)} s`;
-  byId('clock').textContent = umpire.state === 'reconnecting' ? 'Offline' : left;
+  byId('clock').textContent = ms === null ? '' : `${Math.ceil(ms / 1000)} s`;
 }
 
 async function drawWallet() {
@@ -130,7 +140,13 @@ onClick(byId('leave'), async () => {
 setInterval(drawClock, 250);
 addEventListener('hashchange', attempt(followAddress));
 
-// The player may have played on in another tab. A duel keeps itself current.
+// The player may have played on in another tab, or on another device. A duel keeps itself current.
 const load = attempt(() => Promise.all([duel ?? followAddress(), drawWallet(), drawRanks()]));
 document.addEventListener('visibilitychange', () => document.hidden || load());
-load();
+otherTabs.onmessage = load;
+umpire.on('connection', load);
+umpire.onSession((_, refusal) => refusal && (byId('problem').textContent = refusal.message));
+umpire.onState((state) => {
+  byId('connection').dataset.state = state;
+  byId('connection').textContent = state === 'connected' ? 'Online' : 'Offline';
+});

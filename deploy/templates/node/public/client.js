@@ -7,4 +7,4 @@ const SERVER = location.origin;
  * The rules type each call and its reply. Being in a comment, they are not sent to the browser.
  * @type {Umpire<typeof import('../rules.js').default>}
  */
-export const umpire = new Umpire(SERVER);
+export const umpire = new Umpire(SERVER, { timeoutMs: Infinity }); // A call outlasts any outage.
