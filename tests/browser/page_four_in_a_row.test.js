@@ -1,22 +1,12 @@
-// The page of the rooms tutorial in Chromium, served and run as the tutorial says.
+// The four-in-a-row example in Chromium, served and run as its README says.
 import assert from 'node:assert/strict';
-import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, it } from 'node:test';
-import { SOURCE_DIR, useCluster } from './support/cluster.js';
+import { useCluster } from './support/cluster.js';
+import { makeGame } from './support/new_game.js';
 import { PHONE, skip, untilText, useBrowser } from './support/pages.js';
 
-function installExample(folder) {
-  const game = join(folder, 'game');
-  cpSync(join(SOURCE_DIR, 'deploy/examples/four-in-a-row'), game, { recursive: true });
-  writeFileSync(join(game, 'package.json'), '{"type": "module"}');
-  mkdirSync(join(game, 'node_modules'));
-  symlinkSync(join(SOURCE_DIR, 'proto/js-worker'), join(game, 'node_modules/umpire-worker'));
-  return ['--worker', join(game, 'rules.js'), '--web', join(game, 'public')];
-}
-
 describe("four-in-a-row's page", () => {
-  const cluster = useCluster(installExample);
+  const cluster = useCluster((folder) => makeGame(folder, 'four-in-a-row'), null);
   const visit = useBrowser();
 
   it('is played to a line of four, with a spectator', { skip }, async (t) => {

@@ -7,12 +7,16 @@
 //   read(page)   Its state, as text that is the same in every tab
 //   inSight      Selectors of what must be on a phone's first screen after `start`
 //   handler      One that the page needs as it loads, or failing that for `provoke(page)`
+//   makeGame(folder)  Optional: puts the page's own game there, and gives `umpire up`'s options
+//   controls     Optional: a selector of those to tap, if not every button
+//   views        Optional: parts of the address under which it has other controls
 //   isPerTab     Optional: each tab has a state of its own
-//   isWatchOnly  Optional: it has no `act`, and is put through only small screens and outages
+//   isWatchOnly  Optional: it has no `act`, and `read` changes by itself
 //   whileAway(page), onReturn(page, seconds)   Optional: further checks around an outage
 //
-// `start` is also given the cluster. PAGES=race,duel picks pages, SHOTS=FOLDER keeps screenshots,
-// and MATRIX=1 adds the slow part, as tests/operations/pages does; OUTAGES=5 then shortens it.
+// `start` is also given `{cluster, view}`. PAGES=race,duel picks pages, SHOTS=FOLDER keeps
+// screenshots, and MATRIX=1 adds the slow part, as tests/operations/pages does; OUTAGES=5 then
+// shortens it.
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { describe, it } from 'node:test';
@@ -26,6 +30,8 @@ const { PAGES, SHOTS, MATRIX, OUTAGES = '5,70' } = process.env;
 const SCREENS = [[320, 568], [667, 375], ...(MATRIX ? [[360, 640], [568, 320], [844, 390]] : [])];
 const PROTOCOL_TEXT =
   /\b[a-z]+_[a-z]+\b|\bum[.:]\w|Gave up|Mis[Mm]atch|Not Found|No Stages|undefined|NaN|\[object/;
+const WORDED_PARTS =
+  '.bar, .stage, .side > :not(#messages, #cheat), #notices, dialog, main:not(.layout)';
 const OUTAGE_ERRORS = /WebSocket connection|net::ERR_/;
 const OPERATORS_WORDS = 'Back after tea';
 
@@ -39,11 +45,12 @@ const table = await Promise.all(
 async function look(row, page, step) {
   if (SHOTS) await page.screenshot({ path: `${SHOTS}/${row.name}-${step}.png` });
   if (row.isWatchOnly) return;
-  const parts = page.locator('.bar, .stage, .side > :not(#messages, #cheat), #notices, dialog');
+  const parts = page.locator(WORDED_PARTS);
   assert.doesNotMatch((await parts.allInnerTexts()).join('\n'), PROTOCOL_TEXT);
 }
 
 async function play(row, page) {
+  if (row.isWatchOnly) return;
   const before = await row.read(page);
   await row.act(page);
   await until(async () => (await row.read(page)) !== before);
@@ -84,11 +91,12 @@ async function checkScreens(row, page) {
 
 async function checkSecondTab(row, page) {
   const tab = await openTab(page);
-  await untilInStep(row, page, tab);
+  const compare = () => row.isWatchOnly || row.isPerTab || untilInStep(row, page, tab);
+  await compare();
   for (const actor of MATRIX ? [page, tab] : [page]) {
     await row.start(actor);
     await play(row, actor);
-    await untilInStep(row, page, tab);
+    await compare();
   }
   await look(row, tab, 'second-tab');
   await tab.close();
@@ -104,13 +112,16 @@ async function doubleTap(devTools, { x, y, width, height }, seconds) {
   }
 }
 
-async function checkDoubleTaps(row, page) {
+async function checkDoubleTaps(row, page, view = '') {
   const devTools = await page.context().newCDPSession(page);
-  const controls = page.locator('button:visible:enabled:not([data-rapid], [data-rapid] *)');
+  const buttons = row.controls ?? 'button:not([data-rapid], [data-rapid] *)';
+  const controls = page.locator(`:is(${buttons}):visible:enabled`);
   // The kit stops a click at the window, so the first count is of all and the second of the rest.
-  await page.evaluate(`addEventListener('mouseup', () => taps++, true);
-    document.addEventListener('click', (event) => (clicks += event.isTrusted), true)`);
-  for (let index = 0; index < (await controls.count()); index++) {
+  await page.evaluate(`globalThis.taps ??= (addEventListener('mouseup', () => taps++, true),
+    document.addEventListener('click', (event) => (clicks += event.isTrusted), true), 0)`);
+  for (let index = 0; ; index++) {
+    await row.start(page, view);
+    if (index >= (await controls.count())) return;
     const control = controls.nth(index);
     const label = await control.textContent();
     await control.evaluate((element) => element.scrollIntoView({ block: 'center' }));
@@ -121,18 +132,22 @@ async function checkDoubleTaps(row, page) {
     await until(() => page.evaluate(`taps === 2 || (taps === 1 && Date.now() > ${limit})`));
     assert.equal(await page.evaluate('clicks'), 1, `a double tap on ${label}`);
     await until(async () => (await page.locator('.messages .waiting').count()) === 0);
-    await look(row, page, `double-tap-${index}`);
+    await look(row, page, `double-tap-${view}${index}`);
     if (await page.locator('dialog[open]').count()) await page.keyboard.press('Escape');
-    await row.start(page);
   }
 }
 
 describe('every page', () => {
-  const cluster = useCluster(['--rate-limit', '0']);
+  const unlimited = ['--rate-limit', '0'];
+  const builtIn = useCluster(unlimited);
   const visit = useBrowser();
-  const rows = table.map((row) => ({ ...row, start: (page) => row.start(page, cluster) }));
+  const rows = table.map((row) => {
+    const options = (folder) => [...unlimited, ...row.makeGame(folder)];
+    const cluster = row.makeGame ? useCluster(options, null) : builtIn;
+    return { ...row, cluster, start: (page, view) => row.start(page, { cluster, view }) };
+  });
 
-  async function open(t, row, { url } = cluster) {
+  async function open(t, row, { url } = row.cluster) {
     const page = await visit(t, url + row.path, { ...PHONE, expectedErrors: OUTAGE_ERRORS });
     await row.start(page);
     return page;
@@ -142,20 +157,21 @@ describe('every page', () => {
     it(`${row.name} fits small screens, and follows a second tab`, { skip }, async (t) => {
       const page = await open(t, row);
       await checkScreens(row, page);
-      if (!row.isWatchOnly && !row.isPerTab) await checkSecondTab(row, page);
+      if (MATRIX || !(row.isWatchOnly || row.isPerTab)) await checkSecondTab(row, page);
     });
   }
   if (!MATRIX) return;
 
-  for (const row of rows.filter((each) => !each.isWatchOnly)) {
+  for (const row of rows) {
     it(`${row.name} takes a double tap on any control as one`, { skip }, async (t) => {
       const page = await open(t, row);
       await play(row, page);
-      await row.start(page);
-      await checkDoubleTaps(row, page);
+      for (const view of row.views ?? ['']) await checkDoubleTaps(row, page, view);
     });
 
+    if (!row.handler) continue;
     it(`${row.name} says why ${row.handler} is off, and recovers`, { skip }, async (t) => {
+      const { cluster } = row;
       const maintain = (verb, ...words) =>
         run(UMPIRE, 'maintenance', verb, row.handler, '--redis', cluster.redisUrl, ...words);
       await maintain('disable', '--message', OPERATORS_WORDS);
@@ -181,23 +197,27 @@ describe('every page', () => {
 
   for (const seconds of OUTAGES.split(',').map(Number)) {
     it(`all catch up after ${seconds} s offline in mid-action`, { skip }, async (t) => {
-      const relay = await openRelay(t, cluster);
-      const pages = new Map();
-      for (const row of rows) pages.set(row, await open(t, row, relay));
+      const [relays, pages] = [new Map(), new Map()];
+      for (const row of rows) {
+        if (!relays.has(row.cluster)) relays.set(row.cluster, await openRelay(t, row.cluster));
+        pages.set(row, await open(t, row, relays.get(row.cluster)));
+      }
       const onEach = (step) => Promise.all([...pages].map(([row, page]) => step(row, page)));
       await onEach((row, page) => row.start(page));
       const before = new Map(await onEach(async (row, page) => [row, await row.read(page)]));
 
-      relay.silence();
+      for (const relay of relays.values()) relay.silence();
       await onEach((row, page) => row.act?.(page));
-      relay.isDown = true;
-      relay.cut();
+      for (const relay of relays.values()) {
+        relay.isDown = true;
+        relay.cut();
+      }
       const outage = sleep(seconds * 1000);
       await onEach((_, page) => page.waitForSelector('#connection[data-state=reconnecting]'));
       await onEach((row, page) => row.whileAway?.(page));
       await outage;
       await onEach((row, page) => look(row, page, `offline-${seconds}`));
-      relay.isDown = false;
+      for (const relay of relays.values()) relay.isDown = false;
 
       await onEach((_, page) => untilConnected(page));
       for (const [row, page] of pages) {

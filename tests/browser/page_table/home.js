@@ -1,4 +1,5 @@
 export const path = '/';
+export const handler = 'getLeaderboard';
 export const isWatchOnly = true;
 export const inSight = ['#account-button', 'h1'];
 export const start = (page) => page.waitForSelector('#leaderboard li');

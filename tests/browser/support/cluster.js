@@ -101,9 +101,9 @@ export class Cluster {
 }
 
 /** A cluster that runs for as long as the enclosing `describe`. */
-export function useCluster(options) {
+export function useCluster(options, pack) {
   const cluster = new Cluster();
-  before(() => cluster.start(options));
+  before(() => cluster.start(options, pack));
   after(() => cluster.stop());
   return cluster;
 }

@@ -1,6 +1,6 @@
 // A game that `umpire new` makes in a temporary folder, and two players' pages for it.
-import { execFile } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { execFile, execFileSync } from 'node:child_process';
+import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -27,6 +27,16 @@ export async function newGame(name, language) {
   const parent = mkdtempSync(join(tmpdir(), 'umpire-new-'));
   await shell(parent, `umpire new ${name} --lang ${language}`);
   return join(parent, name);
+}
+
+/** Makes a game in JavaScript, with any example copied over it. Gives `umpire up`'s options. */
+export function makeGame(parent, example) {
+  execFileSync(UMPIRE, ['new', 'seek', '--lang', 'js'], { cwd: parent, env, stdio: 'ignore' });
+  const game = join(parent, 'seek');
+  if (example) cpSync(join(SOURCE_DIR, 'deploy/examples', example), game, { recursive: true });
+  mkdirSync(join(game, 'node_modules'));
+  symlinkSync('../vendor/umpire-worker', join(game, 'node_modules/umpire-worker'));
+  return ['--game', game];
 }
 
 /** Serves a `newGame` until the test ends, and then removes it. Both pages are still blank. */
