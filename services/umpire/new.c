@@ -178,7 +178,7 @@ static bool update_game(const char *share, const char *game) {
     if (!join(&path, game, "package.json") ||
         !copy_vendored(share, game, access(path.string, F_OK) == 0))
         return false;
-    printf("Updated Umpire's files in %s.\n", game);
+    printf("Updated Umpire's files in '%s'.\n", game);
     return true;
 }
 
