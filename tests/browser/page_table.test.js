@@ -142,7 +142,7 @@ describe('every page', () => {
   const builtIn = useCluster(unlimited);
   const visit = useBrowser();
   const rows = table.map((row) => {
-    const options = (folder) => [...unlimited, ...row.makeGame(folder)];
+    const options = (parent) => [...unlimited, ...row.makeGame(parent)];
     const cluster = row.makeGame ? useCluster(options, null) : builtIn;
     return { ...row, cluster, start: (page, view) => row.start(page, { cluster, view }) };
   });
