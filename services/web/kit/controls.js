@@ -9,7 +9,7 @@ const FINGER_PIXELS = 30;
  * Within an element that has `data-rapid`, such as a board, every click counts.
  */
 export function ignoreDoubleTaps() {
-  /** @type {{event: MouseEvent, board: Element | null} | null} */
+  /** @type {{event: MouseEvent, board: Element | null, isOnButton: boolean} | null} */
   let first = null;
   let isTouch = false;
   let isSecond = false;
@@ -24,7 +24,10 @@ export function ignoreDoubleTaps() {
       !(board && board === first.board) &&
       event.timeStamp - first.event.timeStamp < DOUBLE_TAP_MS &&
       Math.hypot(event.x - first.event.x, event.y - first.event.y) < FINGER_PIXELS;
-    if (!isSecond) first = { event, board };
+    const isOnButton = event.target instanceof Element && event.target.closest('button') !== null;
+    if (!isSecond) first = { event, board, isOnButton };
+    // It would select a word of what the button has just shown.
+    else if (first?.isOnButton) event.preventDefault();
   }
 
   /** @param {MouseEvent} event One that a key or a script made has no `detail`. */
