@@ -131,6 +131,7 @@ async function checkDoubleTaps(row, page, view = '') {
     const limit = Date.now() + 1000;
     await until(() => page.evaluate(`taps === 2 || (taps === 1 && Date.now() > ${limit})`));
     assert.equal(await page.evaluate('clicks'), 1, `a double tap on ${label}`);
+    if (!row.makeGame) assert.equal(await page.evaluate('String(getSelection())'), '', label);
     await until(async () => (await page.locator('.messages .waiting').count()) === 0);
     await look(row, page, `double-tap-${view}${index}`);
     if (await page.locator('dialog[open]').count()) await page.keyboard.press('Escape');

@@ -1,3 +1,4 @@
+import { clickIfShown } from '../support/pages.js';
 import { until } from '../support/wait.js';
 
 export const path = '/duel/';
@@ -9,7 +10,6 @@ export const read = (page) =>
 
 export const start = (page) =>
   until(async () => {
-    const button = page.locator('#play-bot:visible, [data-phase=ended] #new-game');
-    await button.evaluateAll(([first]) => first?.click());
+    await clickIfShown(page, '#play-bot, [data-phase=ended] #new-game');
     return (await page.textContent('#room-status')) === 'Your turn';
   });

@@ -1,6 +1,10 @@
 import { makeGame as make } from '../support/new_game.js';
+import { untilText } from '../support/pages.js';
+import { start } from './duel.js';
 
-export { start } from './duel.js';
+const TURN_SECONDS = 30;
+
+export { start };
 export const makeGame = (folder) => make(folder, 'four-in-a-row');
 export const path = '/';
 export const handler = 'listRooms';
@@ -9,3 +13,10 @@ export const act = (page) =>
   page.locator('.column:has(span:not([data-seat]))').first().press('Enter');
 export const read = (page) =>
   page.$$eval('.column', (columns) => columns.map((column) => column.ariaLabel).join());
+
+export async function onReturn(page, seconds) {
+  if (seconds < TURN_SECONDS) return;
+  await untilText(page, '#room-status', /time/);
+  await start(page);
+  await act(page);
+}

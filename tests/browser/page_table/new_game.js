@@ -1,3 +1,4 @@
+import { clickIfShown } from '../support/pages.js';
 import { until } from '../support/wait.js';
 
 export { makeGame } from '../support/new_game.js';
@@ -17,7 +18,7 @@ export async function read(page) {
 /** A round alone, outside any duel. */
 export const start = (page) =>
   until(async () => {
-    await page.locator('#leave:visible, #again:visible').evaluateAll(([first]) => first?.click());
+    await clickIfShown(page, '#leave, #again');
     const shown = await page.locator('#status, #wallet').allTextContents();
     return /^Which number.*Coins/.test(shown.join());
   });

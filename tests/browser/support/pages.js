@@ -105,6 +105,10 @@ export async function untilInSight(page, selector) {
   }).catch(() => assert.fail(`${selector} is out of sight`));
 }
 
+/** Clicks the first that shows, if any. It looks and clicks at once, since a page may move on. */
+export const clickIfShown = (page, selector) =>
+  page.$$eval(selector, (all) => all.find((each) => each.checkVisibility())?.click());
+
 export const untilConnected = (page) => page.waitForSelector('#connection[data-state=connected]');
 
 /**
