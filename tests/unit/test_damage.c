@@ -1,5 +1,4 @@
 // Stored data that is not as we wrote it is refused, and takes no worker with it.
-#include "codec/json.h"
 #include "games/defense/rules.h"
 #include "games/run.h"
 #include "games/services.h"

@@ -1,6 +1,5 @@
 // The parts of `umpire load` that need no cluster: its timetable, framing, ledger and scripts.
 #include "codec/decode.h"
-#include "codec/json.h"
 #include "codec/writer.h"
 #include "games/ledger.h"
 #include "services/umpire/load/script.h"

@@ -1,9 +1,7 @@
 // Games played through the real handlers leave replays that give the same score, after a trip
 // through JSON; a replay that has been tampered with does not.
-#include "codec/decode.h"
-#include "codec/json.h"
+#include "codec/writer.h"
 #include "games/defense/defense.h"
-#include "games/run.h"
 #include "proto/limits.h"
 #include "services/minesweeper/service.h"
 #include "support/defender.h"

@@ -1,10 +1,7 @@
 // Tables saved as CSV or TSV, and files that only look like them.
-#include "content/compile.h"
 #include "pack/sheet.h"
 #include "support/check.h"
 #include "support/packs.h"
-
-#include <stdio.h>
 
 static const char *parse(test_pack_outcome *self, um_text bytes) {
     um_table table = {.place = "t.csv"};
