@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
 import { handlers as ids } from '../../proto/js/umpire.js';
+import { refusalOf } from './support/client.js';
 import { SOURCE_DIR, useCluster } from './support/cluster.js';
 import { driveCSharp, driveJavaScript, fileStorage, lacksCSharp } from './support/drivers.js';
 import { openMeddler } from './support/meddler.js';
@@ -15,7 +16,6 @@ const PATIENT = { timeoutMs: 90_000, replyTimeoutMs: 30_000, heartbeatMs: NEVER_
 const [MOVE, GET_ROOM] = [304, 305];
 const password = 'correct horse';
 
-const refusalOf = (call) => call.then(() => assert.fail('it succeeded'), (error) => error);
 const idsIn = (requests) => [...new Set(requests.map(({ requestId }) => requestId))];
 
 // A slot can be made only once, so a save that is applied a second time is refused.

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import WebSocket from 'ws';
 import { Umpire, handlers } from '../../proto/js/umpire.js';
+import { memoryStorage } from './support/client.js';
 import { useCluster } from './support/cluster.js';
 import { handlers as builtIn } from './support/handlers.js';
 import { playDefense } from './support/play.js';
@@ -17,16 +18,6 @@ function open(t, { url }, options) {
   const client = new Umpire(url, { WebSocket, ...options });
   t.after(() => client.close());
   return client;
-}
-
-function memoryStorage() {
-  const items = new Map();
-  return {
-    items,
-    getItem: (key) => items.get(key) ?? null,
-    setItem: (key, value) => items.set(key, value),
-    removeItem: (key) => items.delete(key),
-  };
 }
 
 /** A WebSocket class that records the requests and replies that pass, in order. */

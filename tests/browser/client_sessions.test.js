@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import WebSocket from 'ws';
 import { Umpire } from '../../proto/js/umpire.js';
+import { memoryStorage, refusalOf } from './support/client.js';
 import { UMPIRE, run, useCluster } from './support/cluster.js';
 import { openRelay } from './support/relay.js';
 import { until } from './support/wait.js';
@@ -19,21 +20,11 @@ function open(t, { url }, options) {
   return client;
 }
 
-function memoryStorage() {
-  const items = new Map();
-  return {
-    getItem: (key) => items.get(key) ?? null,
-    setItem: (key, value) => items.set(key, value),
-    removeItem: (key) => items.delete(key),
-  };
-}
-
 /** Each word has a slot of its own. */
 const save = (client, slot, options) =>
   client.call('putSave', { slot, version: 0, data: slot }, options);
 const load = async (client) =>
   (await client.call('listSaves')).saves.map(({ slot }) => slot).sort();
-const refusalOf = (call) => call.then(() => assert.fail('it succeeded'), (error) => error);
 const untilRefused = (cluster, token) =>
   until(async () => (await post(cluster, request('getWallet'), token)).code);
 

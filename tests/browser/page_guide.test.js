@@ -1,17 +1,12 @@
 // The word game of docs/guide, put together from its pages as they say, and played in Chromium.
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { SOURCE_DIR } from './support/cluster.js';
+import { blocks } from './support/manual.js';
 import { LINK, newGame, serveGame, shell, shows } from './support/new_game.js';
 import { skip } from './support/pages.js';
 import { until } from './support/wait.js';
-
-function blocks(page, language) {
-  const text = readFileSync(join(SOURCE_DIR, `docs/guide/${page}.md`), 'utf8');
-  return [...text.matchAll(new RegExp(`\`\`\`${language}\n([^]*?)\`\`\``, 'g'))].map((m) => m[1]);
-}
 
 // Puts the code above the line with that text, or with an offset of 1 below it.
 function insert(file, text, code, offset = 0) {
@@ -25,19 +20,19 @@ function insert(file, text, code, offset = 0) {
 const withLastLine = (file, code) => file.replace(/.*\n$/, () => code);
 
 function pageFiles() {
-  const [reads, buttons] = blocks('players', 'js');
-  const [duel, move] = blocks('multiplayer', 'js');
-  let main = blocks('page', 'js')[0] + buttons + duel + blocks('records', 'js')[0];
+  const [reads, buttons] = blocks('guide/players', 'js');
+  const [duel, move] = blocks('guide/multiplayer', 'js');
+  let main = blocks('guide/page', 'js')[0] + buttons + duel + blocks('guide/records', 'js')[0];
   main = insert(insert(main, 'function refresh', reads, 1), 'function guess', move, 1);
-  return { 'public/index.html': blocks('page', 'html')[0], 'public/main.js': main };
+  return { 'public/index.html': blocks('guide/page', 'html')[0], 'public/main.js': main };
 }
 
 function typeScriptFiles() {
-  const [first, check] = blocks('rules', 'ts');
-  const [hint, score] = blocks('players', 'ts');
-  const [duel, duelCheck] = blocks('multiplayer', 'ts');
-  const [send, handlers] = blocks('records', 'ts');
-  let rules = withLastLine(first, blocks('content', 'ts')[0]);
+  const [first, check] = blocks('guide/rules', 'ts');
+  const [hint, score] = blocks('guide/players', 'ts');
+  const [duel, duelCheck] = blocks('guide/multiplayer', 'ts');
+  const [send, handlers] = blocks('guide/records', 'ts');
+  let rules = withLastLine(first, blocks('guide/content', 'ts')[0]);
   rules = insert(rules, 'call.grant(', score + send);
   rules = insert(rules, "serve('daily', {", handlers + duel + hint, 1);
   return {
@@ -47,11 +42,11 @@ function typeScriptFiles() {
 }
 
 function cFiles() {
-  const [first, check] = blocks('rules', 'c');
-  const [hint, hintRow, score] = blocks('players', 'c');
-  const [duel, main] = blocks('multiplayer', 'c');
-  const [send, functions, rows] = blocks('records', 'c');
-  let rules = withLastLine(first, blocks('content', 'c')[0]);
+  const [first, check] = blocks('guide/rules', 'c');
+  const [hint, hintRow, score] = blocks('guide/players', 'c');
+  const [duel, main] = blocks('guide/multiplayer', 'c');
+  const [send, functions, rows] = blocks('guide/records', 'c');
+  let rules = withLastLine(first, blocks('guide/content', 'c')[0]);
   rules = insert(rules, 'um_grant(', score + send);
   rules = insert(rules, 'handlers[]', hint + functions);
   rules = insert(rules, 'handlers[]', rows + hintRow, 1);

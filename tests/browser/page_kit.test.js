@@ -1,8 +1,9 @@
 // What all the pages share, in Chromium: accounts, names, the panels, and faults.
 import assert from 'node:assert/strict';
-import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
-import { QUICK_PACK, SOURCE_DIR, UMPIRE, run, useCluster } from './support/cluster.js';
+import { QUICK_PACK, UMPIRE, run, useCluster } from './support/cluster.js';
+import { blocks } from './support/manual.js';
 import {
   HOSTILE_NAME,
   PHONE,
@@ -239,8 +240,7 @@ describe('the kit', () => {
 });
 
 describe('a page of your own', () => {
-  const manual = readFileSync(`${SOURCE_DIR}docs/reference/kit.md`, 'utf8');
-  const example = (language) => manual.split(`\`\`\`${language}\n`)[1].split('```')[0];
+  const example = (language) => blocks('reference/kit', language)[0];
   const cluster = useCluster((folder) => {
     mkdirSync(`${folder}/public`);
     writeFileSync(`${folder}/public/index.html`, example('html'));

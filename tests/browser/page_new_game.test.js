@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { LINK, newGame, serveGame, shell, shows } from './support/new_game.js';
+import { skip } from './support/pages.js';
 import { until } from './support/wait.js';
 
 const SETUPS = { ts: LINK, js: LINK, c: 'cmake -B build; cmake --build build' };
@@ -52,7 +53,8 @@ async function duel(pages) {
 }
 
 for (const [language, setup] of Object.entries(SETUPS)) {
-  test(`the game in ${language} is played alone, with a friend and with a bot`, async (t) => {
+  const name = `the game in ${language} is played alone, with a friend and with a bot`;
+  test(name, { skip }, async (t) => {
     const folder = await newGame('seek', language);
     await shell(folder, setup);
     const { url, ann, bob } = await serveGame(t, folder);

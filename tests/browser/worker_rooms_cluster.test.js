@@ -1,13 +1,14 @@
 // Games in JavaScript as their authors meet them: the manual's files, the types and a real cluster.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { Cluster, env, SOURCE_DIR, UMPIRE } from './support/cluster.js';
 import { serverCall } from './support/hosted.js';
+import { blocks } from './support/manual.js';
 import { until } from './support/wait.js';
 import { assertHas, openWs, post } from './support/wire.js';
 
@@ -106,17 +107,12 @@ rig.advance(1);
 assert.deepEqual(rig.result, { winners: [0], ranking: [[0], [1]], reason: 'timeout' });
 `;
 
-function blocksOf(page, language) {
-  const text = readFileSync(join(SOURCE_DIR, 'docs', page), 'utf8');
-  return [...text.matchAll(new RegExp(`\`\`\`${language}\n([^]*?)\`\`\``, 'g'))].map((m) => m[1]);
-}
-
 describe('games in JavaScript', () => {
   const cluster = new Cluster();
   const folder = mkdtempSync(join(tmpdir(), 'umpire-rooms-'));
   const project = join(folder, 'four-in-a-row');
-  const commands = blocksOf(`../${EXAMPLE}/README.md`, 'sh');
-  const files = blocksOf('reference/rooms.md', 'js');
+  const commands = blocks(`../${EXAMPLE}/README`, 'sh');
+  const files = blocks('reference/rooms', 'js');
   const fileNamed = (name) => files.find((code) => code.startsWith(`// ${name}\n`));
   const outsider = {
     ...env,

@@ -6,12 +6,12 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before } from 'node:test';
 import { promisify } from 'node:util';
 import { Cluster, UMPIRE, run } from './cluster.js';
+import { freePorts } from './tcp.js';
 import { until } from './wait.js';
 
 const TARGET = process.env.CONSOLE_TARGET ?? '';
@@ -19,14 +19,6 @@ const PRIMARIES = 3;
 
 /** For `skip`, in a test that signals a process, or puts one beside the cluster. */
 export const isRemote = TARGET.startsWith('https://') && 'needs the processes on this machine';
-
-async function freePorts(count) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => String(server.address().port));
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
-}
 
 class Local extends Cluster {
   umpire = async (...words) => (await run(UMPIRE, ...words, '--redis', this.redisUrl)).trim();

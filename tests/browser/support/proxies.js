@@ -3,16 +3,16 @@ import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { SOURCE_DIR, env } from './cluster.js';
+import { blocks } from './manual.js';
+import { freePorts } from './tcp.js';
 import { until } from './wait.js';
 import { http } from './wire.js';
 
 const source = (path) => readFileSync(SOURCE_DIR + path, 'utf8');
-const fromManual = (language) =>
-  source('docs/operating/web.md').split(`\`\`\`${language}\n`)[1].split('```')[0];
+const fromManual = (language) => blocks('operating/web', language)[0];
 
 // Each gives its configuration and its arguments. Only addresses and paths differ from the source.
 const setups = {
@@ -51,18 +51,10 @@ function edgeNetworks(edge) {
   return execFileSync('sh', ['-c', `${line}; printf %s "$EDGE_NETWORKS"`], options);
 }
 
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
-
 /** Puts the proxy in front of `behind.port` until the test ends. */
 export async function openProxy(t, name, behind, edge = '') {
   const folder = mkdtempSync(join(tmpdir(), 'umpire-proxy-'));
-  const port = await freePort();
+  const [port] = await freePorts(1);
   const file = join(folder, 'configuration');
   const [configuration, words] = setups[name](port, `127.0.0.1:${behind.port}`, file);
   writeFileSync(file, configuration);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What the checks of scaling share. Source it after common.sh.
+# Starts, scales and reaches Compose's services. Source it after common.sh.
 
 # Usage: put_first SERVICE...
 # Gives them the CPU ahead of other work. Shares count among siblings only, so the containers go at
