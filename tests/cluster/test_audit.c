@@ -120,7 +120,7 @@ static gamer *start_with_defender(cluster *c) {
     return new_defender(c);
 }
 
-// Ranked with one point. No worker is left afterwards, so nothing sweeps an outbox.
+// Ranked with one point.
 static gamer *start_with_ranked_runner(cluster *c) {
     cluster_start(c, (cluster_plan){.content = QUICK_PACK,
                                     .workers = WORDS("stage-validator", "score", "boards")});

@@ -3,10 +3,11 @@
 #include "auth/personal.h"
 #include "support/fleet.h"
 #include "support/gamer.h"
+#include "support/loopback.h"
 #include "support/operator.h"
 
-#include <arpa/inet.h>
 #include <stdio.h>
+#include <sys/socket.h>
 
 typedef struct {
     cluster *cluster;
@@ -16,11 +17,7 @@ typedef struct {
 
 static const um_value *post(const desk *self, const char *name, const char *body) {
     cluster *c = self->cluster;
-    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    struct sockaddr_in gateway = {.sin_family = AF_INET,
-                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK),
-                                  .sin_port = htons((uint16_t)c->gateways[0].http_port)};
-    assert_int_equal(connect(fd, (struct sockaddr *)&gateway, sizeof gateway), 0);
+    int fd = loopback_dial(c->gateways[0].http_port);
     struct timeval patience = {.tv_sec = WAIT_PATIENCE_MS / 1000};
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     dprintf(fd,

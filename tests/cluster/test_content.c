@@ -17,9 +17,7 @@ static um_text must(cluster *c, const char *const *words) {
 }
 
 static void assert_fails(cluster *c, const char *const *words, const char *reason) {
-    subprocess *ended = cluster_run(c, WAIT_PATIENCE_MS, content(c, words));
-    assert_int_equal(ended->status, 1);
-    assert_contains(subprocess_errors(ended), reason);
+    cluster_must_fail(c, content(c, words), 1, reason);
 }
 
 static const char *id_in(cluster *c, um_text output) {

@@ -6,7 +6,6 @@
 #include "support/gamer.h"
 #include "support/operator.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #define ANN "{\"userId\":\"ann\",\"password\":\"ann's password\"}"

@@ -17,14 +17,9 @@
 
 enum { KEPT_DAYS = 732 };
 
-static store *open_store(cluster *c) {
-    um_problem why;
-    return store_new(c->redis_url, &why);
-}
-
 // As cluster_redis, on any kind of Redis.
 static const um_value *ask(cluster *c, const char *format, ...) {
-    store *redis = open_store(c);
+    store *redis = fleet_store(c->redis_url);
     va_list arguments;
     va_start(arguments, format);
     const um_value *reply = store_vcommand(redis, c->memory, format, arguments);
@@ -69,7 +64,7 @@ static gamer *new_guest(cluster *c, int days) {
                                            scores_encode(um_text_of("own"), &row, NULL, &out));
     entry.deadline_ms = days_ago(-1);
     um_open_array(&pushes, NULL);
-    store *redis = open_store(c);
+    store *redis = fleet_store(c->redis_url);
     assert_true(scores_apply(redis, c->memory, &entry, 1, &pushes));
     store_destroy(&redis);
     writer_fini(&out);
@@ -100,7 +95,7 @@ static void visit(const gamer *player, int days) {
     cluster *c = player->cluster;
     keyring keys;
     um_problem why;
-    store *redis = open_store(c);
+    store *redis = fleet_store(c->redis_url);
     assert_true(keyring_load(redis, c->memory, &keys, &why));
     store_destroy(&redis);
     token_claims claims = {gamer_id(player), .expires_ms = days_ago(days) + TOKEN_GUEST_LIFE_MS};

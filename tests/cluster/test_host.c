@@ -6,7 +6,6 @@
 #include "umpire/codes.h"
 
 #include <signal.h>
-#include <string.h>
 
 enum { MATES = 6 };
 // Only a test of a hang needs the usual wait for a result, which a busy machine may use up.

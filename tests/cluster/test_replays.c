@@ -1,7 +1,6 @@
 // Replays on real processes: from play to getReplay and `umpire replay`, and what ends them.
 #include "auth/personal.h"
 #include "codec/decode.h"
-#include "codec/json.h"
 #include "services/minesweeper/minefield.h"
 #include "services/umpire/replay.h"
 #include "store/boards.h"

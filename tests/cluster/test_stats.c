@@ -2,7 +2,6 @@
 // STATS_CROWD multiplies the players of the month.
 #include "base/process.h"
 #include "proto/handlers.h"
-#include "store/keys.h"
 #include "store/stats.h"
 #include "support/fake_store.h"
 #include "support/fake_worker.h"

@@ -4,8 +4,6 @@
 #include "support/redis_log.h"
 
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { START_GOLD = 1000000000, TOWER_PRICE = 100, CUT_AFTER_BYTES = 9 };
 

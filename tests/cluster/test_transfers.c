@@ -9,7 +9,6 @@
 #include "umpire/options.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 // cmocka has no other way to hand these to a test.
 static struct {

@@ -5,8 +5,6 @@
 #include "support/tutorial.h"
 #include "umpire/codes.h"
 
-#include <string.h>
-
 enum { CLAIMS = 50, FIRST_REWARD = 100 };
 
 // Sends a claim again, as a client does, until its reply is final. True if that was a success.

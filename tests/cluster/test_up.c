@@ -8,8 +8,6 @@
 
 #define DEFAULT_PACK (SOURCE_DIR "/deploy/content/default")
 
-enum { GET_STATE = 6, NEW_BOARD = 71, RACE = 81 };
-
 static const char *make_pack(cluster *c, const char *name) {
     cluster_write_file(c, cluster_text(c, "%s/custom/name.json", name),
                        cluster_text(c, "\"%s\"", name));
@@ -83,15 +81,15 @@ static void the_workers_are_those_of_the_current_pack(cluster *c) {
     assert_contains(subprocess_errors(up), "keeping pack");
     assert_int_equal(um_count(um_get(cluster_status(c, 0), "services")), 5);
     gamer *ann = gamer_new(c, 0);
-    assert_true(is_unknown(ann, GET_STATE) && is_unknown(ann, NEW_BOARD));
+    assert_true(is_unknown(ann, HANDLER_GET_STATE) && is_unknown(ann, HANDLER_NEW_BOARD));
 
     cluster_write_file(c, "mine/pack.json", "{\"games\":[\"minesweeper\",\"race\"]}");
     outsider_run(c, "umpire content push mine");
-    wait_until(succeeds(ann, NEW_BOARD));
-    assert_true(is_unknown(ann, GET_STATE) && is_unknown(ann, RACE));
+    wait_until(succeeds(ann, HANDLER_NEW_BOARD));
+    assert_true(is_unknown(ann, HANDLER_GET_STATE) && is_unknown(ann, HANDLER_RACE));
     outsider_run(c, "umpire scale race=1 score=2 --data data");
     assert_int_equal(um_count(cluster_workers(c, 0, "score")), 2);
-    assert_false(is_unknown(ann, RACE));
+    assert_false(is_unknown(ann, HANDLER_RACE));
 }
 
 static void workers_scaled_to_none_are_gone_unless_one_runs_by_hand(cluster *c) {
@@ -102,14 +100,14 @@ static void workers_scaled_to_none_are_gone_unless_one_runs_by_hand(cluster *c) 
                         "--redis", outsider_run(c, "cat data/redis.url").data));
     wait_until(um_count(cluster_workers(c, 0, "minesweeper")) == 2);
     outsider_run(c, "umpire scale minesweeper=0 stage-validator=0 score=0 --data data");
-    wait_until(is_unknown(ann, GET_STATE));
+    wait_until(is_unknown(ann, HANDLER_GET_STATE));
     for (int handler = 11; handler <= 14; handler++)
         wait_until(is_unknown(ann, handler));
-    assert_true(succeeds(ann, NEW_BOARD));
+    assert_true(succeeds(ann, HANDLER_NEW_BOARD));
     assert_matches(cluster_status(c, 0), "{\"ready\":true}");
 
     outsider_run(c, "umpire scale stage-validator=1 score=1 --data data");
-    assert_true(succeeds(ann, GET_STATE));
+    assert_true(succeeds(ann, HANDLER_GET_STATE));
 }
 
 static void workers_may_join_by_the_socket_in_the_data_folder(cluster *c) {

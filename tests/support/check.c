@@ -1,7 +1,6 @@
 #include "support/check.h"
 
 #include "codec/decode.h"
-#include "codec/json.h"
 
 static bool matches(const um_value *actual, const um_value *expected) {
     um_type type = um_type_of(expected);

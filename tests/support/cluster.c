@@ -2,7 +2,6 @@
 #include "support/cluster.h"
 
 #include "base/process.h"
-#include "codec/json.h"
 #include "store/store.h"
 #include "umpire/base.h"
 

@@ -56,7 +56,7 @@ typedef struct {
 
 // --- Starting a cluster
 
-// The names of the workers, ending with NULL.
+// The names of the workers, all but "social", ending with NULL.
 extern const char *const cluster_services[];
 
 // Runs `umpire up` and waits for `ready`. `options` is WORDS(...) or NULL, and may override the

@@ -1,6 +1,5 @@
 #include "support/crowd.h"
 
-#include "codec/json.h"
 #include "codec/writer.h"
 #include "proto/handlers.h"
 

@@ -93,7 +93,6 @@ static bool load_documents(player_store *interface, um_arena *memory, document_r
 static const um_value *receipts(player_store *interface, um_arena *memory, player_id id,
                                 receipt_list which) {
     fake_store *self = of(interface);
-    self->receipt_reads++;
     if (self->health == FAKE_STORE_DOWN)
         return NULL;
     const stored_player *player = find_or_add(self, id);
@@ -112,7 +111,6 @@ static const um_value *receipts(player_store *interface, um_arena *memory, playe
 static const um_value *ledger(player_store *interface, um_arena *memory, player_id id,
                               um_text field) {
     fake_store *self = of(interface);
-    self->ledger_reads++;
     if (self->health == FAKE_STORE_DOWN)
         return NULL;
     um_writer out = {0};

@@ -34,8 +34,8 @@ typedef struct {
     // Each leaves a check of deliveries out, to show what it is for.
     bool ignores_marks, ignores_delivery_deadlines;
 
-    size_t loads, document_reads, receipt_reads, ledger_reads, commits; // calls
-    size_t writes, effects;                                             // that were made
+    size_t loads, document_reads, commits; // calls
+    size_t writes, effects;                // that were made
 } fake_store;
 
 // The clock is borrowed.

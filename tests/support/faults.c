@@ -40,7 +40,7 @@ typedef struct {
 
 #define HOSTED_SERVICE "tally"
 
-// Every worker of Umpire's own, and then one in JavaScript.
+// Each of cluster_services, and then one in JavaScript.
 static size_t count_services(void) {
     size_t count = 0;
     while (cluster_services[count])

@@ -1,7 +1,7 @@
 #include "support/gamer.h"
 
 #include "codec/decode.h"
-#include "codec/json.h"
+#include "codec/writer.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,5 @@
 #include "support/post.h"
 
-#include "codec/json.h"
 #include "support/check.h"
 #include "umpire/base.h"
 

@@ -2,7 +2,6 @@
 
 #include "base/request_id.h"
 #include "codec/decode.h"
-#include "codec/json.h"
 #include "codec/writer.h"
 #include "support/post.h"
 #include "umpire/base.h"
