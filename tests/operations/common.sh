@@ -65,13 +65,6 @@ free_port() {
   echo "$port"
 }
 
-# Builds the programs on this machine, and puts them first on the path.
-use_programs() {
-  "$root/deploy/install" build store
-  "$root/deploy/build" product "$root/build"
-  PATH=$root/build/bin:$PATH
-}
-
 # Usage: use_compose [FILE...]
 # Gives `compose` a project and ports of its own, and those files on top of deploy/compose.yaml.
 # The project's containers and volumes are removed at the end. The image stays, for its cache.

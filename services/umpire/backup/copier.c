@@ -540,7 +540,7 @@ static bool save_accounts(void *context, um_arena *memory, const piece *logins, 
 }
 
 // Marks of running requests, switches, reports, checks and sweeps belong to the cluster, not its
-// data. A restore makes the indexes and the survey anew, and must not revive a one-time code.
+// data. A restore makes the indexes and the note of own keys anew, and must revive no code.
 static bool is_due(copier *self, um_arena *memory, um_text key) {
     player_id owner;
     if (is_of_board(memory, key) || key_is_any_part(key))
