@@ -214,8 +214,13 @@ static um_buffer take_visit(fuzz_run *run, um_text input, int64_t rate_limit, ui
         take_step(&self, (um_text){input.data, size});
         input = (um_text){input.data + used, input.size - used};
     }
-    stage_settle(&self.stage);
-    settle(&self);
+    // A pipelined request is read once the one before it is answered, and then has its own wait.
+    size_t seen;
+    do {
+        seen = self.browser.record.size;
+        stage_settle(&self.stage);
+        settle(&self);
+    } while (self.browser.record.size > seen);
     check_all_answered();
 
     web_dismiss(self.port);
