@@ -172,3 +172,8 @@ void answers_read(answers *self) {
 bool answers_awaits_call(const answers *self) {
     return self->served.size > 0 && ((const served_request *)self->served.data)->is_call;
 }
+
+bool answers_is_in_refusal(const answers *self) {
+    return self->refusal_bytes_left > 0 ||
+           (!self->is_socket && self->served.size == 0 && self->received.size > 0);
+}

@@ -27,5 +27,7 @@ typedef struct {
 // Checks and takes all that is whole in `received`.
 void answers_read(answers *self);
 bool answers_awaits_call(const answers *self);
+// Whether only a part of the server's own refusal has come.
+bool answers_is_in_refusal(const answers *self);
 
 #endif

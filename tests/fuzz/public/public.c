@@ -21,6 +21,10 @@ typedef struct {
     um_text headers; // for each request that a step does not spell out
 } visit;
 
+// Which of a request's faults a refusal names depends on how the request was split. So does its
+// size, and with that what a client sees who stops reading in the middle of it.
+static bool has_cut_refusal;
+
 // --- Chance, which must be the same when a visit is repeated
 
 static uint64_t chance;
@@ -136,6 +140,7 @@ static void settle(visit *self) {
         answers_read(&line->answers);
         // Only a client that stops reading is left with part of something.
         UM_ENSURE(line->answers.received.size == 0 || line->room < SIZE_MAX / 2);
+        has_cut_refusal |= line->room == 0 && answers_is_in_refusal(&line->answers);
     }
 }
 
@@ -234,8 +239,9 @@ static um_buffer take_visit(fuzz_run *run, um_text input, int64_t rate_limit, ui
 // The first byte decides where the bytes are split, which must change nothing.
 static void enter_visit(fuzz_run *run, um_text input) {
     uint32_t split_seed = (uint8_t)fuzz_take_byte(&input) + 1u;
+    has_cut_refusal = false;
     um_buffer whole = take_visit(run, input, 0, 0), split = take_visit(run, input, 0, split_seed);
-    UM_ENSURE(um_text_equal(um_buffer_text(&whole), um_buffer_text(&split)));
+    UM_ENSURE(has_cut_refusal || um_text_equal(um_buffer_text(&whole), um_buffer_text(&split)));
     um_buffer_fini(&whole);
     um_buffer_fini(&split);
 }
