@@ -51,12 +51,12 @@ static bool is_server_call(const worker_job *job) {
 bool job_run_handler(job_context *context, worker_job *job) {
     player_store *players = context->players;
     bool is_suspect = job->flags & JOB_SUSPECT;
-    mark_outcome watermark =
-        is_suspect ? players->mark_running(players, context->memory, job->input.uid, true)
-                   : MARK_CHANGED;
-    if (watermark == MARK_FAILED)
+    mark_outcome mark = is_suspect
+                            ? players->mark_running(players, context->memory, job->input.uid, true)
+                            : MARK_CHANGED;
+    if (mark == MARK_FAILED)
         return false;
-    if (job->flags & JOB_SETTLE || watermark == MARK_WAS_SO) {
+    if (job->flags & JOB_SETTLE || mark == MARK_WAS_SO) {
         job_refuse(job, CODE_INTERNAL_ERROR, "The request stopped each worker that tried it");
         return true;
     }
