@@ -279,11 +279,6 @@ void mailer_post(mailer *self, um_text to, const char *subject, um_text body) {
 
 // --- Settings
 
-static bool is_loopback(const char *host) {
-    return strcmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
-           address_is_loopback(host);
-}
-
 // The problem does not quote the URL, which may hold a password by mistake.
 static bool read_url(mailer *self, um_problem *why) {
     const char *url = self->options.url;
@@ -292,7 +287,7 @@ static bool read_url(mailer *self, um_problem *why) {
     bool is_sound = (strncmp(url, "smtp://", 7) == 0 || strncmp(url, "smtps://", 8) == 0) &&
                     !strchr(url, '@') && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
                     curl_url_get(parsed, CURLUPART_HOST, &host, 0) == CURLUE_OK;
-    self->needs_tls = !is_sound || !is_loopback(host) || self->options.ca_file;
+    self->needs_tls = !is_sound || !url_host_is_loopback(host) || self->options.ca_file;
     curl_free(host);
     curl_url_cleanup(parsed);
     return is_sound || um_problem_set(why, "--smtp-url must be smtp://HOST[:PORT] or "

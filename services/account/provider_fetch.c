@@ -37,18 +37,13 @@ struct key_fetcher {
 
 // --- One document
 
-static bool is_loopback(const char *host) {
-    return strcmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
-           address_is_loopback(host);
-}
-
 static bool check_url(const char *url, bool *is_local, um_problem *why) {
     CURLU *parts = curl_url();
     char *scheme = NULL, *host = NULL, *user = NULL;
     bool is_url = parts && curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK &&
                   curl_url_get(parts, CURLUPART_SCHEME, &scheme, 0) == CURLUE_OK &&
                   curl_url_get(parts, CURLUPART_HOST, &host, 0) == CURLUE_OK;
-    *is_local = is_url && is_loopback(host);
+    *is_local = is_url && url_host_is_loopback(host);
     bool is_safe =
         is_url && (strcmp(scheme, "https") == 0 || (*is_local && strcmp(scheme, "http") == 0));
     bool has_user = is_url && curl_url_get(parts, CURLUPART_USER, &user, 0) == CURLUE_OK;

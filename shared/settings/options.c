@@ -101,6 +101,11 @@ bool address_is_loopback(const char *host) {
     return inet_pton(AF_INET6, host, &v6) == 1 && IN6_IS_ADDR_LOOPBACK(&v6);
 }
 
+bool url_host_is_loopback(const char *host) {
+    return strcmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
+           address_is_loopback(host);
+}
+
 static bool check_port(const char *role, const char *host, const char *keys, um_problem *why) {
     return keys || address_is_loopback(host) ||
            um_problem_set(

@@ -148,6 +148,8 @@ static inline const char *zmq_options_worker_host(const zmq_options *self) {
 
 // False for a name.
 bool address_is_loopback(const char *host);
+// Likewise for the host of a URL, which may also be localhost or [::1].
+bool url_host_is_loopback(const char *host);
 // False if a port would be open to the network with no keys and no --trust-network. A host counts
 // as loopback only when it is numeric.
 bool zmq_options_check(const zmq_options *self, um_problem *why) UM_MUST_USE;
